@@ -1,0 +1,347 @@
+#pragma once
+
+// The bilateral kernel for small radii, fully unrolled. Its floor is one hardware exponential per tap, which
+// takes as long as eight other instructions. Colour runs in half precision to fit the rest under that floor.
+
+#include <cuda_fp16.h>
+
+#include <bit>
+#include <cstring>
+
+#include "kernels/bilateral/bilateral.hpp"
+#include "kernels/launch.cuh"
+
+namespace camlane::kernels::cuda {
+
+inline constexpr int kMaxUnrolledRadius = 7;
+
+/// Where taps are read from. `unpacked` is shared memory that holds each colour pixel as halves too.
+enum class Fetch { shared, unpacked, global, texture };
+
+/// A kernel's compile-time choices. A thread makes `rows` outputs, one below the other.
+template <int kChannels, int kRadius, bool kSquare, Fetch kFetch, int kBlockX, int kBlockY, int kRows,
+          bool kRolled>
+struct UnrolledShape {
+  static constexpr int channels = kChannels;
+  static constexpr int radius = kRadius;
+  static constexpr bool square = kSquare;
+  static constexpr Fetch fetch = kFetch;
+  static constexpr int block_x = kBlockX;
+  static constexpr int block_y = kBlockY;
+  static constexpr int rows = kRows;
+  /// Columns of one height share their code in a loop, so that the kernel fits the instruction cache.
+  static constexpr bool rolled = kRolled;
+};
+
+struct UnrolledArguments {
+  Plane in;
+  Plane out;
+  Size size;
+  cudaTextureObject_t texture;
+  float color_scale;
+  /// The same in both halves, and that times -1024.
+  std::uint32_t half_scale;
+  std::uint32_t half_offset;
+  /// The space term by horizontal and vertical distance: a float for grey, twin halves for colour.
+  std::array<Words<kMaxUnrolledRadius + 1>, kMaxUnrolledRadius + 1> space;
+};
+
+__device__ __forceinline__ __half2 as_half2(std::uint32_t bits) {
+  __half2_raw raw;
+  std::memcpy(&raw, &bits, sizeof bits);
+  return raw;
+}
+
+__device__ __forceinline__ float fast_exp2(float exponent) {
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(exponent));
+  return power;
+}
+
+__device__ __forceinline__ __half fast_exp2(__half exponent) {
+#if __CUDA_ARCH__ >= 750
+  unsigned short power;
+  asm("ex2.approx.f16 %0, %1;" : "=h"(power) : "h"(__half_as_ushort(exponent)));
+  return __ushort_as_half(power);
+#else
+  return __float2half(fast_exp2(__half2float(exponent)));
+#endif
+}
+
+/// `base` plus the sum of the four bytes' absolute differences, in one instruction.
+__device__ __forceinline__ std::uint32_t add_distance(std::uint32_t a, std::uint32_t b, std::uint32_t base) {
+  std::uint32_t sum;
+  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(base));
+  return sum;
+}
+
+/// A pixel made ready for the taps. Grey is a scaled float in `word`. Colour has 0x64 for alpha: the high
+/// byte of the half 1024, whose low bits count in ones. Its halves count from 128, which halves the rounding
+/// error.
+struct ReadyPixel {
+  __device__ __forceinline__ explicit ReadyPixel(std::uint32_t stored) : word(stored) {
+    red_green = __hsub2(as_half2(__byte_perm(stored, 0, 0x3130)), as_half2(0x64806480U));
+    blue_one = __hsub2(as_half2(__byte_perm(stored, 0, 0x3332)), as_half2(0x64636480U));
+  }
+
+  __device__ __forceinline__ explicit ReadyPixel(uint4 packed)
+      : word(packed.x), red_green(as_half2(packed.y)), blue_one(as_half2(packed.z)) {}
+
+  __device__ __forceinline__ uint4 packed() const {
+    return {word, reinterpret_cast<const std::uint32_t&>(red_green),
+            reinterpret_cast<const std::uint32_t&>(blue_one), 0};
+  }
+
+  std::uint32_t word;
+  __half2 red_green;
+  __half2 blue_one;
+};
+
+/// A thread's view of the pixels around it.
+template <class Shape>
+class Neighbours {
+  static constexpr bool kTiled = Shape::fetch == Fetch::shared || Shape::fetch == Fetch::unpacked;
+  using Stored = std::conditional_t<Shape::fetch == Fetch::unpacked, uint4, std::uint32_t>;
+
+ public:
+  __device__ __forceinline__ Neighbours(const UnrolledArguments& arguments, int x, int y)
+      : arguments_(arguments), x_(x), y_(y) {
+    if constexpr (kTiled) {
+      constexpr int kThreads = Shape::block_x * Shape::block_y;
+      constexpr int kPixels = kTileWidth * (Shape::block_y * Shape::rows + 2 * Shape::radius);
+      __shared__ Stored tile[blocks_for(kPixels, kThreads) * kThreads];
+      const int left = blockIdx.x * Shape::block_x - Shape::radius;
+      const int top = blockIdx.y * Shape::block_y * Shape::rows - Shape::radius;
+      const unsigned thread = threadIdx.y * Shape::block_x + threadIdx.x;
+      constexpr int kLoads = blocks_for(kPixels, kThreads);
+      Words<kLoads> words;
+      const bool inside = left >= 0 && top >= 0 && left + kTileWidth <= arguments.size.width &&
+                          top + blocks_for(kLoads * kThreads, kTileWidth) <= arguments.size.height;
+      const auto load_tile = [&](const auto& load) {
+#pragma unroll
+        for (int i = 0; i < kLoads; ++i) {
+          const unsigned index = i * kThreads + thread;
+          words[i] = load(index % kTileWidth, index / kTileWidth);
+        }
+      };
+      if (inside) {
+        const Plane corner = {arguments.in.row(top) + Shape::channels * left, arguments.in.pitch};
+        load_tile([&](int column, int row) { return load_pixel<Shape::channels>(corner, column, row); });
+      } else {
+        load_tile([&](int column, int row) { return read(left + column, top + row); });
+      }
+#pragma unroll
+      for (int i = 0; i < kLoads; ++i) {
+        if constexpr (Shape::fetch == Fetch::unpacked) {
+          tile[i * kThreads + thread] = ReadyPixel(prepared(words[i])).packed();
+        } else {
+          tile[i * kThreads + thread] = prepared(words[i]);
+        }
+      }
+      __syncthreads();
+      origin_ = tile + (threadIdx.y * Shape::rows + Shape::radius) * kTileWidth + threadIdx.x + Shape::radius;
+    }
+  }
+
+  __device__ __forceinline__ ReadyPixel operator()(int dx, int dy) const {
+    if constexpr (kTiled) return ReadyPixel(origin_[dy * kTileWidth + dx]);
+    return ReadyPixel(prepared(read(x_ + dx, y_ + dy)));
+  }
+
+ private:
+  static constexpr int kTileWidth = Shape::block_x + 2 * Shape::radius;
+
+  /// One mirroring is enough, since the picture is larger than the radius.
+  static __device__ __forceinline__ int mirror(int index, int size) {
+    return max(min(abs(index), 2 * size - 2 - index), 0);
+  }
+
+  __device__ __forceinline__ std::uint32_t read(int x, int y) const {
+    x = mirror(x, arguments_.size.width);
+    y = mirror(y, arguments_.size.height);
+    if constexpr (Shape::fetch == Fetch::texture) return tex2D<std::uint32_t>(arguments_.texture, x, y);
+    return load_pixel<Shape::channels>(arguments_.in, x, y);
+  }
+
+  __device__ __forceinline__ std::uint32_t prepared(std::uint32_t pixel) const {
+    if constexpr (Shape::channels == 4) return (pixel & ~kOpaque) | 0x64000000U;
+    return __float_as_uint(channel_as_float(pixel, 0) * arguments_.color_scale);
+  }
+
+  const UnrolledArguments& arguments_;
+  int x_;
+  int y_;
+  const Stored* origin_ = nullptr;
+};
+
+/// Weighted sums of (red, green) and (blue, 1).
+struct HalfSums {
+  __half2 red_green = as_half2(0);
+  __half2 blue_weight = as_half2(0);
+
+  __device__ __forceinline__ void add(const ReadyPixel& pixel, __half weight) {
+    const __half2 both = __half2half2(weight);
+    red_green = __hfma2(both, pixel.red_green, red_green);
+    blue_weight = __hfma2(both, pixel.blue_one, blue_weight);
+  }
+
+  __device__ __forceinline__ void add(const HalfSums& other) {
+    red_green = __hadd2(red_green, other.red_green);
+    blue_weight = __hadd2(blue_weight, other.blue_weight);
+  }
+
+  /// The centre joins last and in single precision, or its weight of 1 would swallow the small ones.
+  __device__ __forceinline__ std::uint32_t mean_with(const ReadyPixel& centre) const {
+    float scale;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(scale) : "f"(fmaf(__high2float(blue_weight), 255.0F, 255.0F)));
+    const auto mean = [&](__half sum, __half own) {
+      const float unit = __saturatef(fmaf(__half2float(sum) + __half2float(own), scale, 128.0F / 255.0F));
+      return round_to_low_byte(unit * 255.0F);
+    };
+    return pack_low_bytes({mean(__low2half(red_green), __low2half(centre.red_green)),
+                           mean(__high2half(red_green), __high2half(centre.red_green)),
+                           mean(__low2half(blue_weight), __low2half(centre.blue_one)), 0});
+  }
+};
+
+template <int kReach, bool kCentral>
+struct Column {
+  static constexpr int reach = kReach;
+  static constexpr bool central = kCentral;
+};
+
+template <class Shape>
+CAMLANE_HOST_DEVICE constexpr int last_offset_like(int offset) {
+  const int reach = window_reach(Shape::radius, offset, Shape::square);
+  while (offset < Shape::radius && window_reach(Shape::radius, offset + 1, Shape::square) == reach) ++offset;
+  return offset;
+}
+
+/// Calls `body(Column, dx, |dx|)` for each column of the window, with its reach as a constant.
+template <class Shape, int kFirst = 0, class Body>
+__device__ __forceinline__ void for_each_column(const Body& body) {
+  constexpr int kReach = window_reach(Shape::radius, kFirst, Shape::square);
+  constexpr int kLast = kFirst == 0 ? 0 : last_offset_like<Shape>(kFirst);
+  constexpr int kUnroll = Shape::rolled && kReach > 0 ? 1 : 2 * kMaxUnrolledRadius;
+  if constexpr (kFirst == 0) {
+    body(Column<kReach, true>{}, 0, 0);
+  } else {
+#pragma unroll kUnroll
+    for (int i = 2 * kFirst; i < 2 * kLast + 2; ++i)
+      body(Column<kReach, false>{}, (i & 1) != 0 ? -(i >> 1) : i >> 1, i >> 1);
+  }
+  if constexpr (kLast < Shape::radius) for_each_column<Shape, kLast + 1>(body);
+}
+
+template <class Shape>
+__device__ __forceinline__ Words<Shape::rows> filter_color(const Neighbours<Shape>& pixel,
+                                                           const UnrolledArguments& arguments) {
+  constexpr int kRows = Shape::rows;
+  Words<kRows> centre;
+#pragma unroll
+  for (int row = 0; row < kRows; ++row) centre[row] = pixel(0, row).word;
+  std::array<HalfSums, kRows> total;
+  for_each_column<Shape>([&](auto kind, int dx, int across) {
+    constexpr int kReach = decltype(kind)::reach;
+    // Each column is summed apart, so that rounding errors do not pile up along one long chain.
+    // Short ones need not be.
+    constexpr bool kChained = Shape::radius <= 2 || kReach == 0;
+    std::array<HalfSums, kRows> apart;
+    std::array<HalfSums, kRows>& column = kChained ? total : apart;
+#pragma unroll
+    for (int dy = -kReach; dy <= kReach; ++dy) {
+      if (decltype(kind)::central && dy == 0) continue;
+#pragma unroll
+      for (int row = 0; row < kRows; row += 2) {
+        const ReadyPixel upper = pixel(dx, row + dy);
+        const ReadyPixel lower = pixel(dx, row + dy + 1);
+        const std::uint32_t distances = add_distance(
+            upper.word, centre[row], add_distance(lower.word, centre[row + 1], 0) * 65536 + 0x64006400U);
+        const __half2 scaled =
+            __hfma2(as_half2(distances), as_half2(arguments.half_scale), as_half2(arguments.half_offset));
+        const __half2 exponents =
+            __hfma2(__hneg2(scaled), scaled, as_half2(arguments.space[across][dy < 0 ? -dy : dy]));
+        column[row].add(upper, fast_exp2(__low2half(exponents)));
+        column[row + 1].add(lower, fast_exp2(__high2half(exponents)));
+      }
+    }
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
+      if (!kChained) total[row].add(apart[row]);
+    }
+  });
+#pragma unroll
+  for (int row = 0; row < kRows; ++row) centre[row] = total[row].mean_with(ReadyPixel(centre[row]));
+  return centre;
+}
+
+template <class Shape>
+__device__ __forceinline__ Words<Shape::rows> filter_gray(const Neighbours<Shape>& pixel,
+                                                          const UnrolledArguments& arguments) {
+  constexpr int kRows = Shape::rows;
+  std::array<float, kRows> centre, sum, weights;
+#pragma unroll
+  for (int row = 0; row < kRows; ++row) {
+    sum[row] = centre[row] = __uint_as_float(pixel(0, row).word);
+    weights[row] = 1.0F;
+  }
+  for_each_column<Shape>([&](auto kind, int dx, int across) {
+    constexpr int kReach = decltype(kind)::reach;
+#pragma unroll
+    for (int dy = -kReach; dy <= kReach; ++dy) {
+      if (decltype(kind)::central && dy == 0) continue;
+#pragma unroll
+      for (int row = 0; row < kRows; ++row) {
+        const float value = __uint_as_float(pixel(dx, row + dy).word);
+        // Always lower minus upper, so that two of this thread's pixels share one weight.
+        const float distance = dy > 0 ? value - centre[row] : centre[row] - value;
+        const float weight =
+            fast_exp2(fmaf(-distance, distance, __uint_as_float(arguments.space[across][dy < 0 ? -dy : dy])));
+        sum[row] = fmaf(weight, value, sum[row]);
+        weights[row] += weight;
+      }
+    }
+  });
+  Words<kRows> result;
+#pragma unroll
+  for (int row = 0; row < kRows; ++row)
+    result[row] = round_to_low_byte(__fdividef(sum[row], weights[row] * arguments.color_scale));
+  return result;
+}
+
+template <class Shape>
+__global__ void __launch_bounds__(Shape::block_x* Shape::block_y)
+    unrolled_kernel(const __grid_constant__ UnrolledArguments arguments) {
+  const int x = blockIdx.x * Shape::block_x + threadIdx.x;
+  const int y = (blockIdx.y * Shape::block_y + threadIdx.y) * Shape::rows;
+  const Neighbours<Shape> pixel(arguments, x, y);
+  if (x >= arguments.size.width || y >= arguments.size.height) return;
+  Words<Shape::rows> result;
+  if constexpr (Shape::channels == 4) {
+    Words<Shape::rows> original;
+#pragma unroll
+    for (int row = 0; row < Shape::rows; ++row)
+      original[row] = load_pixel<4>(arguments.in, x, min(y + row, arguments.size.height - 1));
+    result = filter_color(pixel, arguments);
+#pragma unroll
+    for (int row = 0; row < Shape::rows; ++row) result[row] = __byte_perm(result[row], original[row], 0x7210);
+  } else {
+    result = filter_gray(pixel, arguments);
+  }
+#pragma unroll
+  for (int row = 0; row < Shape::rows; ++row) {
+    if (y + row < arguments.size.height) store_pixel<Shape::channels>(arguments.out, x, y + row, result[row]);
+  }
+}
+
+UnrolledArguments unrolled_arguments(const ImageView& in, const ImageView& out,
+                                     const BilateralParams& params);
+
+template <class Shape>
+void launch_unrolled(const UnrolledArguments& arguments, CudaStream stream) {
+  const dim3 grid(blocks_for(arguments.size.width, Shape::block_x),
+                  blocks_for(arguments.size.height, Shape::block_y * Shape::rows));
+  launch(unrolled_kernel<Shape>, grid, dim3(Shape::block_x, Shape::block_y), 0, stream, arguments);
+}
+
+}  // namespace camlane::kernels::cuda

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "kernels/cuda_check.hpp"
+#include "kernels/executor.hpp"
+#include "kernels/pixel.hpp"
+
+namespace camlane::kernels::cuda {
+
+CAMLANE_HOST_DEVICE constexpr int blocks_for(int items, int per_block) {
+  return (items + per_block - 1) / per_block;
+}
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes, CudaStream stream,
+            const Arguments&... arguments) {
+  kernel<<<grid, block, shared_bytes, stream>>>(arguments...);
+  check_cuda(cudaGetLastError(), "launching a kernel");
+}
+
+template <int kWords>
+using Words = std::array<std::uint32_t, kWords>;
+
+/// Four pixels side by side. Grey ones sit in the low bytes.
+using Quad = Words<4>;
+
+__device__ __forceinline__ bool is_aligned(const void* pointer, unsigned bytes) {
+  return (static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(pointer)) & (bytes - 1)) == 0;
+}
+
+/// Reads the first `valid` bytes and never more, with the widest loads that the address allows.
+template <int kWords>
+__device__ __forceinline__ Words<kWords> load_words(const std::uint8_t* from, int valid) {
+  Words<kWords> words = {};
+  const bool whole = valid >= 4 * kWords;
+  if constexpr (kWords == 4) {
+    if (whole && is_aligned(from, 16)) {
+      const uint4 wide = __ldg(reinterpret_cast<const uint4*>(from));
+      return {wide.x, wide.y, wide.z, wide.w};
+    }
+  }
+  if (whole && is_aligned(from, 4)) {
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) words[i] = __ldg(reinterpret_cast<const std::uint32_t*>(from) + i);
+  } else {
+#pragma unroll
+    for (int i = 0; i < 4 * kWords; ++i) {
+      if (i < valid) words[i / 4] |= static_cast<std::uint32_t>(from[i]) << (8 * (i % 4));
+    }
+  }
+  return words;
+}
+
+__device__ __forceinline__ void store_word(std::uint8_t* to, std::uint32_t word, int valid) {
+  if (valid >= 4 && is_aligned(to, 4)) {
+    *reinterpret_cast<std::uint32_t*>(to) = word;
+    return;
+  }
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    if (i < valid) to[i] = static_cast<std::uint8_t>(word >> (8 * i));
+  }
+}
+
+template <int kChannels>
+__device__ __forceinline__ std::uint32_t load_pixel(const Plane& plane, int x, int y) {
+  const std::uint8_t* at = plane.data + static_cast<unsigned>(y * plane.pitch + kChannels * x);
+  if constexpr (kChannels == 4) return __ldg(reinterpret_cast<const std::uint32_t*>(at));
+  return __ldg(at);
+}
+
+template <int kChannels>
+__device__ __forceinline__ void store_pixel(const Plane& plane, int x, int y, std::uint32_t pixel) {
+  std::uint8_t* at = plane.data + static_cast<unsigned>(y * plane.pitch + kChannels * x);
+  if constexpr (kChannels == 4) {
+    *reinterpret_cast<std::uint32_t*>(at) = pixel;
+  } else {
+    *at = static_cast<std::uint8_t>(pixel);
+  }
+}
+
+template <int kChannels>
+__device__ __forceinline__ Quad load_quad(const Plane& plane, int x, int y, int count) {
+  if constexpr (kChannels == 4) return load_words<4>(plane.row(y) + 4 * x, 4 * count);
+  const std::uint32_t word = load_words<1>(plane.row(y) + x, count)[0];
+  return {word & 0xFF, (word >> 8) & 0xFF, (word >> 16) & 0xFF, word >> 24};
+}
+
+__device__ __forceinline__ std::uint32_t pack_low_bytes(const Quad& quad) {
+  return __byte_perm(__byte_perm(quad[0], quad[1], 0x40), __byte_perm(quad[2], quad[3], 0x40), 0x5410);
+}
+
+template <int kChannels>
+__device__ __forceinline__ void store_quad(const Plane& plane, int x, int y, int count, const Quad& quad) {
+  std::uint8_t* to = plane.row(y) + kChannels * x;
+  if constexpr (kChannels == 1) {
+    store_word(to, pack_low_bytes(quad), count);
+  } else if (count == 4 && is_aligned(to, 16)) {
+    *reinterpret_cast<uint4*>(to) = {quad[0], quad[1], quad[2], quad[3]};
+  } else {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      if (i < count) reinterpret_cast<std::uint32_t*>(to)[i] = quad[i];
+    }
+  }
+}
+
+template <int kChannels, class Make>
+__global__ void __launch_bounds__(256) quads_kernel(const __grid_constant__ Make make, Plane out, Size size) {
+  const int x = 4 * (blockIdx.x * blockDim.x + threadIdx.x);
+  const int y = 2 * (blockIdx.y * blockDim.y + threadIdx.y);
+  if (x >= size.width || y >= size.height) return;
+  const int count = min(4, size.width - x);
+  // Both rows are read before either is written, to keep two loads in flight.
+  const Quad upper = make(x, y, count);
+  const Quad lower = make(x, min(y + 1, size.height - 1), count);
+  store_quad<kChannels>(out, x, y, count, upper);
+  if (y + 1 < size.height) store_quad<kChannels>(out, x, y + 1, count, lower);
+}
+
+/// Fills `out` from `make(x, y, count)`, which gives up to four pixels: for kernels bound by memory.
+template <int kChannels, class Make>
+void launch_quads(const Make& make, const ImageView& out, CudaStream stream) {
+  launch(quads_kernel<kChannels, Make>, dim3(blocks_for(out.width(), 128), blocks_for(out.height(), 16)),
+         dim3(32, 8), 0, stream, make, out.plane(), out.format.size());
+}
+
+template <int kChannels, int kRows, class Make>
+__global__ void __launch_bounds__(256)
+    pixels_kernel(const __grid_constant__ Make make, Plane out, Size size) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  const int y = kRows * (blockIdx.y * blockDim.y + threadIdx.y);
+  if (x >= size.width || y >= size.height) return;
+  Words<kRows> pixels;
+#pragma unroll
+  for (int i = 0; i < kRows; ++i) pixels[i] = make(x, min(y + i, size.height - 1));
+#pragma unroll
+  for (int i = 0; i < kRows; ++i) {
+    if (y + i < size.height) store_pixel<kChannels>(out, x, y + i, pixels[i]);
+  }
+}
+
+/// Fills `out` from `make(x, y)`: for kernels that gather.
+template <int kChannels, int kRows = 4, class Make>
+void launch_pixels(const Make& make, const ImageView& out, CudaStream stream) {
+  launch(pixels_kernel<kChannels, kRows, Make>,
+         dim3(blocks_for(out.width(), 32), blocks_for(out.height(), 4 * kRows)), dim3(32, 4), 0, stream, make,
+         out.plane(), out.format.size());
+}
+
+// The two conversions below use the adder, since the GPU's converter is eight times slower.
+
+__device__ __forceinline__ float channel_as_float(std::uint32_t pixel, int index) {
+  return __uint_as_float(__byte_perm(pixel, 0x4B000000U, 0x7440 + index)) - 8388608.0F;
+}
+
+/// Rounds a value in [0, 255] into the low byte. The other bytes are not zero.
+__device__ __forceinline__ std::uint32_t round_to_low_byte(float value) {
+  return __float_as_uint(value + 12582912.0F);
+}
+
+}  // namespace camlane::kernels::cuda

@@ -1,0 +1,78 @@
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/morphology/morphology.hpp"
+#include "kernels/simd.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/morphology/morphology_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace camlane::kernels {
+namespace HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// `out[i]` becomes the extreme of `first[i + k * step]` for k under `terms`.
+template <Morphology kKind>
+HWY_INLINE void extremes(const std::uint8_t* first, int step, int terms, std::uint8_t* HWY_RESTRICT out,
+                         int count) {
+  const auto fill = [&](auto tag, int at) HWY_ATTR {
+    auto extreme = hn::LoadU(tag, first + at);
+    for (int k = 1; k < terms; ++k) {
+      const auto next = hn::LoadU(tag, first + at + k * step);
+      extreme = kKind == Morphology::erode ? hn::Min(extreme, next) : hn::Max(extreme, next);
+    }
+    hn::StoreU(extreme, tag, out + at);
+  };
+  const hn::ScalableTag<std::uint8_t> bytes;
+  const int lanes = static_cast<int>(hn::Lanes(bytes));
+  if (count < lanes) {
+    for (int at = 0; at < count; ++at) fill(HWY_CAPPED(std::uint8_t, 1)(), at);
+    return;
+  }
+  for (int at = 0; at < count - lanes; at += lanes) fill(bytes, at);
+  fill(bytes, count - lanes);
+}
+
+template <Morphology kKind>
+void extreme_rows(const ImageView& in, const ImageView& out, int size, int begin, int end) {
+  const int channels = in.channels();
+  const int count = channels * in.width();
+  const int padded = count + channels * size;
+  auto* columns = scratch<std::uint8_t>(padded);
+  // The margins hold the value that never wins.
+  std::memset(columns, kKind == Morphology::erode ? 255 : 0, padded);
+  for (int y = begin; y < end; ++y) {
+    const int top = std::max(y - size / 2, 0);
+    const int rows = std::min(y - size / 2 + size, in.height()) - top;
+    extremes<kKind>(in.plane().row(top), in.plane().pitch, rows, columns + channels * (size / 2), count);
+    extremes<kKind>(columns, channels, size, out.plane().row(y), count);
+  }
+}
+
+void morphology_rows(const ImageView& in, const ImageView& out, Morphology kind, int size, int begin,
+                     int end) {
+  (kind == Morphology::erode ? extreme_rows<Morphology::erode>
+                             : extreme_rows<Morphology::dilate>)(in, out, size, begin, end);
+}
+
+}  // namespace HWY_NAMESPACE
+}  // namespace camlane::kernels
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace camlane::kernels {
+
+HWY_EXPORT(morphology_rows);
+
+void morphology(const ImageView& in, const ImageView& out, Morphology kind, int size, const Executor& on) {
+  CAMLANE_RETURN_IF_CUDA(on, cuda::morphology(in, out, kind, size, on.stream))
+  on.for_bands(in.height(), [&](int begin, int end) {
+    HWY_DYNAMIC_DISPATCH(morphology_rows)(in, out, kind, size, begin, end);
+  });
+}
+
+}  // namespace camlane::kernels
+#endif

@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/copy/copy.hpp"
+#include "kernels/resize/axis.hpp"
+#include "kernels/resize/resize.hpp"
+#include "kernels/simd.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/resize/resize_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace camlane::kernels {
+namespace HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+using std::int16_t;
+using std::uint8_t;
+
+template <class Pixel>
+void nearest_rows(const ImageView& in, const ImageView& out, int begin, int end) {
+  const ResizeAxis across(in.width(), out.width());
+  const ResizeAxis down(in.height(), out.height());
+  const int width = out.width();
+  auto* columns = scratch<int>(width);
+  for (int x = 0; x < width; ++x) columns[x] = across.nearest(x);
+  for (int y = begin; y < end; ++y) {
+    const Pixel* HWY_RESTRICT from = in.plane().row<Pixel>(down.nearest(y));
+    Pixel* HWY_RESTRICT to = out.plane().row<Pixel>(y);
+#pragma GCC unroll 8
+    for (int x = 0; x < width; ++x) to[x] = from[columns[x]];
+  }
+}
+
+/// Mixes two rows of bytes into 9.7 fixed point. The weight is of 32768.
+void mix_rows(const uint8_t* upper, const uint8_t* lower, int16_t weight, int16_t* HWY_RESTRICT out,
+              int count) {
+  for (int i = 0; i < count; ++i) {
+    const auto difference = static_cast<int16_t>((lower[i] - upper[i]) << 7);
+    out[i] = static_cast<int16_t>((upper[i] << 7) + 2 * static_cast<int16_t>((difference * weight) >> 16));
+  }
+}
+
+template <int kChannels>
+void linear_rows(const ImageView& in, const ImageView& out, int begin, int end) {
+  const ResizeAxis across(in.width(), out.width());
+  const ResizeAxis down(in.height(), out.height());
+  const int width = out.width();
+  const int count = kChannels * width;
+  auto* columns = scratch<int>(width);
+  auto* weights = scratch<int16_t, 0>(count);
+  auto* mixed = scratch<int16_t, 1>(kChannels * in.width());
+  auto* lefts = scratch<int16_t, 2>(count);
+  auto* rights = scratch<int16_t, 3>(count);
+  for (int x = 0; x < width; ++x) {
+    const ResizeAxis::Pair pair = across.linear(x);
+    columns[x] = kChannels * pair.first;
+    std::fill_n(weights + kChannels * x, kChannels, pair.first == pair.second ? 0 : pair.weight / 2);
+  }
+  const hn::ScalableTag<int16_t> shorts;
+  const int lanes = static_cast<int>(hn::Lanes(shorts));
+  for (int y = begin; y < end; ++y) {
+    const ResizeAxis::Pair rows = down.linear(y);
+    mix_rows(in.plane().row(rows.first), in.plane().row(rows.second), static_cast<int16_t>(rows.weight / 2),
+             mixed, kChannels * in.width());
+#pragma GCC unroll 4
+    for (int x = 0; x < width; ++x) {
+      const int16_t* pair = mixed + columns[x];
+      std::memcpy(lefts + kChannels * x, pair, kChannels * sizeof(int16_t));
+      std::memcpy(rights + kChannels * x, pair + kChannels, kChannels * sizeof(int16_t));
+    }
+    for (int i = 0; i < count; i += lanes) {
+      const auto left = hn::LoadU(shorts, lefts + i);
+      const auto half =
+          hn::MulHigh(hn::Sub(hn::LoadU(shorts, rights + i), left), hn::LoadU(shorts, weights + i));
+      hn::StoreU(hn::ShiftRight<7>(hn::Add(hn::Add(left, hn::Set(shorts, 65)), hn::Add(half, half))), shorts,
+                 lefts + i);
+    }
+    std::copy_n(lefts, count, out.plane().row(y));
+  }
+}
+
+/// Exactly half the size, where linear and area agree.
+template <class Pixel>
+void halve_rows(const ImageView& in, const ImageView& out, int begin, int end) {
+  constexpr std::uint32_t kEven = 0x00FF00FFU;
+  const std::ptrdiff_t width = out.width();
+  for (int y = begin; y < end; ++y) {
+    const Pixel* upper = in.plane().row<Pixel>(2 * y);
+    const Pixel* lower = in.plane().row<Pixel>(2 * y + 1);
+    Pixel* HWY_RESTRICT to = out.plane().row<Pixel>(y);
+    for (std::ptrdiff_t x = 0; x < width; ++x) {
+      const auto mean = [&](int shift) {
+        const std::uint32_t sum = ((upper[2 * x] >> shift) & kEven) + ((upper[2 * x + 1] >> shift) & kEven) +
+                                  ((lower[2 * x] >> shift) & kEven) + ((lower[2 * x + 1] >> shift) & kEven);
+        return (((sum + 0x00020002U) >> 2) & kEven) << shift;
+      };
+      to[x] = static_cast<Pixel>(
+          sizeof(Pixel) == 1 ? (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2
+                             : mean(0) | mean(8));
+    }
+  }
+}
+
+template <int kChannels>
+void area_rows(const ImageView& in, const ImageView& out, int begin, int end) {
+  const ResizeAxis across(in.width(), out.width());
+  const ResizeAxis down(in.height(), out.height());
+  const int width = out.width();
+  const int in_count = kChannels * in.width();
+  const float scale = 1 / (across.step() * down.step());
+  auto* spans = scratch<ResizeAxis::Span>(width);
+  for (int x = 0; x < width; ++x) spans[x] = across.area(x);
+  float* HWY_RESTRICT column_sums = scratch<float, 0>(in_count);
+  float* HWY_RESTRICT means = scratch<float, 1>(kChannels * width);
+  const HWY_CAPPED(float, kChannels) pixel;
+  const int lanes = static_cast<int>(hn::Lanes(pixel));
+  for (int y = begin; y < end; ++y) {
+    const ResizeAxis::Span rows = down.area(y);
+    std::fill_n(column_sums, in_count, 0.0F);
+    for (int row = rows.first; row <= rows.last; ++row) {
+      const uint8_t* HWY_RESTRICT from = in.plane().row(row);
+      const float share = rows.share(row) * scale;
+      for (int i = 0; i < in_count; ++i) column_sums[i] += share * static_cast<float>(from[i]);
+    }
+    for (int x = 0; x < width; ++x) {
+      const ResizeAxis::Span span = spans[x];
+      for (int c = 0; c < kChannels; c += lanes) {
+        auto sum = hn::Set(pixel, 0.5F);
+        for (int column = span.first; column <= span.last; ++column) {
+          sum = hn::MulAdd(hn::Set(pixel, span.share(column)),
+                           hn::LoadU(pixel, column_sums + kChannels * column + c), sum);
+        }
+        hn::StoreU(sum, pixel, means + kChannels * x + c);
+      }
+    }
+    uint8_t* HWY_RESTRICT to = out.plane().row(y);
+    for (int i = 0; i < kChannels * width; ++i) to[i] = std::min(static_cast<int>(means[i]), 255);
+  }
+}
+
+void resize_rows(const ImageView& in, const ImageView& out, ResizeFilter filter, int begin, int end) {
+  const bool gray = in.is_gray();
+  auto* rows = gray ? linear_rows<1> : linear_rows<4>;
+  if (filter == ResizeFilter::nearest) {
+    rows = gray ? nearest_rows<uint8_t> : nearest_rows<std::uint32_t>;
+  } else if (in.format.size() == Size{2 * out.width(), 2 * out.height()}) {
+    rows = gray ? halve_rows<uint8_t> : halve_rows<std::uint32_t>;
+  } else if (filter == ResizeFilter::area) {
+    rows = gray ? area_rows<1> : area_rows<4>;
+  }
+  rows(in, out, begin, end);
+}
+
+}  // namespace HWY_NAMESPACE
+}  // namespace camlane::kernels
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace camlane::kernels {
+
+HWY_EXPORT(resize_rows);
+
+void resize(const ImageView& in, const ImageView& out, ResizeFilter filter, const Executor& on) {
+  if (in.format.size() == out.format.size()) return crop(in, out, 0, 0, on);
+  const bool grows = out.width() > in.width() || out.height() > in.height();
+  const bool halves = in.format.size() == Size{2 * out.width(), 2 * out.height()};
+  if (filter == ResizeFilter::area && (grows || halves)) filter = ResizeFilter::linear;
+  CAMLANE_RETURN_IF_CUDA(on, cuda::resize(in, out, filter, on.stream))
+  on.for_bands(out.height(), [&](int begin, int end) {
+    HWY_DYNAMIC_DISPATCH(resize_rows)(in, out, filter, begin, end);
+  });
+}
+
+}  // namespace camlane::kernels
+#endif

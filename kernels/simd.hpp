@@ -1,0 +1,28 @@
+#pragma once
+
+// Highway compiles each *_cpu.cpp once for every instruction set and picks one at run time. Those files
+// write vector operations by hand where it pays, and elsewhere plain loops that the compiler vectorises.
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace camlane::kernels {
+
+/// The instruction set that the CPU kernels use now.
+std::string simd_name();
+
+/// Calls `body` once under each instruction set that this CPU has. For tests: it is not thread-safe.
+void for_each_simd_target(void (*body)());
+
+/// A thread's working memory: it grows on first use and is kept. `kUse` tells a kernel's buffers apart.
+template <class T, int kUse = 0>
+T* scratch(std::size_t count) {
+  // Room for a whole vector past the end.
+  constexpr std::size_t kSlack = 256;
+  thread_local std::vector<T> memory;
+  if (memory.size() < count + kSlack) memory.resize(count + kSlack);
+  return memory.data();
+}
+
+}  // namespace camlane::kernels

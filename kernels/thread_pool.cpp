@@ -1,0 +1,67 @@
+#include "kernels/thread_pool.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+
+namespace camlane::kernels {
+
+struct ThreadPool::Loop {
+  const void* body;
+  Call call;
+  int count;
+  int bands;
+  int started = 0;
+  int finished = 0;
+};
+
+int usable_cores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
+  return std::max(1, CPU_COUNT(&allowed));
+}
+
+ThreadPool::ThreadPool(int threads) {
+  const int total = threads > 0 ? threads : usable_cores();
+  for (int i = 1; i < total; ++i) workers_.emplace_back([this] { serve(); });
+}
+
+ThreadPool::~ThreadPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  work_ready_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+void ThreadPool::run(int count, const void* body, Call call) {
+  constexpr int kSmallestBand = 16;
+  Loop loop{body, call, count, std::clamp(count / kSmallestBand, 1, 2 * threads())};
+  if (loop.bands == 1 || workers_.empty()) return call(body, 0, count);
+  std::unique_lock lock(mutex_);
+  open_loops_.push_back(&loop);
+  work_ready_.notify_all();
+  while (loop.started < loop.bands) work_on(loop, lock);
+  loop_done_.wait(lock, [&] { return loop.finished == loop.bands; });
+}
+
+void ThreadPool::work_on(Loop& loop, std::unique_lock<std::mutex>& lock) {
+  const int band = loop.started++;
+  if (loop.started == loop.bands) std::erase(open_loops_, &loop);
+  lock.unlock();
+  loop.call(loop.body, loop.count * band / loop.bands, loop.count * (band + 1) / loop.bands);
+  lock.lock();
+  if (++loop.finished == loop.bands) loop_done_.notify_all();
+}
+
+void ThreadPool::serve() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    work_ready_.wait(lock, [&] { return stopping_ || !open_loops_.empty(); });
+    if (stopping_) return;
+    work_on(*open_loops_.front(), lock);
+  }
+}
+
+}  // namespace camlane::kernels
