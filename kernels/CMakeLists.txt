@@ -5,6 +5,8 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 include(${CMAKE_CURRENT_SOURCE_DIR}/toolchain.cmake)
 find_package(Threads REQUIRED)
+# Highway includes each file again for every instruction set.
+set(CMAKE_UNITY_BUILD OFF)
 
 file(GLOB cpu_sources CONFIGURE_DEPENDS */*_cpu.cpp)
 add_library(camlane_kernels STATIC image.cpp simd.cpp thread_pool.cpp convert/yuv.cpp ${cpu_sources})
@@ -12,7 +14,7 @@ camlane_export_room(camlane_kernels kernels)
 target_compile_definitions(camlane_kernels PUBLIC CAMLANE_HAS_CUDA=${CAMLANE_HAS_CUDA})
 target_compile_options(camlane_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O3>)
 target_link_libraries(camlane_kernels PUBLIC Threads::Threads)
-set_target_properties(camlane_kernels PROPERTIES UNITY_BUILD OFF)
+
 
 find_path(HIGHWAY_INCLUDE hwy/highway.h)
 find_library(HIGHWAY_LIBRARY hwy)

@@ -1,0 +1,7 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(NOT CAMLANE_HAS_CUDA)
+  list(FILTER sources EXCLUDE REGEX "/cuda_device.cpp$")
+endif()
+add_library(camlane_pipeline STATIC ${sources})
+camlane_export_room(camlane_pipeline pipeline)
+target_link_libraries(camlane_pipeline PUBLIC camlane_kernels spdlog::spdlog nlohmann_json::nlohmann_json PRIVATE PkgConfig::YAML ${CMAKE_DL_LIBS})

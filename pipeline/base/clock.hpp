@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+namespace camlane::pipeline {
+
+/// Nanoseconds: a length of time, or a moment on the monotonic clock that all cameras share.
+using Nanos = std::int64_t;
+
+inline constexpr Nanos kMillisecond = 1'000'000;
+inline constexpr Nanos kSecond = 1'000'000'000;
+
+inline Nanos now() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+inline Nanos utc_now() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+inline std::chrono::steady_clock::time_point time_point(Nanos moment) {
+  return std::chrono::steady_clock::time_point(std::chrono::nanoseconds(moment));
+}
+inline Nanos from_seconds(double seconds) { return std::llround(seconds * 1e9); }
+inline double to_seconds(Nanos time) { return static_cast<double>(time) / 1e9; }
+
+/// A UTC moment in the format of strftime.
+inline std::string format_utc(Nanos moment, const char* format) {
+  const std::time_t seconds = moment / kSecond;
+  std::tm parts = {};
+  gmtime_r(&seconds, &parts);
+  std::string text(64, '\0');
+  text.resize(std::strftime(text.data(), text.size(), format, &parts));
+  return text;
+}
+
+}  // namespace camlane::pipeline

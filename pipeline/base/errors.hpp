@@ -1,0 +1,30 @@
+#pragma once
+
+#include <spdlog/fmt/fmt.h>
+
+#include <cerrno>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+namespace camlane::pipeline {
+
+/// What the user asked for cannot be done as given. Before a run, that is exit status 2.
+class Refusal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+template <class... Arguments>
+[[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  throw Refusal(fmt::format(format, std::forward<Arguments>(arguments)...));
+}
+
+template <class... Arguments>
+[[noreturn]] void fail(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  throw std::runtime_error(fmt::format(format, std::forward<Arguments>(arguments)...));
+}
+
+inline std::string errno_text() { return std::generic_category().message(errno); }
+
+}  // namespace camlane::pipeline

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <thread>
+
+#include "pipeline/base/text.hpp"
+
+namespace camlane::pipeline {
+
+/// Runs `action(0)` to `action(count - 1)`, each on its own thread. Returns the messages of those that threw.
+inline Names in_parallel(std::size_t count, const std::function<void(std::size_t)>& action) {
+  Names failures(count);
+  {
+    std::vector<std::jthread> threads;
+    for (std::size_t i = 0; i < count; ++i) {
+      threads.emplace_back([&, i] {
+        try {
+          action(i);
+        } catch (const std::exception& error) {
+          failures[i] = error.what();
+        }
+      });
+    }
+  }
+  std::erase(failures, "");
+  return failures;
+}
+
+}  // namespace camlane::pipeline

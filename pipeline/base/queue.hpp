@@ -1,0 +1,115 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "pipeline/base/clock.hpp"
+
+namespace camlane::pipeline {
+
+/// A first-in, first-out list of fixed capacity, which never allocates once made.
+template <class T>
+class Ring {
+ public:
+  explicit Ring(int capacity) : items_(capacity) {}
+
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] bool full() const { return size_ == items_.size(); }
+  [[nodiscard]] const T& front() const { return items_[head_]; }
+
+  void push(T item) { items_[(head_ + size_++) % items_.size()] = std::move(item); }
+
+  T pop() {
+    T item = std::exchange(items_[head_], T{});
+    head_ = (head_ + 1) % items_.size();
+    --size_;
+    return item;
+  }
+
+ private:
+  std::vector<T> items_;
+  std::size_t head_ = 0;
+  std::size_t size_ = 0;
+};
+
+/// A bounded queue between threads. Once closed it takes nothing more, and gives out what is left.
+template <class T>
+class Queue {
+ public:
+  explicit Queue(int capacity) : ring_(capacity) {}
+
+  /// Waits for room. Returns false if the queue is closed.
+  bool push(T item) {
+    std::unique_lock lock(mutex_);
+    has_room_.wait(lock, [&] { return closed_ || !ring_.full(); });
+    return append(std::move(item), lock);
+  }
+
+  /// Never waits. Returns false if that cost an item: the oldest, or this one if the queue is closed.
+  bool push_over_oldest(T item) {
+    std::optional<T> oldest;
+    std::unique_lock lock(mutex_);
+    if (ring_.full() && !closed_) oldest = ring_.pop();
+    return append(std::move(item), lock) && !oldest;
+  }
+
+  /// Waits for an item. Gives none once the queue is closed and empty.
+  std::optional<T> pop() {
+    std::unique_lock lock(mutex_);
+    has_item_.wait(lock, [&] { return closed_ || !ring_.empty(); });
+    return take(lock);
+  }
+
+  std::optional<T> pop_within(Nanos time) {
+    std::unique_lock lock(mutex_);
+    if (time > 0)
+      has_item_.wait_for(lock, std::chrono::nanoseconds(time), [&] { return closed_ || !ring_.empty(); });
+    return take(lock);
+  }
+
+  void close() {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    has_item_.notify_all();
+    has_room_.notify_all();
+  }
+
+  void reopen() {
+    const std::lock_guard lock(mutex_);
+    closed_ = false;
+  }
+
+  /// Closed and empty.
+  [[nodiscard]] bool finished() const {
+    const std::lock_guard lock(mutex_);
+    return closed_ && ring_.empty();
+  }
+
+ private:
+  bool append(T item, std::unique_lock<std::mutex>& lock) {
+    if (closed_) return false;
+    ring_.push(std::move(item));
+    lock.unlock();
+    has_item_.notify_one();
+    return true;
+  }
+
+  std::optional<T> take(std::unique_lock<std::mutex>& lock) {
+    if (ring_.empty()) return {};
+    T item = ring_.pop();
+    lock.unlock();
+    has_room_.notify_one();
+    return item;
+  }
+
+  mutable std::mutex mutex_;
+  std::condition_variable has_item_;
+  std::condition_variable has_room_;
+  Ring<T> ring_;
+  bool closed_ = false;
+};
+
+}  // namespace camlane::pipeline

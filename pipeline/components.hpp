@@ -1,0 +1,33 @@
+#pragma once
+
+#include "pipeline/config/config.hpp"
+#include "pipeline/sink.hpp"
+
+namespace camlane::pipeline {
+
+struct Surroundings {
+  const Config& config;
+  Device& device;
+  FileClaims& files;
+  /// Where files start playing.
+  Nanos start;
+  /// Nothing will be run.
+  bool check_only;
+  /// See `Meters::report_failing`.
+  std::function<void(const std::string& part, const std::string& message)> report_failing;
+};
+
+/// Makes the parts that the pipeline does not know by name.
+class Components {
+ public:
+  virtual ~Components() = default;
+
+  virtual std::unique_ptr<Source> make_source(const Endpoint& camera, const Surroundings& around) = 0;
+  virtual std::unique_ptr<Sink> make_sink(const Endpoint& output, const std::string& feed, bool live,
+                                          const Surroundings& around) = 0;
+  /// The stage for the steps that the planner adds. It gives `target`, which differs from its input in one
+  /// way.
+  virtual std::unique_ptr<Stage> make_converter(const FrameFormat& target) = 0;
+};
+
+}  // namespace camlane::pipeline

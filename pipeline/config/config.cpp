@@ -1,0 +1,198 @@
+#include "pipeline/config/config.hpp"
+
+#include <algorithm>
+
+#include "pipeline/base/errors.hpp"
+#include "pipeline/base/secrets.hpp"
+#include "pipeline/config/overrides.hpp"
+
+namespace camlane::pipeline {
+namespace {
+
+class ConfigReader {
+ public:
+  ConfigReader(const Node& root, const std::vector<StageInfo>& types, Problems& problems)
+      : root_(root), types_(types), problems_(problems) {}
+
+  Config read() {
+    Config config;
+    config.top = read_params(root_, table_of(""), "", problems_);
+    for_each_item("cameras", kMaxCameras, [&](const Node& item, const std::string& context) {
+      config.cameras.push_back(read_endpoint(item, "cameras", context));
+      claim_name(item, context, config.cameras.back().name, feeds_);
+    });
+    if (const Node* cameras = root_.find("cameras"); cameras != nullptr && cameras->items.empty()) {
+      problems_.add(cameras->place, "cameras",
+                    "list at least one, such as - {name: front, uri: \"test://\"}");
+    }
+    for_each_item("stages", kMaxStages, [&](const Node& item, const std::string& context) {
+      read_stage(item, context, config.stages);
+    });
+    Names rows = stages_;
+    for_each_item("outputs", kMaxOutputs, [&](const Node& item, const std::string& context) {
+      Endpoint& output = config.outputs.emplace_back(read_endpoint(item, "outputs", context));
+      if (!output.params.has("from")) output.params.set("from", stages_.back());
+      check_references(item, "from", {output.params.text("from")}, stages_, context);
+      check_references(item, "cameras", output.params.names("cameras"), feeds_, context);
+      claim_name(item, context, output.name, rows);
+    });
+    config.sync = read_section("sync").value_or(Params(table_of("sync")));
+    config.log = read_section("log").value_or(Params(table_of("log")));
+    config.record = read_section("record");
+    config.web = read_section("web");
+    if (config.web) keep_secret(config.web->text("token"));
+    return config;
+  }
+
+ private:
+  void for_each_item(const std::string& list, std::size_t limit,
+                     const std::function<void(const Node&, const std::string&)>& read_item) {
+    const Node* node = root_.find(list);
+    if (node == nullptr || node->kind == Node::Kind::null) return;
+    if (!node->is_list())
+      return problems_.add(node->place, list, "expected a list: start each item with a dash and a space");
+    if (node->items.size() > limit)
+      return problems_.add(
+          node->place, list,
+          fmt::format("too many: {} are given, and the limit is {}", node->items.size(), limit));
+    for (std::size_t index = 0; index < node->items.size(); ++index) {
+      const Node& item = node->items[index];
+      const Node* label = list == "outputs" ? nullptr : item.find(list == "stages" ? "type" : "name");
+      read_item(item, fmt::format("{}[{}]{}", list, index, label != nullptr ? " (" + label->text + ")" : ""));
+    }
+  }
+
+  std::optional<Params> read_section(const std::string& name) {
+    const Node* node = root_.find(name);
+    if (node == nullptr) return {};
+    return read_params(*node, table_of(name), name, problems_);
+  }
+
+  Endpoint read_endpoint(const Node& item, const char* list, const std::string& context) {
+    const Params params = read_params(item, table_of(list), context, problems_);
+    const Node* uri = item.find("uri");
+    return {{params.text("name"), params, problems_.where(item.place, context)},
+            params.text("uri"),
+            problems_.folder(uri != nullptr ? uri->place : item.place)};
+  }
+
+  void claim_name(const Node& item, const std::string& context, const std::string& name, Names& taken) {
+    constexpr std::size_t kLongest = 120;
+    const bool has_control =
+        std::any_of(name.begin(), name.end(), [](unsigned char letter) { return letter < ' '; });
+    // Names become parts of paths.
+    if (name.find('/') != std::string::npos || name == "." || name == ".." || has_control ||
+        name.size() > kLongest) {
+      problems_.add(item.place, context,
+                    fmt::format("the name \"{}\" cannot be used: it must be fit for a file's name, with no / "
+                                "and at most {} bytes",
+                                name, kLongest));
+    }
+    if (!name.empty() && contains(taken, name))
+      problems_.add(item.place, context, fmt::format("the name \"{}\" is used twice", name));
+    taken.push_back(name);
+  }
+
+  void check_references(const Node& item, const char* key, const Names& used, const Names& known,
+                        const std::string& context) {
+    const bool stages = &known == &stages_;
+    for (const std::string& name : used) {
+      if (contains(known, name)) continue;
+      problems_.add(item.find(key)->place, context,
+                    fmt::format("\"{}\": there is no {} \"{}\"{}", key, stages ? "earlier stage" : "camera",
+                                name, suggest(name, known)));
+    }
+  }
+
+  const StageInfo* type_of(const Node& item, const std::string& context) {
+    const Node* type = item.find("type");
+    Names known;
+    for (const StageInfo& info : types_) {
+      if (type != nullptr && info.type == lower(type->text)) return &info;
+      known.push_back(info.type);
+    }
+    if (type == nullptr) problems_.add(item.place, context, "\"type\" is missing" + suggest("", known));
+    if (type != nullptr)
+      problems_.add(type->place, context,
+                    fmt::format("unknown stage type \"{}\"{}", type->text, suggest(type->text, known)));
+    return nullptr;
+  }
+
+  void read_stage(const Node& item, const std::string& context, std::vector<StageConfig>& stages) {
+    const StageInfo* info = type_of(item, context);
+    if (info == nullptr) {
+      // Later references to it are not errors of their own.
+      if (const Node* name = item.find("name")) stages_.push_back(name->text);
+      return;
+    }
+    ParamTable table = table_of("stages");
+    table.insert(table.end(), info->params.begin(), info->params.end());
+    Params params(table);
+    params.read(item, table, context, problems_);
+    StageConfig& stage =
+        stages.emplace_back(StageConfig{{params.text("name"), params, problems_.where(item.place, context)},
+                                        *info,
+                                        params.names("from"),
+                                        {}});
+    check_references(item, "from", stage.from, stages_, context);
+    check_references(item, "cameras", params.names("cameras"), feeds_, context);
+    if (stage.from.empty()) stage.from = {stages_.back()};
+    if (stage.from.size() > 1 && !info->joins)
+      problems_.add(item.place, context, "only a stage that joins can take several in \"from\"");
+    read_per_camera(item, context, stage);
+    const Names users = params.has("cameras") ? params.names("cameras") : feeds_;
+    if (stage.per_camera.empty()) check_required(params, info->params, item.place, context, problems_);
+    for (const std::string& camera : stage.per_camera.empty() ? Names() : users) {
+      check_required(stage.params_for(camera), info->params, item.place, context + ", camera " + camera,
+                     problems_);
+    }
+    if (stage.name == "upload" || stage.name == "download")
+      problems_.add(item.place, context, "that name belongs to a built-in step");
+    claim_name(item, context, stage.name, stages_);
+    if (info->joins) claim_name(item, context, stage.name, feeds_);
+  }
+
+  void read_per_camera(const Node& item, const std::string& context, StageConfig& stage) {
+    const Node* overrides = item.find("per_camera");
+    if (overrides == nullptr || overrides->kind == Node::Kind::null) return;
+    if (stage.info.joins)
+      return problems_.add(overrides->place, context, "a stage that joins the cameras has no \"per_camera\"");
+    if (!overrides->is_map())
+      return problems_.add(overrides->place, context, "\"per_camera\" is a map, as in {left: {diameter: 5}}");
+    for (const Node& camera : overrides->items) {
+      check_references(item, "per_camera", {camera.key}, feeds_, context);
+      Params& params = stage.per_camera[camera.key] = stage.params;
+      params.read(camera, stage.info.params, context + ", per_camera." + camera.key, problems_);
+    }
+  }
+
+  const Node& root_;
+  const std::vector<StageInfo>& types_;
+  Problems& problems_;
+  /// Cameras and joins so far, and stages so far.
+  Names feeds_;
+  Names stages_ = {kDecode};
+};
+
+}  // namespace
+
+Config parse_config(const std::string& text, const fs::path& file, const std::vector<StageInfo>& stages,
+                    const Overrides& overrides) {
+  Problems problems(file);
+  Node root = parse_yaml(text, problems);
+  if (!root.is_map())
+    refuse("{}:1:1: {}; a config starts with \"cameras:\", and `camlane init` writes one", file.string(),
+           root.kind == Node::Kind::null ? "the file is empty" : "expected keys and values");
+  fill_in_names(root);
+  apply_overrides(root, overrides, problems);
+  Config config = ConfigReader(root, stages, problems).read();
+  problems.refuse_if_any();
+  config.file = file;
+  return config;
+}
+
+Config load_config(const fs::path& file, const std::vector<StageInfo>& stages, const Overrides& overrides) {
+  return parse_config(read_text_file(file, "config"), file, stages, overrides);
+}
+
+}  // namespace camlane::pipeline

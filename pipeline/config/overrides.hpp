@@ -1,0 +1,12 @@
+#pragma once
+
+#include "pipeline/config/config.hpp"
+
+namespace camlane::pipeline {
+
+/// Writes out the short forms: a bare URI or type for an item, a missing name, and `null` as an output.
+void fill_in_names(Node& root);
+
+void apply_overrides(Node& root, const Overrides& overrides, Problems& problems);
+
+}  // namespace camlane::pipeline

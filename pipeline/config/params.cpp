@@ -1,0 +1,217 @@
+#include "pipeline/config/params.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "pipeline/base/errors.hpp"
+
+namespace camlane::pipeline {
+namespace {
+
+using ParamKind = ParamSpec::Kind;
+
+/// Why a value was not taken.
+struct BadValue {
+  std::string reason;
+};
+
+/// Replaces each ${NAME}. Doing so after parsing means that a password may hold any character.
+std::string expand_variables(const std::string& text) {
+  std::string result;
+  for (std::size_t at = 0; at < text.size();) {
+    if (text.compare(at, 3, "$${") == 0) {
+      result += "${";
+      at += 3;
+    } else if (text.compare(at, 2, "${") == 0) {
+      const std::size_t end = text.find('}', at);
+      if (end == std::string::npos) throw BadValue{"has ${ with no }"};
+      const std::string name = text.substr(at + 2, end - at - 2);
+      const char* value = std::getenv(name.c_str());
+      if (value == nullptr)
+        throw BadValue{fmt::format("needs the environment variable {}, which is not set", name)};
+      result += value;
+      at = end + 1;
+    } else {
+      result += text[at++];
+    }
+  }
+  return result;
+}
+
+[[noreturn]] void reject(const ParamSpec& spec, const std::string& found) {
+  throw BadValue{fmt::format("must be {}, not {}", spec.expects(), found)};
+}
+
+std::string scalar_of(const Node& node, const ParamSpec& spec) {
+  if (node.kind == Node::Kind::scalar) return expand_variables(node.text);
+  if (node.is_map()) reject(spec, "a map; put quotes around a value that starts with {");
+  reject(spec, node.is_list() ? "a list" : "nothing");
+}
+
+double number_of(const Node& node, const ParamSpec& spec) {
+  const std::string text = scalar_of(node, spec);
+  const std::optional<double> value = parse_number(text);
+  std::string pointed = text;
+  replace_all(pointed, ",", ".");
+  if (!value && parse_number(pointed)) {
+    throw BadValue{fmt::format(
+        "is \"{}\", with a comma; write a decimal point ({}), and no thousands separator", text, pointed)};
+  }
+  const bool whole_enough = value && (spec.kind != ParamKind::integer || *value == std::floor(*value));
+  if (!whole_enough || *value < spec.min || *value > spec.max) reject(spec, '"' + text + '"');
+  return *value;
+}
+
+ParamValue value_of(const Node& node, const ParamSpec& spec, const fs::path& folder) {
+  if (spec.kind == ParamKind::integer || spec.kind == ParamKind::number) return number_of(node, spec);
+  if (spec.kind == ParamKind::names || spec.kind == ParamKind::numbers) {
+    const std::vector<Node> items = node.is_list() ? node.items : std::vector{node};
+    if (items.empty()) reject(spec, "an empty list");
+    Names names;
+    std::vector<double> numbers;
+    for (const Node& item : items) {
+      if (spec.kind == ParamKind::names) names.push_back(scalar_of(item, spec));
+      if (spec.kind == ParamKind::numbers) numbers.push_back(number_of(item, spec));
+    }
+    return spec.kind == ParamKind::names ? ParamValue(names) : ParamValue(numbers);
+  }
+  const std::string text = scalar_of(node, spec);
+  if (text.empty()) reject(spec, "empty");
+  if (spec.kind == ParamKind::text) return text;
+  if (spec.kind == ParamKind::path) return resolve_path(folder, text).string();
+  const std::string word = lower(text);
+  if (spec.kind == ParamKind::choice) {
+    if (!contains(spec.choices, word))
+      throw BadValue{fmt::format("cannot be \"{}\"{}", text, suggest(word, spec.choices))};
+    return word;
+  }
+  if (contains({"true", "yes", "on", "y", "1"}, word)) return true;
+  if (contains({"false", "no", "off", "n", "0"}, word)) return false;
+  reject(spec, '"' + text + '"');
+}
+
+std::string describe_unknown_key(const Node& entry, const ParamTable& table) {
+  // In {sigma: 1,5} the comma starts a new key, "5".
+  if (entry.kind == Node::Kind::null && parse_number(entry.key)) {
+    return fmt::format("\"{}\" follows a comma; write a decimal point, not a decimal comma", entry.key);
+  }
+  Names known;
+  for (const ParamSpec& spec : table) known.push_back(spec.name);
+  if (entry.kind == Node::Kind::null && entry.key.find(':') != std::string::npos) {
+    return fmt::format("\"{}\" needs a space after its colon", entry.key.substr(0, entry.key.find(':') + 1));
+  }
+  return fmt::format("unknown key \"{}\"{}", entry.key, suggest(entry.key, known));
+}
+
+}  // namespace
+
+ParamSpec ParamSpec::required() const {
+  ParamSpec copy = *this;
+  copy.is_required = true;
+  return copy;
+}
+
+std::string ParamSpec::expects() const {
+  switch (kind) {
+    case Kind::boolean: return "true or false";
+    case Kind::integer: return fmt::format("a whole number from {:.0f} to {:.0f}", min, max);
+    case Kind::number: return fmt::format("a number from {:.10g} to {:.10g}", min, max);
+    case Kind::numbers: return fmt::format("a list of numbers from {:.10g} to {:.10g}", min, max);
+    case Kind::text: return "text";
+    case Kind::path: return "a path";
+    case Kind::choice: return join(choices, " or ");
+    case Kind::names: return "a name or a list of names";
+    default: return "a section";
+  }
+}
+
+std::string ParamSpec::default_text() const {
+  if (!fallback) return is_required ? "required" : "";
+  if (kind == Kind::boolean) return std::get<bool>(*fallback) ? "true" : "false";
+  if (kind == Kind::choice || kind == Kind::text) return std::get<std::string>(*fallback);
+  return fmt::format("{:.10g}", std::get<double>(*fallback));
+}
+
+namespace param {
+ParamSpec boolean(std::string name, std::optional<bool> fallback, std::string help) {
+  return {std::move(name), ParamKind::boolean, std::move(help), fallback};
+}
+ParamSpec integer(std::string name, std::optional<double> fallback, double min, double max,
+                  std::string help) {
+  return {std::move(name), ParamKind::integer, std::move(help), fallback, min, max};
+}
+ParamSpec number(std::string name, std::optional<double> fallback, double min, double max, std::string help) {
+  return {std::move(name), ParamKind::number, std::move(help), fallback, min, max};
+}
+ParamSpec text(std::string name, std::string help) {
+  return {std::move(name), ParamKind::text, std::move(help)};
+}
+ParamSpec path(std::string name, std::string help) {
+  return {std::move(name), ParamKind::path, std::move(help)};
+}
+ParamSpec optional_choice(std::string name, Names choices, std::string help) {
+  return {std::move(name), ParamKind::choice, std::move(help), {}, 0, 0, std::move(choices)};
+}
+ParamSpec choice(std::string name, Names choices, std::string help) {
+  ParamSpec spec = optional_choice(std::move(name), std::move(choices), std::move(help));
+  spec.fallback = spec.choices.at(0);
+  return spec;
+}
+ParamSpec names(std::string name, std::string help) {
+  return {std::move(name), ParamKind::names, std::move(help)};
+}
+ParamSpec numbers(std::string name, double min, double max, std::string help) {
+  return {std::move(name), ParamKind::numbers, std::move(help), {}, min, max};
+}
+ParamSpec section(std::string name, std::string help) {
+  return {std::move(name), ParamKind::section, std::move(help)};
+}
+}  // namespace param
+
+Params::Params(const ParamTable& table) {
+  for (const ParamSpec& spec : table) {
+    if (spec.fallback) values_[spec.name] = *spec.fallback;
+  }
+}
+
+void Params::set(const std::string& name, ParamValue value) { values_[name] = std::move(value); }
+
+void Params::read(const Node& map, const ParamTable& table, const std::string& context, Problems& problems) {
+  if (map.kind == Node::Kind::null) return;
+  if (!map.is_map()) return problems.add(map.place, context, "expected keys and values, as in {key: value}");
+  for (const Node& entry : map.items) {
+    const auto spec = std::find_if(table.begin(), table.end(),
+                                   [&](const ParamSpec& known) { return known.name == entry.key; });
+    if (spec == table.end()) {
+      // As in Compose files, x- keys hold anchors for later use.
+      if (!context.empty() || !entry.key.starts_with("x-"))
+        problems.add(entry.key_place, context, describe_unknown_key(entry, table));
+      continue;
+    }
+    given_.push_back(entry.key);
+    try {
+      if (spec->kind != ParamKind::section)
+        set(entry.key, value_of(entry, *spec, problems.folder(entry.place)));
+    } catch (const BadValue& bad) {
+      problems.add(entry.place, context, fmt::format("\"{}\" {}", entry.key, bad.reason));
+    }
+  }
+}
+
+void check_required(const Params& params, const ParamTable& table, Place place, const std::string& context,
+                    Problems& problems) {
+  for (const ParamSpec& spec : table) {
+    if (spec.is_required && !contains(params.given(), spec.name))
+      problems.add(place, context, fmt::format("\"{}\" is missing. {}", spec.name, spec.help));
+  }
+}
+
+Params read_params(const Node& map, const ParamTable& table, const std::string& context, Problems& problems) {
+  Params params(table);
+  params.read(map, table, context, problems);
+  if (map.is_map() || map.kind == Node::Kind::null)
+    check_required(params, table, map.place, context, problems);
+  return params;
+}
+
+}  // namespace camlane::pipeline

@@ -1,0 +1,73 @@
+#include "pipeline/base/json.hpp"
+#include "pipeline/config/config.hpp"
+
+namespace camlane::pipeline {
+namespace {
+
+Json schema_of(const ParamSpec& spec) {
+  using Kind = ParamSpec::Kind;
+  const Json number = {{"type", spec.kind == Kind::integer ? "integer" : "number"},
+                       {"minimum", spec.min},
+                       {"maximum", spec.max}};
+  Json schema = {{"type", "string"}};
+  if (spec.kind == Kind::boolean) schema = {{"type", "boolean"}};
+  if (spec.kind == Kind::integer || spec.kind == Kind::number) schema = number;
+  if (spec.kind == Kind::choice) schema["enum"] = spec.choices;
+  if (spec.kind == Kind::names) schema = {{"type", {"string", "array"}}, {"items", {{"type", "string"}}}};
+  if (spec.kind == Kind::numbers) schema = {{"type", "array"}, {"items", number}};
+  if (spec.kind == Kind::section) schema = Json::object();
+  if (spec.kind == Kind::boolean || spec.kind == Kind::choice || schema.contains("minimum")) {
+    schema = {{"anyOf", {schema, {{"type", "string"}, {"pattern", R"(\$\{.+\})"}}}}};
+  }
+  schema["description"] = spec.help;
+  if (spec.fallback) std::visit([&](const auto& value) { schema["default"] = value; }, *spec.fallback);
+  if (spec.fallback && spec.kind == Kind::integer) schema["default"] = schema["default"].get<int>();
+  return schema;
+}
+
+Json schema_of(const ParamTable& table, bool with_required = true) {
+  Json schema = {{"type", "object"}, {"properties", Json::object()}, {"additionalProperties", false}};
+  for (const ParamSpec& spec : table) {
+    schema["properties"][spec.name] = schema_of(spec);
+    if (spec.is_required && with_required) schema["required"].push_back(spec.name);
+  }
+  return schema;
+}
+
+Json schema_of(const StageInfo& info) {
+  Json schema = schema_of(table_of("stages"));
+  const Json own = schema_of(info.params, false);
+  schema["description"] = info.summary;
+  schema["properties"].update(own["properties"]);
+  schema["properties"]["type"] = {{"const", info.type}, {"description", info.summary}};
+  schema["properties"]["per_camera"].update({{"type", "object"}, {"additionalProperties", own}});
+  return schema;
+}
+
+}  // namespace
+
+std::string config_schema(const std::vector<StageInfo>& stages) {
+  Json schema = {{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "camlane config"}};
+  schema.update(schema_of(table_of("")));
+  schema["patternProperties"] = {{"^x-", Json::object()}};
+  Json& keys = schema["properties"];
+  for (const char* section : {"sync", "log", "record", "web"})
+    keys[section].update(schema_of(table_of(section)));
+  Json output = schema_of(table_of("outputs"));
+  output["type"] = {"object", "string", "null"};
+  output["properties"]["uri"]["type"] = {"string", "null"};
+  Json camera = schema_of(table_of("cameras"));
+  camera["type"] = {"object", "string"};
+  Json stage = Json::array();
+  for (const StageInfo& info : stages) {
+    stage.push_back(schema_of(info));
+    stage.push_back({{"const", info.type}});
+  }
+  keys["cameras"].update({{"type", "array"}, {"minItems", 1}, {"maxItems", kMaxCameras}, {"items", camera}});
+  keys["stages"].update(
+      {{"type", {"array", "null"}}, {"maxItems", kMaxStages}, {"items", {{"anyOf", stage}}}});
+  keys["outputs"].update({{"type", {"array", "null"}}, {"maxItems", kMaxOutputs}, {"items", output}});
+  return to_text(schema, 2);
+}
+
+}  // namespace camlane::pipeline

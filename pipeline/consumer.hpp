@@ -1,0 +1,45 @@
+#pragma once
+
+#include "pipeline/source.hpp"
+
+namespace camlane::pipeline {
+
+/// How a consumer wants its frames. The planner adds the steps that make them so.
+struct Wish {
+  /// Anything else is converted to the first. Empty takes all.
+  std::vector<PixelFormat> pixels = {PixelFormat::rgba};
+  bool on_host = true;
+  /// Later frames are scaled to the size of the first.
+  bool keeps_size = false;
+  /// Scales larger pictures down to this on their longer side.
+  int max_side = 0;
+  /// The most frames that it holds at once. Pools count them in, so that a stalled consumer starves nobody.
+  int quota = 0;
+  /// It wants a frame only now and then, and can do without one when its few slots are taken.
+  bool on_demand = false;
+};
+
+struct Tap {
+  /// A node of the feed, or `kFeedInput`.
+  int node;
+  Wish wish;
+};
+
+inline constexpr int kFeedInput = -1;
+
+/// Takes finished frames from one feed: an output, a join, a preview or the application.
+class Consumer {
+ public:
+  virtual ~Consumer() = default;
+
+  [[nodiscard]] virtual std::vector<Tap> taps() const = 0;
+  /// Asked before the work is queued. Steps that only this consumer needs are skipped if it declines.
+  virtual bool wants(const FrameInfo& /*info*/) { return true; }
+  /// One frame for each tap, all complete. It may block only if the feed is not live.
+  virtual void deliver(std::span<const Frame> frames) = 0;
+  /// From the camera's thread.
+  virtual void camera_lost() {}
+  virtual void feed_ended(bool /*failed*/) {}
+};
+
+}  // namespace camlane::pipeline

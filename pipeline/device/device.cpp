@@ -1,0 +1,51 @@
+#include "pipeline/device/device.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+#include "pipeline/base/errors.hpp"
+#include "pipeline/base/log.hpp"
+
+namespace camlane::pipeline {
+
+Buffer Device::allocate(std::size_t bytes, Memory /*memory*/) {
+  constexpr std::size_t kAlignment = 64;
+  void* data = std::aligned_alloc(kAlignment, (bytes / kAlignment + 1) * kAlignment);
+  if (data == nullptr) fail("out of memory: cannot allocate {}", format_bytes(static_cast<double>(bytes)));
+  // Touching the pages now keeps their faults out of the run.
+  return {static_cast<std::uint8_t*>(std::memset(data, 0, bytes)), std::free};
+}
+
+Buffer Device::copy_in(std::span<const std::byte> bytes) {
+  Buffer buffer = allocate(bytes.size(), kernel_memory());
+  std::copy(bytes.begin(), bytes.end(), reinterpret_cast<std::byte*>(buffer.get()));
+  return buffer;
+}
+
+#if !CAMLANE_HAS_CUDA
+GpuList list_gpus() { return {{}, "this build has no CUDA; install the CUDA toolkit and build again"}; }
+
+std::shared_ptr<Device> make_cuda_device(int /*gpu*/) { refuse("{}", list_gpus().why_none); }
+#endif
+
+std::shared_ptr<Device> open_device(const std::string& backend, int gpu) {
+  std::string reason = "as asked";
+  if (backend != "cpu") {
+    const GpuList list = list_gpus();
+    if (!list.gpus.empty()) {
+      if (gpu >= std::ssize(list.gpus))
+        refuse("gpu: {} does not exist; this machine has {}, numbered from 0", gpu, list.gpus.size());
+      log::info("backend: cuda on {} (GPU {})", list.gpus[gpu].name, gpu);
+      return make_cuda_device(gpu);
+    }
+    if (backend == "cuda")
+      refuse("the cuda backend needs a GPU, and there is none: {}. Use --backend cpu or auto to run without.",
+             list.why_none);
+    reason = "no GPU: " + list.why_none;
+  }
+  std::shared_ptr<Device> cpu = make_cpu_device();
+  log::info("backend: cpu on {} ({})", cpu->info().name, reason);
+  return cpu;
+}
+
+}  // namespace camlane::pipeline

@@ -1,0 +1,112 @@
+#include "pipeline/files/file_claims.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "pipeline/base/errors.hpp"
+#include "pipeline/base/log.hpp"
+#include "pipeline/files/file.hpp"
+
+namespace camlane::pipeline {
+namespace {
+
+std::optional<std::pair<std::uint64_t, std::uint64_t>> inode_of(const fs::path& path) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  return std::pair(status.st_dev, status.st_ino);
+}
+
+void refuse_if_unwritable(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(path, error)) refuse("cannot write {}: it is a folder", path.string());
+  if (fs::is_other(path, error)) return;
+  fs::path folder = fs::absolute(path).parent_path();
+  while (!fs::exists(folder, error) && folder.has_relative_path()) folder = folder.parent_path();
+  if (!fs::is_directory(folder, error))
+    refuse("cannot write {}: {} is not a folder", path.string(), folder.string());
+  if (access(folder.c_str(), W_OK) != 0) refuse("cannot write in {}: {}", folder.string(), errno_text());
+}
+
+/// The highest counter in names like 000012_20260101T000000Z, in case the counter's file was lost.
+long highest_run_in(const fs::path& folder) {
+  long highest = 0;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    for (std::size_t at = name.find('_', 6); at != std::string::npos && at + 16 < name.size();
+         at = name.find('_', at + 1)) {
+      if (name[at + 9] == 'T' && name[at + 16] == 'Z')
+        highest = std::max(highest, std::lround(parse_number(name.substr(at - 6, 6)).value_or(0)));
+    }
+  }
+  return highest;
+}
+
+}  // namespace
+
+void FileClaims::add_input(const fs::path& path) {
+  const std::lock_guard lock(mutex_);
+  if (const auto inode = inode_of(path)) input_inodes_.insert(*inode);
+}
+
+void FileClaims::refuse_if_input(const fs::path& path) const {
+  const auto inode = inode_of(path);
+  if (inode && input_inodes_.contains(*inode))
+    refuse("{} is an input of this run, and is never overwritten", path.string());
+}
+
+void FileClaims::claim(const PathPattern& pattern, bool overwrite, const std::string& shared_as) {
+  if (discards_) return;
+  const std::lock_guard lock(mutex_);
+  std::error_code error;
+  const auto [earlier, added] =
+      claimed_.emplace(fs::weakly_canonical(fs::absolute(pattern.text()), error).string(), shared_as);
+  if (!added && (shared_as.empty() || earlier->second != shared_as)) {
+    refuse("{} would be written twice; {}", pattern.text(),
+           pattern.has("camera") ? "give each output its own path"
+                                 : "put {camera} in the path, or give each output its own");
+  }
+  for (const fs::path& path : pattern.existing()) {
+    refuse_if_input(path);
+    if (!overwrite && !overwrite_ && fs::is_regular_file(path, error)) {
+      refuse("{} exists already; pass --overwrite, set overwrite: true, or put {{run}} in the path",
+             path.string());
+    }
+  }
+  refuse_if_unwritable(pattern.expand({.run = "run"}));
+}
+
+void FileClaims::claim_replaceable(const fs::path& path) {
+  const std::lock_guard lock(mutex_);
+  std::error_code error;
+  refuse_if_input(path);
+  refuse_if_unwritable(path);
+  if (!fs::is_other(path, error) &&
+      !claimed_.emplace(fs::weakly_canonical(fs::absolute(path), error).string(), "").second) {
+    refuse("{} would be written twice", path.string());
+  }
+}
+
+std::string FileClaims::run_name(const fs::path& folder) {
+  const std::lock_guard lock(mutex_);
+  std::string& name = run_names_[fs::absolute(folder / "").lexically_normal()];
+  if (!name.empty()) return name;
+  long counter = highest_run_in(folder) + 1;
+  try {
+    // One line a run, appended: a power cut can tear the last, but not lose the others.
+    File runs(folder / ".camlane-runs", File::Mode::append);
+    runs.lock();
+    std::ifstream lines(runs.path());
+    for (std::string line; std::getline(lines, line);)
+      counter = std::max(counter, std::lround(parse_number(line.substr(0, 9)).value_or(0)) + 1);
+    runs.write(fmt::format("\n{}", counter));
+    runs.sync();
+  } catch (const std::exception& error) {
+    log::warn("cannot keep the run counter: {}", error.what());
+  }
+  return name = fmt::format("{:06}_{}", counter, format_utc(started_utc_, "%Y%m%dT%H%M%SZ"));
+}
+
+}  // namespace camlane::pipeline

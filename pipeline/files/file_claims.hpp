@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "pipeline/base/clock.hpp"
+#include "pipeline/files/path_pattern.hpp"
+
+namespace camlane::pipeline {
+
+/// Knows what a run reads and writes, so that no output lands on an input, an old file or another output.
+class FileClaims {
+ public:
+  /// With `discards`, as in a profile, outputs do their work but write nothing.
+  explicit FileClaims(bool overwrite = false, bool discards = false)
+      : overwrite_(overwrite), discards_(discards) {}
+
+  [[nodiscard]] bool discards() const { return discards_; }
+
+  void add_input(const fs::path& path);
+  /// Refuses a clash. Claims with the same `shared_as` may name one file.
+  void claim(const PathPattern& pattern, bool overwrite, const std::string& shared_as = "");
+  /// For a report or a trace, which may replace an older one.
+  void claim_replaceable(const fs::path& path);
+
+  /// This run's {run} in that folder: a counter kept there, and the UTC start.
+  std::string run_name(const fs::path& folder);
+
+ private:
+  void refuse_if_input(const fs::path& path) const;
+
+  bool overwrite_;
+  bool discards_;
+  Nanos started_utc_ = utc_now();
+  std::mutex mutex_;
+  std::set<std::pair<std::uint64_t, std::uint64_t>> input_inodes_;
+  std::map<std::string, std::string> claimed_;
+  std::map<fs::path, std::string> run_names_;
+};
+
+}  // namespace camlane::pipeline

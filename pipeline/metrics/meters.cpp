@@ -1,0 +1,224 @@
+#include "pipeline/metrics/meters.hpp"
+
+#include <fstream>
+
+#include "pipeline/base/log.hpp"
+#include "pipeline/base/secrets.hpp"
+
+namespace camlane::pipeline {
+namespace {
+
+/// Failures closer together than this are one spell.
+constexpr Nanos kSpellGap = 10 * kSecond;
+
+double cpu_seconds() {
+  timespec time = {};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + to_seconds(time.tv_nsec);
+}
+
+/// From /proc, since getrusage also counts what the parent held before exec.
+double peak_rss_mb() {
+  std::ifstream status("/proc/self/status");
+  double kilobytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:" && status >> kilobytes) break;
+  }
+  return kilobytes / 1024;
+}
+
+double per_second(std::int64_t count, double seconds) {
+  return seconds > 0 ? static_cast<double>(count) / seconds : 0;
+}
+
+}  // namespace
+
+void StageMeter::add_source(const std::string& row) {
+  const std::lock_guard lock(mutex_);
+  if (row != row_.name && !contains(row_.from, row)) row_.from.push_back(row);
+}
+
+void StageMeter::add(const std::string& feed, std::int64_t frame, Nanos start, Nanos length, Nanos wait,
+                     int thread, std::size_t bytes) {
+  if (listener_) listener_({row_.name, row_.stream, feed, frame, start, length});
+  const std::lock_guard lock(mutex_);
+  ++row_.frames;
+  tally_.update([&](Tally& tally) {
+    ++tally.frames;
+    ++tally.timed;
+    tally.bytes += static_cast<std::int64_t>(bytes);
+    tally.add_busy(length, thread);
+    tally.time.add(length);
+    tally.wait.add(wait);
+  });
+}
+
+void StageMeter::add_untimed(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  ++row_.frames;
+  tally_.update([&](Tally& tally) {
+    ++tally.frames;
+    tally.bytes += static_cast<std::int64_t>(bytes);
+  });
+}
+
+void StageMeter::add_busy(Nanos length, int thread) {
+  const std::lock_guard lock(mutex_);
+  tally_.update([&](Tally& tally) { tally.add_busy(length, thread); });
+}
+
+void StageMeter::set_stream(int stream) {
+  const std::lock_guard lock(mutex_);
+  if (!row_.stream) row_.stream = stream;
+}
+
+void StageMeter::add_skew(Nanos skew) {
+  add_end_to_end(skew);
+  const std::lock_guard lock(mutex_);
+  row_.skew_ms.emplace();
+}
+
+void StageMeter::add_end_to_end(Nanos time) {
+  const std::lock_guard lock(mutex_);
+  tally_.update([&](Tally& tally) { tally.spread.add(time); });
+}
+
+void StageMeter::drop(const char* reason, std::int64_t count) {
+  const std::lock_guard lock(mutex_);
+  row_.dropped[reason] += count;
+}
+
+StageMeter::Reading StageMeter::read(Window window, double seconds) {
+  std::unique_lock lock(mutex_);
+  StageReport row = row_;
+  const Tally tally = tally_.read(window);
+  lock.unlock();
+  row.fps = per_second(tally.frames, seconds);
+  row.bytes_per_s = per_second(tally.bytes, seconds);
+  if (tally.timed > 0) {
+    const double mean_busy = to_seconds(*std::max_element(tally.busy.begin(), tally.busy.end())) /
+                             static_cast<double>(tally.timed);
+    row.busy = std::min(1.0, mean_busy * row.fps);
+  }
+  row.time_ms = tally.time.percentiles();
+  row.wait_ms = tally.wait.percentiles();
+  if (row.skew_ms) row.skew_ms = tally.spread.percentiles();
+  return {row, tally.spread.percentiles()};
+}
+
+void CameraMeter::frame_out(Nanos moment, Nanos latency) {
+  const std::lock_guard lock(mutex_);
+  last_out_ = moment;
+  ++row_.frames_out;
+  tally_.update([&](Tally& tally) {
+    ++tally.frames;
+    tally.latency.add(latency);
+  });
+}
+
+CameraReport CameraMeter::read(Window window, double seconds) {
+  const std::lock_guard lock(mutex_);
+  CameraReport row = row_;
+  const Tally tally = tally_.read(window);
+  // A frame under way is not counted yet, so that the sum holds at every reading.
+  row.frames_in = row.frames_out + total_of(row.dropped);
+  if (row_.state == CameraState::ended || row_.state == CameraState::failed) row.frames_in = row_.frames_in;
+  row.fps = per_second(tally.frames, seconds);
+  row.latency_ms = tally.latency.percentiles();
+  row.idle_s = to_seconds(now() - last_out_);
+  row.error = redact(row.error);
+  return row;
+}
+
+StageMeter& Meters::stage(const std::string& name, const std::string& type, int rank) {
+  const std::lock_guard lock(mutex_);
+  for (const Row& row : stages_) {
+    if (row.meter->name() == name) return *row.meter;
+  }
+  const auto later =
+      std::find_if(stages_.begin(), stages_.end(), [&](const Row& row) { return row.rank > rank; });
+  return *stages_.insert(later, {rank, std::make_unique<StageMeter>(StageReport{name, type}, listener_)})
+              ->meter;
+}
+
+CameraMeter& Meters::add_camera(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  return cameras_.emplace_back(name);
+}
+
+StageMeter& Meters::add_output(const std::string& name, const std::string& uri) {
+  StageMeter& meter = stage(name, "output", std::numeric_limits<int>::max());
+  const std::lock_guard lock(mutex_);
+  outputs_[name].uri = uri;
+  return meter;
+}
+
+void Meters::set_output_error(const std::string& output, const std::string& feed, const std::string& error) {
+  const std::lock_guard lock(mutex_);
+  outputs_[output].errors[feed] = error;
+}
+
+void Meters::report_failure(const std::string& message, log::Level level) {
+  constexpr std::size_t kMostKept = 100;
+  log::write(level, message);
+  const std::string safe = redact(message);
+  const std::lock_guard lock(mutex_);
+  if (errors_.size() < kMostKept && !contains(errors_, safe)) errors_.push_back(safe);
+}
+
+void Meters::report_failing(const std::string& part, const std::string& message) {
+  std::unique_lock lock(mutex_);
+  const Nanos before = std::exchange(last_failed_[part], now());
+  lock.unlock();
+  if (before == 0 || now() - before > kSpellGap) report_failure(part + ": " + message);
+}
+
+void Meters::note_frame_in(Nanos moment) {
+  if (first_in_.load(std::memory_order_relaxed) != 0) return;
+  const std::lock_guard lock(mutex_);
+  if (first_in_ != 0) return;
+  first_in_ = recent_since_ = moment;
+  cpu_at_first_in_ = cpu_at_recent_ = cpu_seconds();
+}
+
+void Meters::finish() {
+  const std::lock_guard lock(mutex_);
+  cpu_at_end_ = cpu_seconds();
+}
+
+Report Meters::read(Window window) {
+  Report report;
+  report.peak_rss_mb = peak_rss_mb();
+  const std::lock_guard lock(mutex_);
+  const Nanos end = cpu_at_end_ ? std::max(last_out_.load(), first_in_.load()) : now();
+  const double cpu = cpu_at_end_.value_or(cpu_seconds());
+  if (first_in_ != 0) {
+    const bool recent = window == Window::recent;
+    report.startup_s = to_seconds(first_in_ - launched_);
+    report.wall_s = to_seconds(end - (recent ? std::exchange(recent_since_, end) : first_in_.load()));
+    report.cpu_s = cpu - (recent ? std::exchange(cpu_at_recent_, cpu) : cpu_at_first_in_);
+  }
+  for (CameraMeter& camera : cameras_)
+    report.fps += report.cameras.emplace_back(camera.read(window, report.wall_s)).fps;
+  double busiest = -1;
+  for (const Row& row : stages_) {
+    const auto [stage, end_to_end] = row.meter->read(window, report.wall_s);
+    report.stages.push_back(stage);
+    if (stage.busy > busiest) report.bottleneck = stage.name;
+    busiest = std::max(busiest, stage.busy);
+    if (!outputs_.contains(stage.name)) continue;
+    const Output& output = outputs_.at(stage.name);
+    OutputReport& shown = report.outputs.emplace_back(
+        OutputReport{stage.name, redact(output.uri), stage.frames, stage.dropped, end_to_end});
+    for (const auto& [feed, error] : output.errors) {
+      if (!error.empty()) shown.error = redact(error);
+    }
+  }
+  report.errors = errors_;
+  for (const auto& [part, moment] : last_failed_) {
+    if (now() - moment < kSpellGap) report.failing.push_back(part);
+  }
+  return report;
+}
+
+}  // namespace camlane::pipeline

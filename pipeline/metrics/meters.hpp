@@ -1,0 +1,177 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <utility>
+
+#include "pipeline/base/log.hpp"
+#include "pipeline/metrics/report.hpp"
+
+namespace camlane::pipeline {
+
+/// The whole run, or what has happened since `recent` was last read.
+enum class Window { run, recent };
+
+/// One stage's work on one frame.
+struct Span {
+  const std::string& stage;
+  /// None for work on one of the feed's own threads.
+  std::optional<int> stream;
+  const std::string& feed;
+  std::int64_t frame;
+  Nanos start;
+  Nanos length;
+};
+
+using SpanListener = std::function<void(const Span&)>;
+
+/// The part of a meter that is kept for both windows.
+template <class Tally>
+class Windowed {
+ public:
+  template <class Change>
+  void update(const Change& change) {
+    change(run_);
+    change(recent_);
+  }
+
+  Tally read(Window window) { return window == Window::run ? run_ : std::exchange(recent_, {}); }
+
+ private:
+  Tally run_;
+  Tally recent_;
+};
+
+/// A row of the stage table. Any thread may use it.
+class StageMeter {
+ public:
+  StageMeter(StageReport row, SpanListener listener) : row_(std::move(row)), listener_(std::move(listener)) {}
+
+  [[nodiscard]] const std::string& name() const { return row_.name; }
+
+  void add_source(const std::string& row);
+  /// `thread` tells apart the workers of a row that has one for each feed.
+  void add(const std::string& feed, std::int64_t frame, Nanos start, Nanos length, Nanos wait, int thread,
+           std::size_t bytes = 0);
+  /// A frame whose time was not taken.
+  void add_untimed(std::size_t bytes);
+  /// Work that belongs to no one frame, such as draining an encoder.
+  void add_busy(Nanos length, int thread);
+  void set_stream(int stream);
+  void add_skew(Nanos skew);
+  void add_end_to_end(Nanos time);
+  void drop(const char* reason, std::int64_t count = 1);
+
+  struct Reading {
+    StageReport stage;
+    Percentiles end_to_end_ms;
+  };
+  Reading read(Window window, double seconds);
+
+ private:
+  struct Tally {
+    std::int64_t frames = 0;
+    std::int64_t timed = 0;
+    std::int64_t bytes = 0;
+    std::vector<Nanos> busy;
+    Histogram time;
+    Histogram wait;
+    /// A join's skew, or an output's time from capture.
+    Histogram spread;
+
+    void add_busy(Nanos length, int thread) {
+      if (thread >= std::ssize(busy)) busy.resize(thread + 1);
+      busy[thread] += length;
+    }
+  };
+
+  std::mutex mutex_;
+  StageReport row_;
+  SpanListener listener_;
+  Windowed<Tally> tally_;
+};
+
+/// A row of the camera table. Any thread may use it.
+class CameraMeter {
+ public:
+  explicit CameraMeter(std::string name) { row_.name = std::move(name); }
+
+  void frame_out(Nanos moment, Nanos latency);
+  /// Changes the row under the lock.
+  template <class Change>
+  void edit(const Change& change) {
+    const std::lock_guard lock(mutex_);
+    change(row_);
+  }
+  void drop(const char* reason) {
+    edit([&](CameraReport& row) { ++row.dropped[reason]; });
+  }
+
+  CameraReport read(Window window, double seconds);
+
+ private:
+  struct Tally {
+    std::int64_t frames = 0;
+    Histogram latency;
+  };
+
+  std::mutex mutex_;
+  CameraReport row_;
+  Nanos last_out_ = now();
+  Windowed<Tally> tally_;
+};
+
+/// All of a run's figures.
+class Meters {
+ public:
+  Meters(Nanos launched, SpanListener listener) : launched_(launched), listener_(std::move(listener)) {}
+
+  [[nodiscard]] bool is_tracing() const { return listener_ != nullptr; }
+
+  /// The row of that name, added if it is new. Rows are shown by rank, then in the order added.
+  StageMeter& stage(const std::string& name, const std::string& type, int rank);
+  CameraMeter& add_camera(const std::string& name);
+  StageMeter& add_output(const std::string& name, const std::string& uri);
+  /// An empty `error` says that this feed's output works again.
+  void set_output_error(const std::string& output, const std::string& feed, const std::string& error);
+
+  /// Logs it, and makes the exit status 1.
+  void report_failure(const std::string& message, log::Level level = log::Level::error);
+
+  /// For a part with no row of its own, at each failed try. A spell of them is logged once.
+  void report_failing(const std::string& part, const std::string& message);
+  void note_frame_in(Nanos moment);
+  void note_frame_out(Nanos moment) { last_out_.store(moment, std::memory_order_relaxed); }
+  /// From here on the run's figures stand still.
+  void finish();
+
+  Report read(Window window);
+
+ private:
+  struct Row {
+    int rank;
+    std::unique_ptr<StageMeter> meter;
+  };
+  struct Output {
+    std::string uri;
+    std::map<std::string, std::string> errors;
+  };
+
+  Nanos launched_;
+  SpanListener listener_;
+  std::mutex mutex_;
+  std::vector<Row> stages_;
+  std::deque<CameraMeter> cameras_;
+  std::map<std::string, Output> outputs_;
+  Names errors_;
+  std::map<std::string, Nanos> last_failed_;
+  std::atomic<Nanos> first_in_ = 0;
+  std::atomic<Nanos> last_out_ = 0;
+  double cpu_at_first_in_ = 0;
+  std::optional<double> cpu_at_end_;
+  Nanos recent_since_ = 0;
+  double cpu_at_recent_ = 0;
+};
+
+}  // namespace camlane::pipeline

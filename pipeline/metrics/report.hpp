@@ -1,0 +1,92 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "pipeline/base/text.hpp"
+#include "pipeline/metrics/histogram.hpp"
+#include "pipeline/source.hpp"
+
+namespace camlane::pipeline {
+
+inline constexpr int kReportVersion = 1;
+
+/// Counts by reason.
+using Drops = std::map<std::string, std::int64_t>;
+std::int64_t total_of(const Drops& drops);
+
+struct CameraReport {
+  std::string name;
+  CameraState state = CameraState::connecting;
+  std::string decoder = "none";
+  std::string chain;
+  Size size;
+  std::int64_t frames_in = 0;
+  std::int64_t frames_out = 0;
+  Drops dropped;
+  int reconnects = 0;
+  double fps = 0;
+  /// The rate that the stream states.
+  double nominal_fps = 0;
+  Percentiles latency_ms;
+  /// Since its last frame came out.
+  double idle_s = 0;
+  std::string error;
+};
+
+struct StageReport {
+  std::string name;
+  std::string type;
+  /// None for decoders and outputs, which run on threads.
+  std::optional<int> stream;
+  /// The rows that feed it.
+  Names from;
+  std::int64_t frames = 0;
+  double fps = 0;
+  /// The share of the time that its stream, or its busiest thread, was working.
+  double busy = 0;
+  /// Of pictures read and written; a transfer counts its bytes once.
+  double bytes_per_s = 0;
+  Percentiles time_ms;
+  Percentiles wait_ms;
+  Drops dropped;
+  /// For a join: the time between the earliest and latest frames of a set.
+  std::optional<Percentiles> skew_ms;
+};
+
+struct OutputReport {
+  std::string name;
+  std::string uri;
+  std::int64_t frames = 0;
+  Drops dropped;
+  Percentiles end_to_end_ms;
+  /// Why it is not working now, if it is not.
+  std::string error;
+};
+
+/// Counts are since the start. Rates and times cover the whole run, or the last interval.
+struct Report {
+  std::string backend;
+  std::string device;
+  double startup_s = 0;
+  double wall_s = 0;
+  double cpu_s = 0;
+  double peak_rss_mb = 0;
+  double gpu_memory_mb = 0;
+  double host_memory_mb = 0;
+  double fps = 0;
+  std::string bottleneck;
+  std::vector<CameraReport> cameras;
+  std::vector<StageReport> stages;
+  std::vector<OutputReport> outputs;
+  /// Everything that makes the exit status 1.
+  Names errors;
+  /// Parts with no row of their own, such as a recorder, that are failing now.
+  Names failing;
+};
+
+std::string_view name_of(CameraState state);
+std::string to_json(const Report& report, int indent = -1);
+std::string to_tables(const Report& report);
+
+}  // namespace camlane::pipeline

@@ -1,0 +1,89 @@
+#include "pipeline/plan/graph.hpp"
+
+#include <algorithm>
+
+#include "pipeline/base/errors.hpp"
+
+namespace camlane::pipeline {
+
+Graph::Graph(const Config& config) {
+  for (const Endpoint& camera : config.cameras) {
+    results_[kDecode].push_back({static_cast<int>(feeds_.size()), kFeedInput});
+    feeds_.push_back({camera.name});
+  }
+  for (std::size_t index = 0; index < config.stages.size(); ++index)
+    add_stage(config.stages[index], static_cast<int>(index));
+}
+
+const std::vector<Point>& Graph::results_of(const std::string& stage) const {
+  if (results_.contains(stage)) return results_.at(stage);
+  Names known;
+  for (const auto& [name, points] : results_) known.push_back(name);
+  refuse("there is no stage \"{}\"{}", stage, suggest(stage, known));
+}
+
+bool Graph::applies(const Entry& entry, Point point) const {
+  return !entry.params.has("cameras") || contains(entry.params.names("cameras"), feeds_[point.feed].name);
+}
+
+std::vector<Point> Graph::inputs_of(const Entry& entry, const Names& from) const {
+  std::vector<Point> points;
+  Names present;
+  for (const std::string& stage : from) {
+    for (const Point point : results_of(stage)) {
+      points.push_back(point);
+      present.push_back(feeds_[point.feed].name);
+    }
+  }
+  for (const std::string& camera : entry.params.names("cameras")) {
+    if (!contains(present, camera)) {
+      refuse(
+          "{}: \"{}\" does not come out of \"{}\", which gives {}; set \"from\" to a stage before the join",
+          entry.where, camera, join(from), join(present));
+    }
+  }
+  return points;
+}
+
+std::vector<Point> Graph::points_of(const Endpoint& output) const {
+  std::vector<Point> points = inputs_of(output, {output.params.text("from")});
+  std::erase_if(points, [&](Point point) { return !applies(output, point); });
+  return points;
+}
+
+void Graph::add_stage(const StageConfig& stage, int index) {
+  std::vector<Point> results = inputs_of(stage, stage.from);
+  if (!stage.info.joins) {
+    for (Point& point : results) {
+      if (!applies(stage, point)) continue;
+      std::vector<Feed::StageNode>& nodes = feeds_[point.feed].nodes;
+      nodes.push_back({index, point.node});
+      point.node = static_cast<int>(nodes.size()) - 1;
+    }
+    results_[stage.name] = results;
+    return;
+  }
+  Feed joined{stage.name, {{index, kFeedInput}}};
+  Names order = stage.params.names("cameras");
+  for (const Feed& feed : stage.params.has("cameras") ? std::vector<Feed>() : feeds_)
+    order.push_back(feed.name);
+  std::vector<Point> after = {{static_cast<int>(feeds_.size()), 0}};
+  for (auto camera = order.begin(); camera != order.end(); ++camera) {
+    if (std::find(order.begin(), camera, *camera) != camera)
+      refuse("{}: \"cameras\" lists \"{}\" twice", stage.where, *camera);
+    for (const std::string& from : stage.from) {
+      for (const Point point : results_of(from)) {
+        if (feeds_[point.feed].name != *camera) continue;
+        joined.joined.push_back(point);
+        joined.joined_names.push_back({*camera, from});
+      }
+    }
+  }
+  for (const Point point : results_of(stage.from.back())) {
+    if (!applies(stage, point)) after.push_back(point);
+  }
+  feeds_.push_back(std::move(joined));
+  results_[stage.name] = after;
+}
+
+}  // namespace camlane::pipeline

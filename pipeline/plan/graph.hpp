@@ -1,0 +1,53 @@
+#pragma once
+
+#include "pipeline/config/config.hpp"
+#include "pipeline/consumer.hpp"
+
+namespace camlane::pipeline {
+
+/// A place that frames pass: a node of a feed, or its input.
+struct Point {
+  int feed;
+  int node;
+};
+
+/// The frames of one camera or one join, and the stages that they go through.
+struct Feed {
+  struct StageNode {
+    /// An index into the config's stages.
+    int stage;
+    /// An earlier node, or `kFeedInput`.
+    int input;
+  };
+
+  std::string name;
+  /// A join's own stage is its first node.
+  std::vector<StageNode> nodes = {};
+  /// What a join reads, grouped by feed. Empty for a camera.
+  std::vector<Point> joined = {};
+  std::vector<JoinedInput> joined_names = {};
+
+  [[nodiscard]] bool is_join() const { return !joined.empty(); }
+};
+
+/// Who reads what: `from` and `cameras` worked out. Cameras come first, and a join after its inputs.
+class Graph {
+ public:
+  explicit Graph(const Config& config);
+
+  [[nodiscard]] const std::vector<Feed>& feeds() const { return feeds_; }
+  /// Where a stage's results are, one for each feed that leaves it. Refuses an unknown stage.
+  [[nodiscard]] const std::vector<Point>& results_of(const std::string& stage) const;
+  /// The results that an output takes.
+  [[nodiscard]] std::vector<Point> points_of(const Endpoint& output) const;
+
+ private:
+  [[nodiscard]] std::vector<Point> inputs_of(const Entry& entry, const Names& from) const;
+  [[nodiscard]] bool applies(const Entry& entry, Point point) const;
+  void add_stage(const StageConfig& stage, int index);
+
+  std::vector<Feed> feeds_;
+  std::map<std::string, std::vector<Point>> results_;
+};
+
+}  // namespace camlane::pipeline

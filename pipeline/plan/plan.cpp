@@ -1,0 +1,202 @@
+#include "pipeline/plan/plan.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "pipeline/base/errors.hpp"
+
+namespace camlane::pipeline {
+namespace {
+
+class Planner {
+ public:
+  Planner(const PlanRequest& request, Components& components) : request_(request), components_(components) {
+    plan_.values = request.inputs;
+  }
+
+  Plan make() {
+    for (const PlanRequest::StageNode& node : request_.nodes) add_stage(node);
+    // On-demand taps come last, so that they never name a step that others rely on.
+    plan_.taps.resize(request_.taps.size());
+    for (const bool on_demand : {false, true}) {
+      on_demand_ = on_demand;
+      for (std::size_t i = 0; i < request_.taps.size(); ++i) {
+        if (request_.taps[i].tap.wish.on_demand == on_demand) plan_.taps[i] = satisfy(request_.taps[i]);
+      }
+    }
+    if (request_.mapped) write_results_to_host();
+    count_slots();
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] FrameFormat format_of(int value) const { return *plan_.values[value].format; }
+
+  int add_step(Plan::Step step, const std::optional<FrameFormat>& format, Memory memory) {
+    step.output = static_cast<int>(plan_.values.size());
+    plan_.values.push_back({format, memory, 0, static_cast<int>(plan_.steps.size())});
+    plan_.steps.push_back(std::move(step));
+    return plan_.steps.back().output;
+  }
+
+  /// Adds a step of the planner's own, unless there is one that does the same.
+  int derive(int input, const std::string& name, const std::string& type, const FrameFormat& format,
+             Memory memory) {
+    for (const Plan::Step& step : plan_.steps) {
+      const Plan::Value& made = plan_.values[step.output];
+      if (step.inputs == std::vector{input} && made.format == format && made.memory == memory &&
+          step.type == type && (!step.is_configured || type == "rgba")) {
+        return step.output;
+      }
+    }
+    const bool transfers = format == format_of(input);
+    const std::shared_ptr<Stage> stage = transfers ? nullptr : components_.make_converter(format);
+    if (stage) stage->configure({&plan_.values[input].format, 1});
+    return add_step({on_demand_ ? "preview" : name, type, stage, {input}, 0, false, on_demand_}, format,
+                    memory);
+  }
+
+  int for_kernels(int value) {
+    const Memory memory = plan_.values[value].memory;
+    if (memory == request_.kernel_memory || (request_.mapped && memory == Memory::pinned)) return value;
+    return derive(value, "upload", "upload", format_of(value), request_.kernel_memory);
+  }
+
+  int convert(int value, const std::string& name, const std::string& type, const FrameFormat& format) {
+    return derive(for_kernels(value), name, type, format, request_.kernel_memory);
+  }
+
+  int as_one_of(int value, const std::vector<PixelFormat>& pixels) {
+    const FrameFormat format = format_of(value);
+    if (pixels.empty() || std::find(pixels.begin(), pixels.end(), format.image.pixel) != pixels.end())
+      return value;
+    if (format.image.pixel != PixelFormat::rgba)
+      value = convert(value, "to-rgba", "rgba", format.with_pixel(PixelFormat::rgba));
+    if (pixels[0] == PixelFormat::rgba) return value;
+    if (pixels[0] == PixelFormat::gray)
+      return convert(value, "to-gray", "gray", format.with_pixel(pixels[0]));
+    const ImageFormat even = {pixels[0], (format.image.width + 1) & ~1, (format.image.height + 1) & ~1,
+                              kernels::default_color((format.image.height + 1) & ~1)};
+    return convert(value, "to-yuv", "yuv", {even, {}, format.pixel_shape});
+  }
+
+  int value_at(int node) {
+    if (node != kFeedInput) return node_values_[node];
+    const FrameFormat stored = format_of(0);
+    if (stored.orientation == kernels::Orientation()) return 0;
+    const int turnable = as_one_of(0, kRgbaOrGray);
+    FrameFormat upright = format_of(turnable).with_size(stored.upright_size());
+    upright.pixel_shape = stored.orientation.applied_to(stored.pixel_shape);
+    upright.orientation = {};
+    return convert(turnable, "upright", "flip", upright);
+  }
+
+  void add_stage(const PlanRequest::StageNode& node) {
+    const StageConfig& config = *node.config;
+    std::vector<int> inputs(request_.inputs.size());
+    std::iota(inputs.begin(), inputs.end(), 0);
+    if (!config.info.joins) inputs = {for_kernels(as_one_of(value_at(node.input), config.info.accepts))};
+    std::vector<std::optional<FrameFormat>> formats;
+    formats.reserve(inputs.size());
+    for (const int input : inputs) formats.push_back(plan_.values[input].format);
+    FrameFormat format;
+    try {
+      format = node.stage->configure(formats);
+    } catch (const Refusal& refusal) {
+      refuse("{}: {}{}", config.where, config.info.joins ? "" : fmt::format("camera \"{}\": ", request_.feed),
+             refusal.what());
+    }
+    // A stage that only reads still gets a value, of no bytes, for the sake of its events.
+    const int output = add_step({config.name, config.info.type, node.stage, inputs, 0, true},
+                                config.info.observes ? FrameFormat() : format, request_.kernel_memory);
+    node_values_.push_back(config.info.observes ? inputs[0] : output);
+  }
+
+  int satisfy(const PlanRequest::SizedTap& sized) {
+    const Wish& wish = sized.tap.wish;
+    int value = value_at(sized.tap.node);
+    const Size own = format_of(value).image.size();
+    Size size = sized.size.value_or(own);
+    if (wish.max_side > 0 && std::max(own.width, own.height) > wish.max_side) {
+      const kernels::Rect fitted = kernels::letterbox(own, {wish.max_side, wish.max_side});
+      size = {fitted.width, fitted.height};
+    }
+    // An encoder's size was made even, and an odd picture is padded to that, not scaled.
+    const bool is_yuv = !wish.pixels.empty() && kernels::is_yuv(wish.pixels[0]);
+    if (size != own && !(is_yuv && size == Size{(own.width + 1) & ~1, (own.height + 1) & ~1})) {
+      value = as_one_of(value, kRgbaOrGray);
+      value = convert(value, "rescale", "resize", format_of(value).with_size(size));
+    }
+    // A camera's own YUV goes through RGBA too, so that every encoder gets even sides and one colour rule.
+    value = as_one_of(is_yuv ? as_one_of(value, kRgbaOnly) : value, wish.pixels);
+    if (!wish.on_host) value = for_kernels(value);
+    if (wish.on_host && plan_.values[value].memory == Memory::device)
+      return derive(value, "download", "download", format_of(value), request_.host_memory);
+    // A source's memory is never lent on: a decoder has few buffers, and would stall.
+    const bool borrowed = plan_.values[value].step < 0 && wish.quota > 0;
+    return borrowed ? derive(value, "copy", "copy", format_of(value),
+                             wish.on_host ? request_.host_memory : request_.kernel_memory)
+                    : value;
+  }
+
+  /// Drops each download that is its input's only reader: the kernel before it writes to the host instead.
+  void write_results_to_host() {
+    for (auto download = plan_.steps.begin(); download != plan_.steps.end();) {
+      const int input = download->inputs[0];
+      const auto reads_input = [&](const Plan::Step& step) {
+        return !step.is_on_demand && std::count(step.inputs.begin(), step.inputs.end(), input) > 0;
+      };
+      const bool alone = std::count_if(plan_.steps.begin(), plan_.steps.end(), reads_input) == 1 &&
+                         std::count(plan_.taps.begin(), plan_.taps.end(), input) == 0;
+      if (download->name != "download" || plan_.values[input].step < 0 || !alone) {
+        ++download;
+        continue;
+      }
+      plan_.values[input].memory = Memory::pinned;
+      plan_.values[download->output] = {};
+      std::replace(plan_.taps.begin(), plan_.taps.end(), download->output, input);
+      download = plan_.steps.erase(download);
+    }
+    for (std::size_t step = 0; step < plan_.steps.size(); ++step)
+      plan_.values[plan_.steps[step].output].step = static_cast<int>(step);
+  }
+
+  void count_slots() {
+    for (const Plan::Step& step : plan_.steps)
+      plan_.values[step.output].slots = step.is_on_demand ? 1 : request_.in_flight;
+    for (std::size_t i = 0; i < plan_.taps.size(); ++i) {
+      Plan::Value& value = plan_.values[plan_.taps[i]];
+      if (value.step >= 0) value.slots += request_.taps[i].tap.wish.quota;
+    }
+  }
+
+  const PlanRequest& request_;
+  Components& components_;
+  Plan plan_;
+  std::vector<int> node_values_;
+  bool on_demand_ = false;
+};
+
+}  // namespace
+
+std::size_t Plan::bytes_in(Memory memory) const {
+  std::size_t bytes = 0;
+  for (const Value& value : values) {
+    if (value.format && value.memory == memory)
+      bytes += value.slots * kernels::layout_bytes(value.format->image);
+  }
+  return bytes;
+}
+
+std::size_t Plan::bytes_moved_by(const Step& step) const {
+  std::size_t bytes = step.stage ? kernels::payload_bytes(values[step.output].format->image) : 0;
+  for (const int input : step.inputs)
+    bytes += kernels::payload_bytes(values[input].format.value_or(FrameFormat()).image);
+  return bytes;
+}
+
+Plan make_plan(const PlanRequest& request, Components& components) {
+  return Planner(request, components).make();
+}
+
+}  // namespace camlane::pipeline

@@ -1,0 +1,167 @@
+#include "pipeline/run/camera.hpp"
+
+#include "pipeline/base/errors.hpp"
+#include "pipeline/base/log.hpp"
+#include "pipeline/config/config.hpp"
+
+namespace camlane::pipeline {
+
+Camera::Camera(std::string name, int index, std::unique_ptr<Source> source, Device& device, Meters& meters)
+    : name_(std::move(name)),
+      index_(index),
+      source_(std::move(source)),
+      device_(device),
+      meters_(meters),
+      meter_(meters.add_camera(name_)),
+      decode_(meters.stage(kDecode, kDecode, 0)) {}
+
+void Camera::probe() {
+  device_.bind_thread();
+  info_ = source_->probe();
+  set_decoder(info_.decoder);
+}
+
+void Camera::prepare(int in_flight, const CameraLimits& limits, std::function<void()> on_lost) {
+  slots_ = slots_for(in_flight);
+  limits_ = limits;
+  on_lost_ = std::move(on_lost);
+  device_.bind_thread();
+  source_->prepare();
+  if (info_.format && info_.uses_pool) acquire(*info_.format);
+}
+
+std::optional<double> Camera::progress() const {
+  if (stop_.raised()) return 1.0;
+  Nanos length = info_.duration;
+  if (limits_.media_time) length = length > 0 ? std::min(length, *limits_.media_time) : *limits_.media_time;
+  if (length == 0 && !limits_.frames) return {};
+  const double by_time = length > 0 ? to_seconds(position_) / to_seconds(length) : 0;
+  const double by_count =
+      limits_.frames ? static_cast<double>(pushed_) / static_cast<double>(*limits_.frames) : 0;
+  return std::clamp(std::max(by_time, by_count), 0.0, 1.0);
+}
+
+void Camera::run(Nanos epoch) {
+  epoch_ = epoch;
+  try {
+    device_.bind_thread();
+    source_->run(*this);
+  } catch (const std::exception& error) {
+    meters_.report_failure(fmt::format("camera \"{}\": {}", name_, error.what()));
+    abandon(error.what());
+  }
+  stop_.raise();
+  queue_.close();
+}
+
+Frame Camera::acquire(const FrameFormat& format) {
+  if (!pool_.holds(format)) {
+    pool_ = {};
+    pool_ = FramePool(device_, format, device_.host_memory(), slots_);
+  }
+  return pool_.acquire();
+}
+
+bool Camera::push(Frame frame, Nanos work) {
+  FrameInfo& info = frame.info;
+  const Nanos made = now();
+  // Half a millisecond, since containers round their times.
+  if (limits_.media_time && info.time >= *limits_.media_time - kMillisecond / 2) return false;
+  if (limits_.paced && !source_->is_live()) {
+    if (stop_.wait_until(epoch_ + info.time)) return false;
+    info.arrived = 0;
+  }
+  if (stop_.raised()) return false;
+  if (info.arrived == 0) info.arrived = now();
+  if (info.captured == 0) info.captured = info.arrived;
+  meters_.note_frame_in(std::max(epoch_, std::min(info.arrived, made - work)));
+  decode_.add(name_, info.number, made - work, work, 0, index_);
+  position_ = info.time;
+  note_arrival(frame);
+  if (!source_->is_live()) {
+    queue_.push(std::move(frame));
+  } else if (!queue_.push_over_oldest(std::move(frame))) {
+    meter_.drop("queue_full");
+  }
+  return ++pushed_ != limits_.frames && !stop_.raised();
+}
+
+void Camera::note_arrival(const Frame& frame) {
+  const bool was_delivering = std::exchange(delivering_, true);
+  const bool returned = !was_delivering && pushed_ > 0;
+  if (!was_delivering && source_->is_live()) {
+    log::info("camera \"{}\" is {}: {}", name_, returned ? "back" : "live",
+              kernels::to_string(frame.format.upright_size()));
+    lost_because_.clear();
+  }
+  meter_.edit([&](CameraReport& row) {
+    ++row.frames_in;
+    row.size = frame.format.upright_size();
+    row.nominal_fps = frame.info.fps;
+    row.state = CameraState::live;
+    row.reconnects += returned ? 1 : 0;
+    if (!was_delivering) row.error.clear();
+  });
+}
+
+void Camera::set_decoder(const std::string& name) {
+  meter_.edit([&](CameraReport& row) { row.decoder = name; });
+}
+
+void Camera::set_chain(const std::string& elements) {
+  log::debug("camera \"{}\": {}", name_, elements);
+  meter_.edit([&](CameraReport& row) { row.chain = elements; });
+}
+
+void Camera::report_lost(const std::string& reason) {
+  const bool was_delivering = std::exchange(delivering_, false);
+  // A night of retries for one cause is one line.
+  if (reason != std::exchange(lost_because_, reason)) {
+    log::warn("camera \"{}\" {}: {}; retrying", name_, pushed_ > 0 ? "is lost" : "is not there yet", reason);
+  }
+  meter_.edit([&](CameraReport& row) {
+    row.state = pushed_ > 0 ? CameraState::lost : CameraState::connecting;
+    row.error = reason;
+  });
+  if (was_delivering) on_lost_();
+}
+
+void Camera::report_damage(const std::string& what) {
+  meters_.report_failure(fmt::format("camera \"{}\": {}", name_, what), log::Level::warn);
+  meter_.edit([&](CameraReport& row) { row.error = what; });
+}
+
+Inlet::Result Camera::next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info,
+                           bool wait) {
+  std::optional<Frame> frame = wait ? queue_.pop() : queue_.pop_within(0);
+  if (!frame) return wait ? Result::ended : Result::nothing_yet;
+  info = frame->info;
+  frames[0] = std::move(*frame);
+  presence[0] = Presence::current;
+  return Result::frames;
+}
+
+void Camera::count_out(const FrameInfo& info, Nanos moment) {
+  meter_.frame_out(moment, moment - info.arrived);
+  meters_.note_frame_out(moment);
+}
+
+void Camera::abandon(const std::string& reason) {
+  failed_ = true;
+  meter_.edit([&](CameraReport& row) { row.error = reason; });
+  stop_.raise();
+}
+
+bool Camera::close() {
+  // One that was not there at the end is left as lost or connecting.
+  const bool absent = source_->is_live() && !delivering_ && (pushed_ == 0 || !lost_because_.empty());
+  meter_.edit([&](CameraReport& row) {
+    if (failed_ || !absent) row.state = failed_ ? CameraState::failed : CameraState::ended;
+  });
+  if (absent && pushed_ == 0 && !failed_ && !lost_because_.empty()) {
+    meters_.report_failure(fmt::format("camera \"{}\" never gave a frame: {}", name_, lost_because_));
+  }
+  return failed_;
+}
+
+}  // namespace camlane::pipeline

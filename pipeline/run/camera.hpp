@@ -1,0 +1,78 @@
+#pragma once
+
+#include "pipeline/base/queue.hpp"
+#include "pipeline/metrics/meters.hpp"
+#include "pipeline/run/inlet.hpp"
+
+namespace camlane::pipeline {
+
+/// When a camera stops by itself.
+struct CameraLimits {
+  std::optional<std::int64_t> frames = {};
+  std::optional<Nanos> media_time = {};
+  /// A file's frames are held back until their time.
+  bool paced = false;
+};
+
+/// A source, and the queue between its thread and its lane.
+class Camera final : public SourcePort, public Inlet {
+ public:
+  Camera(std::string name, int index, std::unique_ptr<Source> source, Device& device, Meters& meters);
+
+  /// Frames that it can have out at once: one being made, those queued, and those under way.
+  static int slots_for(int in_flight) { return 1 + kQueued + in_flight; }
+
+  [[nodiscard]] Source& source() const { return *source_; }
+  [[nodiscard]] const SourceInfo& info() const { return info_; }
+  /// The share of a file that has been played, if that can be told.
+  [[nodiscard]] std::optional<double> progress() const;
+
+  void probe();
+  void prepare(int in_flight, const CameraLimits& limits, std::function<void()> on_lost);
+  /// The source's thread.
+  void run(Nanos epoch);
+  void request_stop() { stop_.raise(); }
+
+  [[nodiscard]] const Flag& stop() const override { return stop_; }
+  [[nodiscard]] Nanos epoch() const override { return epoch_; }
+  Frame acquire(const FrameFormat& format) override;
+  bool push(Frame frame, Nanos work) override;
+  void set_decoder(const std::string& name) override;
+  void set_chain(const std::string& elements) override;
+  void report_lost(const std::string& reason) override;
+  void report_damage(const std::string& what) override;
+
+  Result next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info, bool wait) override;
+  void count_out(const FrameInfo& info, Nanos moment) override;
+  void count_drop(const char* reason) override { meter_.drop(reason); }
+  void abandon(const std::string& reason) override;
+  bool close() override;
+
+ private:
+  static constexpr int kQueued = 3;
+
+  void note_arrival(const Frame& frame);
+
+  std::string name_;
+  int index_;
+  std::unique_ptr<Source> source_;
+  Device& device_;
+  Meters& meters_;
+  CameraMeter& meter_;
+  StageMeter& decode_;
+  SourceInfo info_;
+  CameraLimits limits_;
+  std::function<void()> on_lost_;
+  int slots_ = 0;
+  Nanos epoch_ = 0;
+  FramePool pool_;
+  Queue<Frame> queue_{kQueued};
+  Flag stop_;
+  std::atomic<std::int64_t> pushed_ = 0;
+  std::atomic<Nanos> position_ = 0;
+  std::atomic<bool> failed_ = false;
+  bool delivering_ = false;
+  std::string lost_because_;
+};
+
+}  // namespace camlane::pipeline

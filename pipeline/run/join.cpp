@@ -1,0 +1,149 @@
+#include "pipeline/run/join.hpp"
+
+namespace camlane::pipeline {
+namespace {
+
+Synchronizer::Settings settings_for(const std::vector<JoinMember>& members, const Params& sync) {
+  Synchronizer::Settings settings;
+  settings.live =
+      std::any_of(members.begin(), members.end(), [](const JoinMember& member) { return member.live; });
+  if (sync.has("tolerance_ms")) settings.tolerance = from_seconds(sync.number("tolerance_ms") / 1000);
+  settings.timeout = from_seconds(sync.number("timeout_ms") / 1000);
+  // Room for what a 60 fps camera sends while a set waits.
+  settings.capacity =
+      settings.live ? std::clamp(static_cast<int>(to_seconds(settings.timeout) * 60) + 1, 3, 32) : 3;
+  return settings;
+}
+
+std::vector<bool> outages_of(const std::vector<JoinMember>& members) {
+  std::vector<bool> outages;
+  outages.reserve(members.size());
+  for (const JoinMember& member : members) outages.push_back(member.has_outages);
+  return outages;
+}
+
+}  // namespace
+
+class Join::Entrance final : public Consumer {
+ public:
+  Entrance(Join& join, int index, JoinMember member, Wish wish)
+      : queued(join.settings_.capacity * static_cast<int>(member.nodes.size())),
+        held(member.nodes.size()),
+        join_(join),
+        index_(index),
+        member_(std::move(member)),
+        wish_(std::move(wish)) {}
+
+  [[nodiscard]] std::vector<Tap> taps() const override {
+    std::vector<Tap> taps;
+    for (const int node : member_.nodes) taps.push_back({node, wish_});
+    return taps;
+  }
+
+  void deliver(std::span<const Frame> frames) override {
+    std::unique_lock lock(join_.mutex_);
+    if (!member_.live) join_.has_room_.wait(lock, [&] { return !queued.full(); });
+    if (queued.full()) {
+      join_.synchronizer_.drop_oldest(index_);
+      for (std::size_t i = 0; i < frames.size(); ++i) queued.pop();
+      join_.meter_.drop("queue_full");
+    }
+    for (const Frame& frame : frames) queued.push(frame);
+    const FrameInfo& info = frames[0].info;
+    join_.synchronizer_.push(index_, {info.time, from_seconds(1 / info.fps), now()});
+    lock.unlock();
+    join_.has_news_.notify_one();
+  }
+
+  void camera_lost() override {
+    const std::lock_guard lock(join_.mutex_);
+    if (member_.live) join_.synchronizer_.mark_lost(index_);
+    join_.has_news_.notify_one();
+  }
+
+  void feed_ended(bool failed) override {
+    const std::lock_guard lock(join_.mutex_);
+    join_.synchronizer_.mark_ended(index_, failed);
+    join_.has_news_.notify_one();
+  }
+
+  Ring<Frame> queued;
+  std::vector<Frame> held;
+
+ private:
+  Join& join_;
+  int index_;
+  JoinMember member_;
+  Wish wish_;
+};
+
+Join::Join(const std::vector<JoinMember>& members, const Params& sync, const std::vector<PixelFormat>& pixels,
+           int in_flight, StageMeter& meter, Meters& meters)
+    : meter_(meter),
+      meters_(meters),
+      settings_(settings_for(members, sync)),
+      synchronizer_(outages_of(members), settings_) {
+  // A member's frames can be queued, held, or in a set under way.
+  const Wish wish = {
+      .pixels = pixels, .on_host = false, .keeps_size = true, .quota = settings_.capacity + 1 + in_flight};
+  for (const JoinMember& member : members)
+    entrances_.push_back(
+        std::make_unique<Entrance>(*this, static_cast<int>(entrances_.size()), member, wish));
+}
+
+Join::~Join() = default;
+
+Consumer& Join::entrance(int member) { return *entrances_[member]; }
+
+Inlet::Result Join::next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info, bool wait) {
+  using Kind = Synchronizer::Decision::Kind;
+  std::unique_lock lock(mutex_);
+  while (true) {
+    const Synchronizer::Decision decision = synchronizer_.decide(now());
+    take_chosen();
+    if (decision.kind == Kind::end) return Result::ended;
+    if (decision.kind == Kind::set) {
+      fill_set(decision, frames, presence, info);
+      return Result::frames;
+    }
+    if (!wait) return Result::nothing_yet;
+    if (decision.time == 0) {
+      has_news_.wait(lock);
+    } else {
+      has_news_.wait_until(lock, time_point(decision.time));
+    }
+  }
+}
+
+void Join::take_chosen() {
+  bool taken = false;
+  for (std::size_t i = 0; i < entrances_.size(); ++i) {
+    const Synchronizer::Choice& choice = synchronizer_.choices()[i];
+    for (int count = 0; count < choice.take; ++count) {
+      for (Frame& frame : entrances_[i]->held) frame = entrances_[i]->queued.pop();
+      taken = true;
+    }
+    if (choice.skipped > 0) meter_.drop("late", choice.skipped);
+  }
+  if (taken) has_room_.notify_all();
+}
+
+void Join::fill_set(const Synchronizer::Decision& decision, std::span<Frame> frames,
+                    std::span<Presence> presence, FrameInfo& info) {
+  const Nanos moment = now();
+  info = {sets_++, decision.time, 1 / to_seconds(decision.period), moment, moment};
+  std::size_t input = 0;
+  for (std::size_t i = 0; i < entrances_.size(); ++i) {
+    const Synchronizer::Choice& choice = synchronizer_.choices()[i];
+    for (const Frame& frame : entrances_[i]->held) {
+      presence[input] = choice.presence;
+      frames[input++] = choice.presence == Presence::missing ? Frame() : frame;
+      if (choice.take == 0 || choice.presence != Presence::current) continue;
+      info.captured = std::min(info.captured, frame.info.captured);
+      info.recorded_utc = frame.info.recorded_utc;
+    }
+  }
+  meter_.add_skew(decision.skew);
+}
+
+}  // namespace camlane::pipeline

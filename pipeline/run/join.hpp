@@ -1,0 +1,51 @@
+#pragma once
+
+#include "pipeline/consumer.hpp"
+#include "pipeline/metrics/meters.hpp"
+#include "pipeline/run/inlet.hpp"
+#include "pipeline/run/synchronizer.hpp"
+
+namespace camlane::pipeline {
+
+/// One feed, and the nodes of it that are joined. They travel together, as they are one moment.
+struct JoinMember {
+  std::vector<int> nodes;
+  bool live = false;
+  bool has_outages = false;
+};
+
+/// Collects frames from several lanes, and gives the synchronizer's sets to the join's own lane.
+class Join final : public Inlet {
+ public:
+  Join(const std::vector<JoinMember>& members, const Params& sync, const std::vector<PixelFormat>& pixels,
+       int in_flight, StageMeter& meter, Meters& meters);
+  ~Join() override;
+
+  Consumer& entrance(int member);
+
+  Result next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info, bool wait) override;
+  void count_out(const FrameInfo& /*info*/, Nanos moment) override { meters_.note_frame_out(moment); }
+  void count_drop(const char* reason) override { meter_.drop(reason); }
+  void abandon(const std::string& /*reason*/) override { failed_ = true; }
+  bool close() override { return failed_; }
+
+ private:
+  class Entrance;
+
+  void take_chosen();
+  void fill_set(const Synchronizer::Decision& decision, std::span<Frame> frames, std::span<Presence> presence,
+                FrameInfo& info);
+
+  StageMeter& meter_;
+  Meters& meters_;
+  std::mutex mutex_;
+  std::condition_variable has_news_;
+  std::condition_variable has_room_;
+  Synchronizer::Settings settings_;
+  Synchronizer synchronizer_;
+  std::vector<std::unique_ptr<Entrance>> entrances_;
+  std::int64_t sets_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace camlane::pipeline

@@ -1,0 +1,98 @@
+#include "pipeline/run/output.hpp"
+
+#include <limits>
+
+#include "pipeline/base/errors.hpp"
+#include "pipeline/base/log.hpp"
+
+namespace camlane::pipeline {
+namespace {
+constexpr Nanos kRetryAfter = 2 * kSecond;
+constexpr Nanos kStuckAfter = 3 * kSecond;
+}  // namespace
+
+void Patience::check(Nanos last_progress) const {
+  if (*ending_ && now() - last_progress > kStuckAfter)
+    fail("it is stuck and the run is ending, so it was given up");
+}
+
+Output::Output(std::unique_ptr<Sink> sink, std::string feed, int feed_index, int node, bool live,
+               StageMeter& meter, Meters& meters)
+    : sink_(std::move(sink)),
+      feed_(std::move(feed)),
+      feed_index_(feed_index),
+      node_(node),
+      live_(live),
+      meter_(meter),
+      meters_(meters),
+      queue_(capacity()) {}
+
+std::vector<Tap> Output::taps() const {
+  Wish wish = sink_->wish();
+  wish.quota = sink_->is_instant() ? 0 : capacity() + 1;
+  return {{node_, wish}};
+}
+
+void Output::deliver(std::span<const Frame> frames) {
+  if (sink_->is_instant()) return write(frames[0], now());
+  if (!live_) {
+    queue_.push({frames[0], now()});
+  } else if (!queue_.push_over_oldest({frames[0], now()})) {
+    meter_.drop("queue_full");
+  }
+}
+
+void Output::feed_ended(bool /*failed*/) {
+  if (live_) patience_.run_out();
+  queue_.close();
+}
+
+void Output::run() {
+  const bool watches = live_ && sink_->shows_outages();
+  while (!queue_.finished()) {
+    if (const std::optional<Queued> queued = watches ? queue_.pop_within(200 * kMillisecond) : queue_.pop()) {
+      outage_ = false;
+      write(queued->frame, queued->since);
+    } else if (outage_ && failure_.empty()) {
+      attempt([&] { sink_->show_outage(patience_); });
+    }
+  }
+  const Nanos start = now();
+  attempt([&] { sink_->finish(patience_); });
+  meter_.add_busy(now() - start, feed_index_);
+  meters_.note_frame_out(now());
+}
+
+void Output::write(const Frame& frame, Nanos queued_since) {
+  const Nanos start = now();
+  if (start < retry_at_ || !attempt([&] { sink_->write(frame, patience_); }))
+    return meter_.drop("output_failed");
+  const Nanos end = now();
+  meter_.add(feed_, frame.info.number, start, end - start, start - queued_since, feed_index_);
+  meter_.add_end_to_end(end - frame.info.captured);
+  // A file takes a few frames before it shows that the disk is still full.
+  if (!failure_.empty() && end - retry_at_ > kRetryAfter) {
+    log::info("output \"{}\" of \"{}\" works again", meter_.name(), feed_);
+    failure_.clear();
+    meters_.set_output_error(meter_.name(), feed_, "");
+  }
+}
+
+bool Output::attempt(const std::function<void()>& action) {
+  try {
+    action();
+    return true;
+  } catch (const std::exception& error) {
+    const bool retries = live_ && !patience_.has_run_out();
+    if (failure_.empty()) {
+      meters_.report_failure(fmt::format("output \"{}\" of \"{}\": {}{}", meter_.name(), feed_, error.what(),
+                                         retries ? "; retrying" : ""));
+    }
+    failure_ = error.what();
+    meters_.set_output_error(meter_.name(), feed_, failure_);
+    retry_at_ = retries ? now() + kRetryAfter : std::numeric_limits<Nanos>::max();
+    return false;
+  }
+}
+
+}  // namespace camlane::pipeline

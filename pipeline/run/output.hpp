@@ -1,0 +1,54 @@
+#pragma once
+
+#include "pipeline/base/queue.hpp"
+#include "pipeline/metrics/meters.hpp"
+#include "pipeline/sink.hpp"
+
+namespace camlane::pipeline {
+
+/// One feed's sink, behind a queue. On a live feed it drops its own oldest frames, and retries after a
+/// failure.
+class Output final : public Consumer {
+ public:
+  Output(std::unique_ptr<Sink> sink, std::string feed, int feed_index, int node, bool live, StageMeter& meter,
+         Meters& meters);
+
+  [[nodiscard]] Sink& sink() const { return *sink_; }
+  [[nodiscard]] StageMeter& meter() const { return meter_; }
+  [[nodiscard]] const std::string& feed() const { return feed_; }
+
+  /// The sink's thread, unless it is instant. Returns once the feed has ended and the sink is finished.
+  void run();
+  void run_out_of_patience() { patience_.run_out(); }
+
+  [[nodiscard]] std::vector<Tap> taps() const override;
+  bool wants(const FrameInfo& info) override { return sink_->wants(info); }
+  void deliver(std::span<const Frame> frames) override;
+  void camera_lost() override { outage_ = true; }
+  void feed_ended(bool failed) override;
+
+ private:
+  struct Queued {
+    Frame frame;
+    Nanos since = 0;
+  };
+
+  [[nodiscard]] int capacity() const { return live_ ? 8 : 2; }
+  void write(const Frame& frame, Nanos queued_since);
+  bool attempt(const std::function<void()>& action);
+
+  std::unique_ptr<Sink> sink_;
+  std::string feed_;
+  int feed_index_;
+  int node_;
+  bool live_;
+  StageMeter& meter_;
+  Meters& meters_;
+  Queue<Queued> queue_;
+  Patience patience_;
+  std::atomic<bool> outage_ = false;
+  std::string failure_;
+  Nanos retry_at_ = 0;
+};
+
+}  // namespace camlane::pipeline

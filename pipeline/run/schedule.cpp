@@ -1,0 +1,194 @@
+#include "pipeline/run/schedule.hpp"
+
+#include "kernels/copy/copy.hpp"
+#include "pipeline/base/errors.hpp"
+
+namespace camlane::pipeline {
+namespace {
+
+constexpr Presence kCurrent = Presence::current;
+
+bool is_read_by_a_step(const Plan& plan, int value) {
+  return std::any_of(plan.steps.begin(), plan.steps.end(), [&](const Plan::Step& step) {
+    return !step.is_on_demand && std::count(step.inputs.begin(), step.inputs.end(), value) > 0;
+  });
+}
+
+}  // namespace
+
+void Schedule::StepTask::run(const Executor& on) noexcept {
+  try {
+    work.on = on;
+    if (stage == nullptr) return kernels::transfer(work.input(), work.output, on);
+    stage->enqueue(work);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+}
+
+Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string feed, int in_flight)
+    : plan_(std::move(plan)),
+      rows_(std::move(rows)),
+      device_(device),
+      feed_(std::move(feed)),
+      pools_(plan_.values.size()),
+      tickets_(in_flight),
+      needed_(plan_.values.size()),
+      ready_at_(plan_.values.size()) {
+  for (const Plan::Step& step : plan_.steps) {
+    const Plan::Value& value = plan_.values[step.output];
+    const Event::Use use = is_read_by_a_step(plan_, step.output) ? Event::Use::order : Event::Use::wake;
+    pools_[step.output] = FramePool(device, *value.format, value.memory, value.slots, use);
+    if (step.stage) step.stage->prepare(device);
+  }
+  for (std::size_t slot = 0; slot < tickets_.size(); ++slot) {
+    Ticket& ticket = tickets_[slot];
+    ticket.values.resize(plan_.values.size());
+    ticket.presence.resize(plan_.values.size());
+    ticket.awaited.resize(plan_.values.size());
+    ticket.tasks.resize(plan_.steps.size());
+    for (std::size_t index = 0; index < plan_.steps.size(); ++index) {
+      StepTask& task = ticket.tasks[index];
+      task.stage = plan_.steps[index].stage.get();
+      task.inputs.resize(plan_.steps[index].inputs.size());
+      task.work.inputs = task.inputs;
+      task.work.presence = index == 0 ? std::span<const Presence>(ticket.presence.data(), task.inputs.size())
+                                      : std::span(&kCurrent, 1);
+      task.work.slot = static_cast<int>(slot);
+      task.started = device.make_event(Event::Use::timing);
+      task.ended = device.make_event(Event::Use::timing);
+    }
+  }
+}
+
+bool Schedule::has_room_for(int tap) const {
+  for (int value = plan_.taps[tap]; plan_.values[value].step >= 0;) {
+    const Plan::Step& step = plan_.steps[plan_.values[value].step];
+    if (!step.is_on_demand) break;
+    if (!pools_[value].has_free_slot()) return false;
+    value = step.inputs[0];
+  }
+  return true;
+}
+
+void Schedule::submit(int slot, std::span<Frame> inputs, std::span<const Presence> presence,
+                      const FrameInfo& info, const std::vector<char>& wanted, bool timed) {
+  Ticket& ticket = tickets_[slot];
+  ticket.info = info;
+  ticket.timed = timed;
+  for (std::size_t i = 0; i < inputs.size(); ++i) ticket.values[i] = std::exchange(inputs[i], {});
+  std::copy(presence.begin(), presence.end(), ticket.presence.begin());
+  std::fill(needed_.begin(), needed_.end(), 0);
+  for (std::size_t tap = 0; tap < wanted.size(); ++tap) {
+    if (wanted[tap] != 0) needed_[plan_.taps[tap]] = 1;
+  }
+  for (auto step = plan_.steps.rbegin(); step != plan_.steps.rend(); ++step) {
+    if (!step->is_configured && needed_[step->output] == 0) continue;
+    needed_[step->output] = 1;
+    for (const int input : step->inputs) needed_[input] = 1;
+  }
+  for (int index = 0; index < std::ssize(plan_.steps) && !ticket.failure; ++index) {
+    try {
+      if (needed_[plan_.steps[index].output] != 0) queue_step(ticket, index);
+    } catch (...) {
+      ticket.failure = blame(index, std::current_exception());
+    }
+  }
+}
+
+void Schedule::queue_step(Ticket& ticket, int index) {
+  const Plan::Step& step = plan_.steps[index];
+  StepTask& task = ticket.tasks[index];
+  Frame& output = ticket.values[step.output] = pools_[step.output].acquire();
+  output.info = task.work.info = ticket.info;
+  task.work.output = output.view;
+  for (std::size_t i = 0; i < step.inputs.size(); ++i) task.inputs[i] = ticket.values[step.inputs[i]].view;
+
+  SharedStream& shared = *rows_[index].stream;
+  const std::lock_guard lock(shared.mutex);
+  for (const int input : step.inputs) {
+    const int maker = plan_.values[input].step;
+    if (maker >= 0 && rows_[maker].stream != &shared) shared.stream->wait(*ticket.values[input].ready);
+  }
+  if (ticket.timed) shared.stream->record(*task.started);
+  device_.begin_range(step.name.c_str());
+  shared.stream->submit(task);
+  device_.end_range();
+  task.queued = true;
+  if (ticket.timed) shared.stream->record(*task.ended);
+  shared.stream->record(*output.ready);
+  for (const int input : step.inputs) ticket.awaited[input] = 1;
+}
+
+void Schedule::complete(int slot) {
+  Ticket& ticket = tickets_[slot];
+  const int steps = static_cast<int>(plan_.steps.size());
+  // Even after a failure everything queued is waited for, since its buffers are about to be freed.
+  std::exception_ptr device_failure;
+  for (int index = 0; index < steps; ++index) {
+    const int value = plan_.steps[index].output;
+    try {
+      if (ticket.tasks[index].queued && ticket.awaited[value] == 0) ticket.values[value].ready->wait();
+    } catch (const std::exception& error) {
+      Names names;
+      for (const Plan::Step& step : plan_.steps) {
+        if (step.stage && ticket.values[step.output]) names.push_back('"' + step.name + '"');
+      }
+      // The GPU reports a fault to whoever asks next, and does not say whose it was.
+      device_failure = std::make_exception_ptr(std::runtime_error(fmt::format(
+          "stage {}: {}", names.empty() ? plan_.steps[index].name : join(names, " or "), error.what())));
+    }
+  }
+  for (int index = 0; index < steps; ++index) {
+    if (ticket.tasks[index].failure) std::rethrow_exception(blame(index, ticket.tasks[index].failure));
+  }
+  if (ticket.failure || device_failure)
+    std::rethrow_exception(ticket.failure ? ticket.failure : device_failure);
+  std::fill(ready_at_.begin(), ready_at_.end(), ticket.info.arrived);
+  for (int index = 0; index < steps; ++index) {
+    StepTask& task = ticket.tasks[index];
+    if (!task.queued) continue;
+    try {
+      measure(ticket, index);
+      if (task.stage != nullptr) task.stage->completed(task.work);
+    } catch (...) {
+      std::rethrow_exception(blame(index, std::current_exception()));
+    }
+  }
+}
+
+void Schedule::measure(const Ticket& ticket, int index) {
+  if (!ticket.timed) return rows_[index].meter->add_untimed(rows_[index].bytes);
+  const Plan::Step& step = plan_.steps[index];
+  const StepTask& task = ticket.tasks[index];
+  const Nanos start = task.started->moment();
+  const Nanos length = task.ended->since(*task.started);
+  ready_at_[step.output] = start + length;
+  rows_[index].meter->add(feed_, ticket.info.number, start, length, start - ready_at_[step.inputs[0]], 0,
+                          rows_[index].bytes);
+}
+
+void Schedule::release(int slot) {
+  Ticket& ticket = tickets_[slot];
+  for (Frame& frame : ticket.values) frame = {};
+  std::fill(ticket.awaited.begin(), ticket.awaited.end(), 0);
+  for (StepTask& task : ticket.tasks) {
+    task.queued = false;
+    task.failure = nullptr;
+  }
+  ticket.failure = nullptr;
+}
+
+std::exception_ptr Schedule::blame(int step, const std::exception_ptr& failure) const {
+  std::string cause = "an unknown exception";
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::exception& error) {
+    cause = error.what();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the cause stays unknown.
+  }
+  return std::make_exception_ptr(
+      std::runtime_error(fmt::format("stage \"{}\": {}", plan_.steps[step].name, cause)));
+}
+
+}  // namespace camlane::pipeline

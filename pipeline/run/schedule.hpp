@@ -1,0 +1,80 @@
+#pragma once
+
+#include <exception>
+
+#include "pipeline/metrics/meters.hpp"
+#include "pipeline/plan/plan.hpp"
+#include "pipeline/run/streams.hpp"
+
+namespace camlane::pipeline {
+
+/// A plan with its pools and events: queues a frame's steps on their streams, and collects them again.
+class Schedule {
+ public:
+  struct Row {
+    SharedStream* stream;
+    StageMeter* meter;
+    std::size_t bytes;
+  };
+
+  /// `rows` has one for each step.
+  Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string feed, int in_flight);
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+
+  /// Whether a tap's on-demand steps have slots for another frame.
+  [[nodiscard]] bool has_room_for(int tap) const;
+
+  /// Queues the configured stages, and what the `wanted` taps need. `slot` must be free.
+  void submit(int slot, std::span<Frame> inputs, std::span<const Presence> presence, const FrameInfo& info,
+              const std::vector<char>& wanted, bool timed);
+  /// Waits for all of that work. Throws with the stage's name if any of it failed.
+  void complete(int slot);
+  [[nodiscard]] const Frame& result(int slot, int tap) const {
+    return tickets_[slot].values[plan_.taps[tap]];
+  }
+  void release(int slot);
+
+ private:
+  class StepTask final : public Task {
+   public:
+    void run(const Executor& on) noexcept override;
+    [[nodiscard]] std::span<const ImageView> reads() const override { return inputs; }
+    [[nodiscard]] const ImageView& writes() const override { return work.output; }
+
+    Stage* stage = nullptr;
+    std::vector<ImageView> inputs;
+    Work work;
+    std::unique_ptr<Event> started;
+    std::unique_ptr<Event> ended;
+    bool queued = false;
+    std::exception_ptr failure;
+  };
+
+  /// One frame under way. It holds a lease on all that its steps read and write.
+  struct Ticket {
+    std::vector<Frame> values;
+    std::vector<Presence> presence;
+    std::vector<StepTask> tasks;
+    /// Values that a queued step waits for, so that the host need not.
+    std::vector<char> awaited;
+    FrameInfo info;
+    bool timed = false;
+    std::exception_ptr failure;
+  };
+
+  void queue_step(Ticket& ticket, int index);
+  void measure(const Ticket& ticket, int index);
+  [[nodiscard]] std::exception_ptr blame(int step, const std::exception_ptr& failure) const;
+
+  Plan plan_;
+  std::vector<Row> rows_;
+  Device& device_;
+  std::string feed_;
+  std::vector<FramePool> pools_;
+  std::vector<Ticket> tickets_;
+  std::vector<char> needed_;
+  std::vector<Nanos> ready_at_;
+};
+
+}  // namespace camlane::pipeline

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "pipeline/device/device.hpp"
+
+namespace camlane::pipeline {
+
+/// A stream that all feeds use. Whoever queues on it holds the mutex from the first event to the last.
+struct SharedStream {
+  int number = 0;
+  std::mutex mutex;
+  std::unique_ptr<Stream> stream;
+};
+
+/// A stream for each stage's name, or one for all when serial.
+class Streams {
+ public:
+  Streams(Device& device, bool serial) : device_(device), serial_(serial) {}
+
+  SharedStream& of(const std::string& stage) {
+    const std::lock_guard lock(mutex_);
+    const auto [entry, added] = streams_.try_emplace(serial_ ? "" : stage);
+    if (added) entry->second.number = static_cast<int>(streams_.size()) - 1;
+    if (!entry->second.stream) entry->second.stream = device_.make_stream();
+    return entry->second;
+  }
+
+  [[nodiscard]] bool is_serial() const { return serial_; }
+
+  /// When serial, only the holder has a frame under way.
+  std::unique_lock<std::mutex> take_turn() {
+    return serial_ ? std::unique_lock(turn_) : std::unique_lock<std::mutex>();
+  }
+
+ private:
+  Device& device_;
+  bool serial_;
+  std::mutex mutex_;
+  std::mutex turn_;
+  std::map<std::string, SharedStream> streams_;
+};
+
+}  // namespace camlane::pipeline

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "pipeline/consumer.hpp"
+
+namespace camlane::pipeline {
+
+/// Lets a stuck output give up once the run is ending, and not before. Copies share their state.
+class Patience {
+ public:
+  void run_out() { *ending_ = true; }
+
+  [[nodiscard]] bool has_run_out() const { return *ending_; }
+  /// Throws if the run is ending and nothing has moved since `last_progress`.
+  void check(Nanos last_progress) const;
+
+ private:
+  std::shared_ptr<std::atomic<bool>> ending_ = std::make_shared<std::atomic<bool>>(false);
+};
+
+/// One feed's output. After `open`, it is used on a thread of its own.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  /// Before planning, and not for `check`: picks an encoder, takes a port. Refuses what cannot work.
+  virtual void open() {}
+  /// The quota is the pipeline's to set.
+  [[nodiscard]] virtual Wish wish() const = 0;
+  /// The elements in use, for `doctor`.
+  [[nodiscard]] virtual std::string chain() const { return ""; }
+  /// Whether it takes no time at all, and so needs no thread.
+  [[nodiscard]] virtual bool is_instant() const { return false; }
+  [[nodiscard]] virtual bool wants(const FrameInfo& /*info*/) const { return true; }
+  /// Keeps no lease. If it throws in a live run, it is called again later and starts afresh.
+  virtual void write(const Frame& frame, const Patience& patience) = 0;
+  /// A live camera has gone, so a screen should stop showing its last picture.
+  [[nodiscard]] virtual bool shows_outages() const { return false; }
+  virtual void show_outage(const Patience& /*patience*/) {}
+  virtual void finish(const Patience& /*patience*/) {}
+};
+
+}  // namespace camlane::pipeline

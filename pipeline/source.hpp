@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "pipeline/base/flag.hpp"
+#include "pipeline/frame.hpp"
+
+namespace camlane::pipeline {
+
+enum class CameraState { connecting, live, lost, ended, failed };
+
+struct SourceInfo {
+  /// Of the first frame, or what a live camera's config declares.
+  std::optional<FrameFormat> format = {};
+  /// Whether `format` was seen and not just declared.
+  bool format_is_certain = true;
+  bool on_device = false;
+  /// Whether it will `acquire` its frames, which are then allocated before the start.
+  bool uses_pool = false;
+  /// Frames that it keeps itself, in place of a pool.
+  int own_slots = 0;
+  double fps = 0;
+  /// The length to be played, or 0 if it is endless or unknown.
+  Nanos duration = 0;
+  std::string decoder = "none";
+};
+
+/// The pipeline as a source sees it, from the source's own thread.
+class SourcePort {
+ public:
+  virtual ~SourcePort() = default;
+
+  [[nodiscard]] virtual const Flag& stop() const = 0;
+  /// The start of the run on the monotonic clock.
+  [[nodiscard]] virtual Nanos epoch() const = 0;
+
+  /// A frame to fill, in memory that uploads fast.
+  virtual Frame acquire(const FrameFormat& format) = 0;
+  /// Hands a frame on, with the time that making it took. Returns false when no more are wanted.
+  virtual bool push(Frame frame, Nanos work) = 0;
+
+  virtual void set_decoder(const std::string& name) = 0;
+  /// The elements in use, for `doctor`.
+  virtual void set_chain(const std::string& elements) = 0;
+  /// A live camera has stopped delivering, or has not started. The next `push` makes it live again.
+  virtual void report_lost(const std::string& reason) = 0;
+  /// Some input could not be read. The run goes on, and its exit status is 1.
+  virtual void report_damage(const std::string& what) = 0;
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// A live source keeps its own pace, and its frames may be dropped.
+  [[nodiscard]] virtual bool is_live() const = 0;
+  /// Whether its times are capture times, in which a gap is an outage.
+  [[nodiscard]] virtual bool has_outages() const { return is_live(); }
+  /// Learns what it can without opening a live camera or writing anything. Refuses what cannot be read.
+  virtual SourceInfo probe() = 0;
+  /// Slow preparations, so that they are not counted in the run.
+  virtual void prepare() {}
+  /// Delivers until it ends or is stopped. Throws if it fails.
+  virtual void run(SourcePort& port) = 0;
+};
+
+}  // namespace camlane::pipeline

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+
+#include "pipeline/config/params.hpp"
+#include "pipeline/frame.hpp"
+
+namespace camlane::pipeline {
+
+class FileClaims;
+
+/// How an input stands in a joined set. `ended` holds its last picture; `missing` has none.
+enum class Presence { current, ended, missing };
+
+/// One frame's work for a stage.
+struct Work {
+  /// A missing input of a join is an empty view.
+  std::span<const ImageView> inputs;
+  std::span<const Presence> presence;
+  ImageView output;
+  FrameInfo info;
+  /// Under `kMaxInFlight`, and different for each of this stage's frames that are under way.
+  int slot = 0;
+  Executor on;
+
+  [[nodiscard]] const ImageView& input() const { return inputs[0]; }
+};
+
+inline constexpr int kMaxInFlight = 4;
+
+/// At a join, an input that has not been seen yet has no format.
+using InputFormats = std::span<const std::optional<FrameFormat>>;
+
+/// One camera's instance of a stage, or the one instance of a join.
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  /// Gives the output's format, or refuses. Called again, with no work under way, when an input changes.
+  virtual FrameFormat configure(InputFormats inputs) { return *inputs[0]; }
+  /// Follows `configure` in a run: the place to allocate and to open files.
+  virtual void prepare(Device& /*device*/) {}
+  /// Never allocates or waits.
+  virtual void enqueue(const Work& work) = 0;
+  /// The work is done. Called in frame order.
+  virtual void completed(const Work& /*work*/) {}
+  /// After the last frame.
+  virtual void finish() {}
+  /// Lines for `camlane check`.
+  [[nodiscard]] virtual Names notes() const { return {}; }
+};
+
+struct JoinedInput {
+  std::string camera;
+  std::string from;
+};
+
+struct StageSetup {
+  const Params& params;
+  /// The camera's name, or a join's own.
+  std::string feed;
+  std::vector<JoinedInput> joined;
+  FileClaims& files;
+};
+
+inline const std::vector<PixelFormat> kRgbaOnly = {PixelFormat::rgba};
+inline const std::vector<PixelFormat> kRgbaOrGray = {PixelFormat::rgba, PixelFormat::gray};
+
+struct StageInfo {
+  std::string type;
+  std::string summary;
+  ParamTable params;
+  std::function<std::unique_ptr<Stage>(const StageSetup&)> make;
+  /// What it reads. The planner converts anything else to the first. Empty takes all.
+  std::vector<PixelFormat> accepts = kRgbaOrGray;
+  /// It takes all the cameras and gives one feed.
+  bool joins = false;
+  /// It only reads, and its input passes through.
+  bool observes = false;
+};
+
+template <class T>
+std::unique_ptr<Stage> make_stage(const StageSetup& setup) {
+  if constexpr (std::is_default_constructible_v<T>) {
+    return std::make_unique<T>();
+  } else {
+    return std::make_unique<T>(setup);
+  }
+}
+
+}  // namespace camlane::pipeline
