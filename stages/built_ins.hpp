@@ -1,0 +1,29 @@
+#pragma once
+
+#include "stages/sinks/sinks.hpp"
+
+namespace camlane::stages {
+
+class Recording;
+
+/// Every stage that comes with camlane.
+const std::vector<StageInfo>& built_in_stages();
+
+/// Sources and sinks by their URIs, for one run.
+class BuiltIns : public Components {
+ public:
+  std::unique_ptr<Source> make_source(const Endpoint& camera, const Surroundings& around) override;
+  std::unique_ptr<Sink> make_sink(const Endpoint& output, const std::string& feed, bool live,
+                                  const Surroundings& around) override;
+  std::unique_ptr<pipeline::Stage> make_converter(const FrameFormat& target) override;
+
+ protected:
+  /// For app://, which only a program that uses the library can feed.
+  virtual std::unique_ptr<Source> make_app_source(const Endpoint& camera, const Surroundings& around);
+
+ private:
+  std::shared_ptr<Recording> recording_;
+  SinkCommons commons_;
+};
+
+}  // namespace camlane::stages

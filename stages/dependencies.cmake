@@ -1,0 +1,20 @@
+pkg_check_modules(GST REQUIRED IMPORTED_TARGET gstreamer-1.0>=1.20 gstreamer-app-1.0 gstreamer-video-1.0 gstreamer-base-1.0
+                  gstreamer-rtsp-server-1.0 gio-2.0)
+
+# By module, since Debian's CMake files for OpenCV come only with all of it, and JetPack has its own build.
+find_path(OPENCV_INCLUDE opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
+add_library(opencv_modules INTERFACE IMPORTED)
+target_include_directories(opencv_modules INTERFACE ${OPENCV_INCLUDE})
+foreach(module core imgproc imgcodecs calib3d)
+  find_library(OPENCV_${module} opencv_${module} REQUIRED)
+  target_link_libraries(opencv_modules INTERFACE ${OPENCV_${module}})
+endforeach()
+
+set(CAMLANE_HAS_GST_CUDA 0)
+if(CAMLANE_HAS_CUDA AND CAMLANE_GST_CUDA)
+  pkg_check_modules(GST_CUDA IMPORTED_TARGET gstreamer-cuda-1.0)
+  find_path(GL_INCLUDE GL/gl.h)
+  if(GST_CUDA_FOUND AND GL_INCLUDE)
+    set(CAMLANE_HAS_GST_CUDA 1)
+  endif()
+endif()

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "pipeline/stage.hpp"
+#include "stages/names.hpp"
+
+namespace camlane::stages {
+
+StageInfo rgba_stage();
+StageInfo bilateral_stage();
+StageInfo gray_stage();
+StageInfo flip_stage();
+StageInfo crop_stage();
+StageInfo resize_stage();
+StageInfo erode_stage();
+StageInfo dilate_stage();
+StageInfo add_stage();
+StageInfo stats_stage();
+StageInfo mosaic_stage();
+StageInfo undistort_stage();
+StageInfo surround_stage();
+
+/// See `Components::make_converter`.
+std::unique_ptr<Stage> make_converter(const FrameFormat& target);
+
+}  // namespace camlane::stages

@@ -1,0 +1,150 @@
+#include <opencv2/imgproc.hpp>
+
+#include "kernels/draw/draw.hpp"
+#include "kernels/resize/resize.hpp"
+#include "stages/filters/filters.hpp"
+#include "stages/filters/sizing.hpp"
+
+namespace camlane::stages {
+namespace {
+
+using kernels::Rect;
+
+/// A line of text, drawn beforehand, for the corner of a tile.
+class Label {
+ public:
+  Label() = default;
+
+  Label(const std::string& text, const Rect& tile, Device& device) {
+    const double scale = std::max(0.35, tile.height / 720.0);
+    const int thickness = std::max(1, static_cast<int>(std::lround(1.6 * scale)));
+    int descent = 0;
+    const cv::Size ink = cv::getTextSize(text, cv::FONT_HERSHEY_SIMPLEX, scale, thickness, &descent);
+    place_ = {tile.x, tile.y, std::min(ink.width + 2 * descent, tile.width),
+              std::min(ink.height + 2 * descent, tile.height)};
+    cv::Mat mask = cv::Mat::zeros(place_.height, place_.width, CV_8U);
+    cv::putText(mask, text, {descent, ink.height + descent * 3 / 4}, cv::FONT_HERSHEY_SIMPLEX, scale, 255,
+                thickness, cv::LINE_AA);
+    pixels_ = device.copy_in(std::as_bytes(std::span(mask.data, mask.total())));
+  }
+
+  void draw(const Work& work) const {
+    if (!pixels_) return;
+    const ImageView mask = {{PixelFormat::gray, place_.width, place_.height},
+                            {{{pixels_.get(), place_.width}}}};
+    kernels::stamp(mask, work.output.region(place_), work.on);
+  }
+
+ private:
+  Rect place_;
+  Buffer pixels_ = no_buffer();
+};
+
+class Mosaic final : public Stage {
+ public:
+  explicit Mosaic(const StageSetup& setup) : params_(setup.params), tiles_(setup.joined.size()) {
+    const int count = static_cast<int>(tiles_.size());
+    const bool branches = params_.names("from").size() > 1;
+    columns_ = params_.integer_or("columns", static_cast<int>(std::ceil(std::sqrt(count))));
+    rows_ = (count + columns_ - 1) / columns_;
+    for (int i = 0; i < count; ++i)
+      tiles_[i].name = setup.joined[i].camera + (branches ? ": " + setup.joined[i].from : "");
+  }
+
+  FrameFormat configure(InputFormats inputs) override {
+    if (!format_) format_ = first_format(inputs);
+    const auto [width, height] = format_->image.size();
+    if (width < columns_ || height < rows_)
+      refuse("{} columns and {} rows do not fit in {}x{}", columns_, rows_, width, height);
+    std::int64_t covered = 0;
+    for (int i = 0; i < std::ssize(tiles_); ++i) {
+      const int left = i % columns_ * width / columns_;
+      const int top = i / columns_ * height / rows_;
+      Tile& tile = tiles_[i];
+      tile.picture = tile.cell = {left, top, (i % columns_ + 1) * width / columns_ - left,
+                                  (i / columns_ + 1) * height / rows_ - top};
+      if (inputs[i]) {
+        const Rect fitted = kernels::letterbox(shown_size(*inputs[i], format_->pixel_shape),
+                                               {tile.cell.width, tile.cell.height});
+        tile.picture = {left + fitted.x, top + fitted.y, fitted.width, fitted.height};
+      }
+      covered += std::int64_t{tile.picture.width} * tile.picture.height;
+    }
+    has_gaps_ = covered < std::int64_t{width} * height;
+    return *format_;
+  }
+
+  void prepare(Device& device) override {
+    for (Tile& tile : tiles_) {
+      tile.missing = Label(tile.name + ": NO SIGNAL", tile.cell, device);
+      if (!params_.flag("labels")) continue;
+      tile.current = Label(tile.name, tile.cell, device);
+      tile.ended = Label(tile.name + ": ENDED", tile.cell, device);
+    }
+  }
+
+  void enqueue(const Work& work) override {
+    if (has_gaps_) kernels::fill(work.output, kernels::Fill::black, work.on);
+    for (std::size_t i = 0; i < tiles_.size(); ++i) {
+      const Tile& tile = tiles_[i];
+      if (work.inputs[i].empty()) {
+        kernels::fill(work.output.region(tile.cell), kernels::Fill::hatch, work.on);
+        tile.missing.draw(work);
+      } else {
+        kernels::resize(work.inputs[i], work.output.region(tile.picture), kernels::ResizeFilter::area,
+                        work.on);
+        (work.presence[i] == Presence::ended ? tile.ended : tile.current).draw(work);
+      }
+    }
+  }
+
+ private:
+  struct Tile {
+    std::string name;
+    Rect cell;
+    Rect picture;
+    Label current;
+    Label ended;
+    Label missing;
+  };
+
+  /// Tiles as large as the largest input, within 1080p for the whole.
+  [[nodiscard]] FrameFormat first_format(InputFormats inputs) const {
+    const auto area = [](const std::optional<FrameFormat>& format) {
+      return format ? format->image.width * format->image.height : 0;
+    };
+    const FrameFormat& largest = **std::max_element(
+        inputs.begin(), inputs.end(), [&](const auto& a, const auto& b) { return area(a) < area(b); });
+    const double scale =
+        std::min({1.0, 1920.0 / columns_ / largest.image.width, 1080.0 / rows_ / largest.image.height});
+    const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
+    return largest.with_size(
+        size_from(params_, {columns_ * scaled(largest.image.width), rows_ * scaled(largest.image.height)}));
+  }
+
+  Params params_;
+  std::vector<Tile> tiles_;
+  int columns_;
+  int rows_;
+  std::optional<FrameFormat> format_;
+  bool has_gaps_ = false;
+};
+
+}  // namespace
+
+StageInfo mosaic_stage() {
+  return {
+      .type = "mosaic",
+      .summary = "Joins the cameras, or branches, into a grid. A lost camera's tile is hatched.",
+      .params = {param::integer("columns", {}, 1, 256, "The default makes the grid about square."),
+                 param::integer(
+                     "width", {}, 1, kernels::kMaxImageSide,
+                     "Of the whole grid. By default tiles keep their size, within 1920x1080 in all."),
+                 param::integer("height", {}, 1, kernels::kMaxImageSide, "Likewise."),
+                 param::boolean("labels", true, "Writes each tile's name on it. The font has only ASCII.")},
+      .make = make_stage<Mosaic>,
+      .accepts = kRgbaOnly,
+      .joins = true};
+}
+
+}  // namespace camlane::stages

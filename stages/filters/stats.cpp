@@ -1,0 +1,63 @@
+#include "kernels/stats/stats.hpp"
+
+#include "stages/filters/filters.hpp"
+#include "stages/filters/stats_file.hpp"
+
+namespace camlane::stages {
+namespace {
+
+class Statistics final : public Stage {
+ public:
+  explicit Statistics(const StageSetup& setup) : camera_(setup.feed) {
+    if (setup.params.has("file")) file_ = StatsFile::share(setup);
+  }
+
+  void prepare(Device& device) override {
+    if (!parts_) parts_ = device.allocate(kMaxInFlight * sizeof(kernels::StatsParts), device.host_memory());
+  }
+
+  void enqueue(const Work& work) override { kernels::stats(work.input(), parts(work), work.on); }
+
+  void completed(const Work& work) override {
+    const kernels::Stats stats = kernels::total(*parts(work));
+    const double pixels = 1.0 * work.input().width() * work.input().height();
+    if (file_) file_->add(camera_, work.info.number, stats, pixels);
+    for (int c = 0; c < 3; ++c) sums_[c] += static_cast<double>(stats.sum[c]);
+    pixels_ += pixels;
+  }
+
+  void finish() override {
+    if (file_) return file_->leave();
+    if (pixels_ > 0)
+      log::info("\"{}\" has the mean colour {:.2f}, {:.2f}, {:.2f}", camera_, sums_[0] / pixels_,
+                sums_[1] / pixels_, sums_[2] / pixels_);
+  }
+
+ private:
+  [[nodiscard]] kernels::StatsParts* parts(const Work& work) const {
+    return reinterpret_cast<kernels::StatsParts*>(parts_.get()) + work.slot;
+  }
+
+  std::string camera_;
+  std::shared_ptr<StatsFile> file_;
+  Buffer parts_ = no_buffer();
+  std::array<double, 3> sums_ = {};
+  double pixels_ = 0;
+};
+
+}  // namespace
+
+StageInfo stats_stage() {
+  return {.type = "stats",
+          .summary =
+              "Takes each frame's exact sum, mean, minimum and maximum of red, green and blue. The picture "
+              "passes through.",
+          .params = {param::path("file",
+                                 "A CSV file with a row for each frame; it may use {camera} and {run}. "
+                                 "Without one, the run's mean is logged."),
+                     param::boolean("overwrite", false, "Replaces an existing file.")},
+          .make = make_stage<Statistics>,
+          .observes = true};
+}
+
+}  // namespace camlane::stages

@@ -1,0 +1,117 @@
+#include "pipeline/files/file_claims.hpp"
+#include "stages/filters/filters.hpp"
+#include "stages/rig/ground_map.hpp"
+#include "stages/rig/rig_file.hpp"
+
+namespace camlane::stages {
+namespace {
+
+class Surround final : public Stage {
+ public:
+  explicit Surround(const StageSetup& setup)
+      : view_{{setup.params.integer("width"), setup.params.integer("height")},
+              setup.params.number("meters_per_pixel")},
+        balance_(setup.params.flag("balance")) {
+    const fs::path path = setup.params.text("rig");
+    const Rig whole = read_rig(path);
+    Names known;
+    for (const RigCamera& camera : whole.cameras) known.push_back(camera.name);
+    for (const fs::path& file : whole.files) setup.files.add_input(file);
+    if (setup.joined.size() > kernels::kMaxRigCameras)
+      refuse("it has {} inputs, and the limit is {}", setup.joined.size(), kernels::kMaxRigCameras);
+    rig_.vehicle = whole.vehicle;
+    for (const JoinedInput& input : setup.joined) {
+      const auto found = std::find(known.begin(), known.end(), input.camera);
+      if (found == known.end())
+        refuse("the camera \"{}\" is missing from the rig {}, which has {}", input.camera, path.string(),
+               join(known));
+      rig_.cameras.push_back(whole.cameras[found - known.begin()]);
+    }
+  }
+
+  FrameFormat configure(InputFormats inputs) override {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i] && rig_.cameras[i].accept_picture(inputs[i]->image.size())) first_.reset();
+    }
+    return {{PixelFormat::rgba, view_.size.width, view_.size.height}};
+  }
+
+  void prepare(Device& device) override {
+    if (first_) return;
+    for (const RigCamera& camera : rig_.cameras) {
+      if (!camera.fit.doubt.empty()) log::warn("surround: {}", camera.describe());
+    }
+    const GroundMap map = make_ground_map(rig_, view_);
+    const auto upload = [&](Buffer& buffer, const auto& items) {
+      buffer = device.copy_in(std::as_bytes(std::span(items)));
+      return reinterpret_cast<decltype(items.data())>(buffer.get());
+    };
+    map_ = {upload(first_, map.first), upload(second_, map.second), upload(blend_, map.blend),
+            upload(patches_, map.patches), static_cast<int>(map.patches.size())};
+    upload(gains_, std::array<kernels::RigGains, 2>());
+    seen_ = 0;
+  }
+
+  void enqueue(const Work& work) override {
+    kernels::SurroundJob job = {.map = map_};
+    unsigned present = 0;
+    for (std::size_t i = 0; i < work.inputs.size(); ++i) {
+      job.cameras[i] = {work.inputs[i].plane(), work.inputs[i].format.size()};
+      present |= work.inputs[i].empty() ? 0 : 1U << i;
+    }
+    // A camera's first frame is measured before it is drawn, so that it never shows uneven.
+    if (balance_ && (present & ~seen_) != 0) draw(job, 1, {}, work.on);
+    seen_ |= present;
+    constexpr double kSettlingSeconds = 0.4;
+    draw(job, static_cast<float>(1 - std::exp(-1 / (kSettlingSeconds * work.info.fps))), work.output,
+         work.on);
+  }
+
+  [[nodiscard]] Names notes() const override {
+    Names lines;
+    for (const RigCamera& camera : rig_.cameras) lines.push_back(camera.describe());
+    return lines;
+  }
+
+ private:
+  /// The gains stay with the kernels, in two sets that take turns; the stream orders their use.
+  void draw(kernels::SurroundJob& job, float adaptation, const ImageView& out, const Executor& on) {
+    auto* gains = reinterpret_cast<kernels::RigGains*>(gains_.get());
+    job.gains = gains + turn_;
+    if (balance_) {
+      turn_ = 1 - turn_;
+      job.next_gains = gains + turn_;
+      job.adaptation = adaptation;
+    }
+    kernels::surround(job, out, on);
+  }
+
+  GroundView view_;
+  bool balance_;
+  Rig rig_;
+  Buffer first_ = no_buffer();
+  Buffer second_ = no_buffer();
+  Buffer blend_ = no_buffer();
+  Buffer patches_ = no_buffer();
+  Buffer gains_ = no_buffer();
+  kernels::SurroundMap map_;
+  int turn_ = 0;
+  unsigned seen_ = 0;
+};
+
+}  // namespace
+
+StageInfo surround_stage() {
+  return {.type = "surround",
+          .summary = "Joins up to eight cameras into a bird's-eye view, centred on the vehicle, forward up.",
+          .params = {param::path("rig", "The rig file: lenses, ground points and the vehicle.").required(),
+                     param::integer("width", 1200, 1, 8192, "Of the view."),
+                     param::integer("height", 1600, 1, 8192, "Of the view."),
+                     param::number("meters_per_pixel", 0.01, 0.0001, 10, "The view's scale."),
+                     param::boolean("balance", true, "Evens out brightness and colour between the cameras.")},
+          .make = make_stage<Surround>,
+          .accepts = kRgbaOnly,
+          .joins = true};
+}
+
+}  // namespace camlane::stages

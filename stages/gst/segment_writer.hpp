@@ -1,0 +1,56 @@
+#pragma once
+
+#include "pipeline/files/file.hpp"
+#include "pipeline/files/retention.hpp"
+#include "stages/gst/encoder.hpp"
+
+namespace camlane::stages {
+
+/// Writes packets to video files that play at any moment, and syncs them to disk from a thread of its own.
+class SegmentWriter {
+ public:
+  struct Settings {
+    /// Names the file that starts with this packet. Its extension picks the container.
+    std::function<fs::path(const Packet&)> next_path;
+    /// 0 is one file.
+    Nanos segment_length = 0;
+    std::shared_ptr<Retention> retention = {};
+    /// More to sync along with the video.
+    std::function<void()> also_sync = {};
+  };
+
+  explicit SegmentWriter(Settings settings);
+  ~SegmentWriter();
+  SegmentWriter(const SegmentWriter&) = delete;
+  SegmentWriter& operator=(const SegmentWriter&) = delete;
+
+  /// A file starts at a key frame; packets before the first are passed over. After a throw, so does the next.
+  void write(const Packet& packet, const Patience& patience);
+  /// Finishes the open file, if there is one.
+  void close(const Patience& patience);
+
+  static bool is_due(Nanos time, Nanos segment_start, Nanos segment_length) {
+    return segment_length > 0 && time - segment_start >= segment_length - kMillisecond;
+  }
+
+ private:
+  void open(const Packet& packet);
+  void release();
+  void sync_now();
+
+  Settings settings_;
+  std::unique_ptr<Feeder> feeder_;
+  Owned<GstCaps> caps_;
+  fs::path path_;
+  Nanos start_ = 0;
+
+  std::mutex mutex_;
+  std::shared_ptr<File> open_file_;
+  std::vector<std::shared_ptr<File>> closed_files_;
+  bool has_new_name_ = false;
+  std::string sync_failure_;
+  Flag closing_;
+  std::thread syncer_;
+};
+
+}  // namespace camlane::stages

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "pipeline/base/errors.hpp"
+#include "pipeline/base/log.hpp"
+#include "pipeline/components.hpp"
+
+namespace camlane::stages {
+
+// Every file here implements the pipeline's interfaces, in its terms.
+using namespace pipeline;  // NOLINT(google-build-using-namespace)
+
+}  // namespace camlane::stages

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "stages/names.hpp"
+
+// A recording's index: JSON lines, only ever appended to. docs/recording.md has the format.
+namespace camlane::stages {
+
+inline constexpr const char* kIndexName = "index.jsonl";
+inline constexpr int kRecordingVersion = 1;
+
+/// Times count from the start of the run.
+struct RecordingIndex {
+  struct Segment {
+    std::string camera;
+    std::string file;
+    /// Of its first frame. The others' are in the file.
+    Nanos start = 0;
+    std::int64_t first_frame = 0;
+    double fps = kDefaultFps;
+    kernels::Orientation orientation = {};
+  };
+
+  struct Outage {
+    std::string camera;
+    /// Of the last frame before it. It lasts until the camera's next segment.
+    Nanos start = 0;
+  };
+
+  Nanos started_utc = 0;
+  Names cameras;
+  std::vector<Segment> segments = {};
+  std::vector<Outage> outages = {};
+  /// 0 if the recorder was killed.
+  Nanos end = 0;
+};
+
+std::string header_line(Nanos started_utc, const Names& cameras);
+std::string line_of(const RecordingIndex::Segment& segment);
+std::string line_of(const RecordingIndex::Outage& outage);
+std::string end_line(Nanos end);
+
+/// Passes over torn lines. `name` is for errors.
+RecordingIndex parse_index(std::istream& lines, const std::string& name);
+RecordingIndex read_index(const fs::path& folder);
+
+/// For `replay`: the folder that feeds each camera, from one recording or the newest in a folder of them.
+/// Empty if `folder` is neither.
+std::map<std::string, std::string> match_recording(const fs::path& folder, const Names& cameras);
+
+}  // namespace camlane::stages

@@ -1,0 +1,204 @@
+#include "stages/recording/recorder.hpp"
+
+#include "kernels/copy/copy.hpp"
+
+namespace camlane::stages {
+namespace {
+
+/// Shows the recorder what passes between a source and the pipeline.
+class RecordedSource final : public Source, private SourcePort {
+ public:
+  RecordedSource(std::unique_ptr<Source> source, std::shared_ptr<CameraRecorder> recorder)
+      : source_(std::move(source)), recorder_(std::move(recorder)) {}
+
+  [[nodiscard]] bool is_live() const override { return source_->is_live(); }
+  [[nodiscard]] bool has_outages() const override { return source_->has_outages(); }
+  SourceInfo probe() override { return source_->probe(); }
+  void prepare() override { source_->prepare(); }
+
+  void run(SourcePort& port) override {
+    port_ = &port;
+    recorder_->start(port.epoch(), is_live());
+    const std::shared_ptr<void> finisher(nullptr, [&](void*) { recorder_->finish(); });
+    source_->run(*this);
+  }
+
+ private:
+  [[nodiscard]] const Flag& stop() const override { return port_->stop(); }
+  [[nodiscard]] Nanos epoch() const override { return port_->epoch(); }
+  Frame acquire(const FrameFormat& format) override { return port_->acquire(format); }
+  void set_decoder(const std::string& name) override { port_->set_decoder(name); }
+  void set_chain(const std::string& elements) override { port_->set_chain(elements); }
+  void report_damage(const std::string& what) override { port_->report_damage(what); }
+
+  bool push(Frame frame, Nanos work) override {
+    if (!stop().raised()) recorder_->add_frame(frame);
+    return port_->push(std::move(frame), work);
+  }
+
+  void report_lost(const std::string& reason) override {
+    recorder_->add_outage();
+    port_->report_lost(reason);
+  }
+
+  std::unique_ptr<Source> source_;
+  std::shared_ptr<CameraRecorder> recorder_;
+  SourcePort* port_ = nullptr;
+};
+
+}  // namespace
+
+CameraRecorder::CameraRecorder(std::shared_ptr<Recording> recording, std::string camera)
+    : recording_(std::move(recording)), camera_(std::move(camera)) {}
+
+std::unique_ptr<Source> CameraRecorder::wrap(std::unique_ptr<Source> source,
+                                             std::shared_ptr<CameraRecorder> recorder) {
+  return std::make_unique<RecordedSource>(std::move(source), std::move(recorder));
+}
+
+void CameraRecorder::start(Nanos epoch, bool live) {
+  live_ = live;
+  recording_->camera_started(epoch);
+  const auto next_path = [this](const Packet& first) {
+    int numerator = 0;
+    int denominator = 1;
+    gst_structure_get_fraction(gst_caps_get_structure(first.caps.get(), 0), "framerate", &numerator,
+                               &denominator);
+    const double fps = fps_ > 0 ? fps_.load() : numerator > 0 ? 1.0 * numerator / denominator : kDefaultFps;
+    return recording_->add(
+        {camera_, fmt::format("{}/{:06}.mkv", camera_, segments_++), first.time, frames_, fps, orientation_});
+  };
+  writer_ = std::make_shared<SegmentWriter>(
+      SegmentWriter::Settings{next_path, from_seconds(recording_->params().number("segment_s")),
+                              recording_->retention(), [recording = recording_] { recording->sync(); }});
+  thread_ = std::thread([this] { serve(); });
+}
+
+void CameraRecorder::add_packet(GstBuffer* data, GstCaps* caps, Nanos time) {
+  // A deep copy, since the buffer may be one of a camera's few.
+  enqueue({.packet = {own(gst_buffer_copy_deep(data)), own(gst_caps_ref(caps)), time},
+           .bytes = gst_buffer_get_size(data)});
+}
+
+void CameraRecorder::add_frame(const Frame& frame) {
+  fps_ = frame.info.fps;
+  if (has_packets_) return;
+  auto picture = std::make_unique<HostPicture>();
+  kernels::copy(frame.view, picture->reset(frame.view.format), Executor::cpu());
+  enqueue({{nullptr, nullptr, frame.info.time},
+           std::move(picture),
+           frame.format,
+           kernels::layout_bytes(frame.view.format)});
+}
+
+void CameraRecorder::add_outage() { enqueue(Item()); }
+
+void CameraRecorder::enqueue(Item item) {
+  constexpr std::size_t kMostQueued = 48'000'000;
+  const auto has_room = [&] { return queued_bytes_ < kMostQueued && items_.size() < 10'000; };
+  std::unique_lock lock(mutex_);
+  if (!live_) changed_.wait(lock, [&] { return has_room() || finishing_; });
+  if (finishing_) return;
+  if (!has_room()) {
+    overflowed_ = true;
+    return;
+  }
+  item.follows_gap = std::exchange(overflowed_, false);
+  queued_bytes_ += item.bytes;
+  items_.push_back(std::move(item));
+  changed_.notify_all();
+}
+
+void CameraRecorder::serve() {
+  constexpr Nanos kRetryAfter = 2 * kSecond;
+  Nanos retry_at = 0;
+  bool warned = false;
+  for (bool last = false; !last;) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return finishing_ || !items_.empty(); });
+    last = items_.empty();
+    Item item = last ? Item() : std::move(items_.front());
+    if (!last) items_.pop_front();
+    queued_bytes_ -= item.bytes;
+    changed_.notify_all();
+    lock.unlock();
+    if (item.follows_gap && !std::exchange(warned, true))
+      log::warn("the recording of camera \"{}\" cannot keep up, and leaves frames out", camera_);
+    try {
+      if (last) {
+        end_stretch();
+        writer_.reset();
+        recording_->camera_finished();
+      } else if (now() >= retry_at) {
+        write(item);
+      }
+    } catch (const std::exception& error) {
+      recording_->report_failing(fmt::format("recording camera \"{}\"", camera_),
+                                 fmt::format("{}{}", error.what(), last ? "" : "; retrying"));
+      encoder_.reset();
+      retry_at = now() + kRetryAfter;
+    }
+  }
+}
+
+void CameraRecorder::write(Item& item) {
+  if (item.picture) {
+    encode(item);
+  } else if (item.packet.data) {
+    // After a gap the stream cannot be decoded until its next key frame, where a new file starts.
+    if (item.follows_gap || encoder_) end_stretch();
+    writer_->write(item.packet, patience_);
+    ++frames_;
+  } else {
+    end_stretch();
+    if (last_time_)
+      recording_->add(RecordingIndex::Outage{camera_, *std::exchange(last_time_, std::nullopt)});
+    return;
+  }
+  last_time_ = item.packet.time;
+}
+
+void CameraRecorder::encode(const Item& item) {
+  const ImageFormat& given = item.format.image;
+  const int height = (given.height + 1) & ~1;
+  const bool is_420 = given.pixel == PixelFormat::nv12 || given.pixel == PixelFormat::i420;
+  const FrameFormat format = {{is_420 ? given.pixel : PixelFormat::nv12, (given.width + 1) & ~1, height,
+                               is_420 ? given.color : kernels::default_color(height)},
+                              {},
+                              item.format.pixel_shape};
+  if (encoder_ && format != encoded_format_) end_stretch();
+  const Nanos time = item.packet.time;
+  if (!encoder_) {
+    encoded_format_ = format;
+    orientation_ = item.format.orientation;
+    last_key_time_ = time;
+    encoder_ = std::make_unique<Encoder>(choose_encoder("h264", "auto"), format, fps_, 0, true,
+                                         [this](const Packet& packet) {
+                                           writer_->write(packet, patience_);
+                                           ++frames_;
+                                         });
+  }
+  const bool key =
+      SegmentWriter::is_due(time, last_key_time_, from_seconds(recording_->params().number("segment_s")));
+  if (key) last_key_time_ = time;
+  if (format.image != given) convert_(item.picture->view(), converted_.reset(format.image));
+  encoder_->push(format.image != given ? converted_.view() : item.picture->view(), time, key, patience_);
+}
+
+void CameraRecorder::end_stretch() {
+  if (encoder_) std::exchange(encoder_, nullptr)->finish(patience_);
+  writer_->close(patience_);
+}
+
+void CameraRecorder::finish() {
+  {
+    const std::lock_guard lock(mutex_);
+    finishing_ = true;
+    changed_.notify_all();
+  }
+  patience_.run_out();
+  thread_.join();
+  writer_.reset();
+}
+
+}  // namespace camlane::stages

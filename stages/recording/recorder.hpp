@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+
+#include "stages/gst/segment_writer.hpp"
+#include "stages/host_picture.hpp"
+#include "stages/recording/recording.hpp"
+
+namespace camlane::stages {
+
+/// Writes one camera's part of a recording, on a thread of its own, so that a slow disk delays no frame.
+class CameraRecorder {
+ public:
+  CameraRecorder(std::shared_ptr<Recording> recording, std::string camera);
+
+  /// Makes `source` start, feed and finish the recorder.
+  static std::unique_ptr<Source> wrap(std::unique_ptr<Source> source,
+                                      std::shared_ptr<CameraRecorder> recorder);
+
+  /// Whether the source gives packets, in which case its frames are not encoded again.
+  void expect_packets(bool packets) { has_packets_ = packets; }
+  void set_orientation(kernels::Orientation orientation) { orientation_ = orientation; }
+  void add_packet(GstBuffer* data, GstCaps* caps, Nanos time);
+
+  void start(Nanos epoch, bool live);
+  void add_frame(const Frame& frame);
+  void add_outage();
+  void finish();
+
+ private:
+  /// A packet, a picture, or with neither an outage.
+  struct Item {
+    Packet packet;
+    std::unique_ptr<HostPicture> picture = {};
+    FrameFormat format = {};
+    std::size_t bytes = 0;
+    bool follows_gap = false;
+  };
+
+  void enqueue(Item item);
+  void serve();
+  void write(Item& item);
+  void encode(const Item& item);
+  void end_stretch();
+
+  std::shared_ptr<Recording> recording_;
+  std::string camera_;
+  bool live_ = true;
+  std::atomic<bool> has_packets_ = false;
+  std::atomic<double> fps_ = 0;
+  /// Set before the first item that it applies to is queued.
+  kernels::Orientation orientation_;
+  Patience patience_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Item> items_;
+  std::size_t queued_bytes_ = 0;
+  bool overflowed_ = false;
+  bool finishing_ = false;
+  std::thread thread_;
+
+  std::shared_ptr<SegmentWriter> writer_;
+  std::unique_ptr<Encoder> encoder_;
+  FrameFormat encoded_format_;
+  HostConverter convert_;
+  HostPicture converted_;
+  std::atomic<std::int64_t> frames_ = 0;
+  int segments_ = 0;
+  std::optional<Nanos> last_time_;
+  Nanos last_key_time_ = 0;
+};
+
+}  // namespace camlane::stages

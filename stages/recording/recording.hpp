@@ -1,0 +1,46 @@
+#pragma once
+
+#include <mutex>
+
+#include "pipeline/files/file.hpp"
+#include "pipeline/files/retention.hpp"
+#include "stages/recording/index.hpp"
+
+namespace camlane::stages {
+
+/// One run's folder and index, which all its cameras share. Nothing is written before the first segment.
+class Recording {
+ public:
+  explicit Recording(const Surroundings& around);
+
+  [[nodiscard]] const Params& params() const { return params_; }
+  [[nodiscard]] const std::shared_ptr<Retention>& retention() const { return retention_; }
+  void report_failing(const std::string& part, const std::string& message) const {
+    report_failing_(part, message);
+  }
+
+  void camera_started(Nanos epoch);
+  void camera_finished();
+
+  /// Enters the segment in the index, and returns its whole path.
+  fs::path add(const RecordingIndex::Segment& segment);
+  void add(const RecordingIndex::Outage& outage);
+  void sync();
+
+ private:
+  void open_index();
+
+  Params params_;
+  Names cameras_;
+  FileClaims& files_;
+  decltype(Surroundings::report_failing) report_failing_;
+  std::shared_ptr<Retention> retention_;
+  std::mutex mutex_;
+  std::shared_ptr<File> index_;
+  fs::path folder_;
+  Nanos epoch_ = 0;
+  Nanos started_utc_ = 0;
+  std::size_t finished_ = 0;
+};
+
+}  // namespace camlane::stages

@@ -1,0 +1,139 @@
+#include "stages/rig/ground_fit.hpp"
+
+namespace camlane::stages {
+namespace {
+
+struct Sighting {
+  cv::Vec3d ground;
+  cv::Vec3d ray;
+};
+using Sightings = std::vector<Sighting>;
+
+/// Whether all but one lie in a line, within `slack` radians: then they do not fix a homography.
+bool is_degenerate(const std::vector<cv::Vec3d>& points, double slack) {
+  for (std::size_t left_out = 0; left_out < points.size(); ++left_out) {
+    cv::Matx33d scatter;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      if (i != left_out) scatter += cv::normalize(points[i]) * cv::normalize(points[i]).t();
+    }
+    cv::Vec3d spread;
+    cv::eigen(scatter, spread);
+    if (spread[2] <= slack * slack * spread[0]) return true;
+  }
+  return false;
+}
+
+/// Centres the ground points and scales them to about 1, so that the equations weigh alike.
+cv::Matx33d conditioner(const Sightings& seen) {
+  const auto count = static_cast<double>(seen.size());
+  cv::Vec3d centre;
+  for (const Sighting& point : seen) centre += point.ground / count;
+  double spread = 1e-9;
+  for (const Sighting& point : seen) spread += cv::norm(point.ground - centre) / count;
+  return {1 / spread, 0, -centre[0] / spread, 0, 1 / spread, -centre[1] / spread, 0, 0, 1};
+}
+
+std::optional<cv::Matx33d> solve_homography(const Sightings& seen) {
+  const cv::Matx33d condition = conditioner(seen);
+  std::vector<cv::Vec3d> grounds;
+  std::vector<cv::Vec3d> rays;
+  cv::Matx<double, 9, 9> normal;
+  for (const auto& [ground, ray] : seen) {
+    grounds.push_back(condition * ground);
+    rays.push_back(ray);
+    // The cross product of the ray and the mapped point should vanish. This holds behind the lens too.
+    const cv::Matx33d cross(0, -ray[2], ray[1], ray[2], 0, -ray[0], -ray[1], ray[0], 0);
+    cv::Matx<double, 3, 9> equations;
+    for (int i = 0; i < 27; ++i) equations(i / 9, i % 9) = cross(i / 9, i % 9 / 3) * grounds.back()[i % 3];
+    normal += equations.t() * equations;
+  }
+  if (is_degenerate(grounds, 0.01) || is_degenerate(rays, 0.001)) return {};
+  cv::Mat values;
+  cv::Mat vectors;
+  cv::eigen(normal, values, vectors);
+  const cv::Matx33d homography = cv::Matx33d(vectors.ptr<double>(8)) * condition;
+  double agreement = 0;
+  for (const auto& [ground, ray] : seen) agreement += ray.dot(homography * ground);
+  return agreement < 0 ? -homography : homography;
+}
+
+cv::Point2d ground_hit(const cv::Matx33d& to_ray, const cv::Vec3d& ray) {
+  const cv::Vec3d hit = to_ray.inv() * ray;
+  return cv::Point2d(hit[0], hit[1]) / (std::abs(hit[2]) > 1e-12 ? hit[2] : 1e-12);
+}
+
+double error_cm(const cv::Matx33d& to_ray, const Sighting& point) {
+  return 100 * cv::norm(ground_hit(to_ray, point.ray) - cv::Point2d(point.ground[0], point.ground[1]));
+}
+
+double mean_error_cm(const cv::Matx33d& to_ray, const Sightings& seen) {
+  double sum = 0;
+  for (const Sighting& point : seen) sum += error_cm(to_ray, point);
+  return sum / static_cast<double>(seen.size());
+}
+
+/// A wrong point pulls the fit towards itself, so each is judged by a fit of the others.
+std::string doubt_about(const Sightings& seen, const std::vector<GroundPoint>& points,
+                        const GroundFit& whole) {
+  if (whole.worst_error_cm < 3) return "";
+  std::string doubt =
+      whole.worst_error_cm < 10
+          ? ""
+          : "the points disagree, and none stands out; measure again, add points, and check the lens";
+  double best_rest = whole.mean_error_cm / 2;
+  for (std::size_t i = 0; i < seen.size() && seen.size() > 5; ++i) {
+    Sightings rest = seen;
+    rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(i));
+    const std::optional<cv::Matx33d> fit = solve_homography(rest);
+    if (!fit || mean_error_cm(*fit, rest) >= best_rest || error_cm(*fit, seen[i]) < 8) continue;
+    best_rest = mean_error_cm(*fit, rest);
+    doubt = fmt::format(
+        "ground_points[{}] (pixel [{:g}, {:g}], ground [{:g}, {:g}]) disagrees with the rest by {:.0f} cm", i,
+        points[i].pixel.x, points[i].pixel.y, points[i].ground.x, points[i].ground.y,
+        error_cm(*fit, seen[i]));
+  }
+  return doubt;
+}
+
+}  // namespace
+
+GroundFit fit_ground(const Lens& lens, const std::vector<GroundPoint>& points) {
+  constexpr std::size_t kMostPoints = 100;
+  if (points.size() < 4) refuse("too few ground points: it has {}, and needs at least 4", points.size());
+  if (points.size() > kMostPoints)
+    refuse("it has {} ground points, and the limit is {}", points.size(), kMostPoints);
+  Sightings seen;
+  for (const auto& [pixel, ground] : points) {
+    const bool inside =
+        lens.size == Size() || cv::Rect2d(-1, -1, lens.size.width + 2, lens.size.height + 2).contains(pixel);
+    const std::optional<cv::Vec3d> ray = lens.ray_of(pixel);
+    if (!inside || !ray) {
+      refuse("ground_points[{}]: the pixel [{:g}, {:g}] is outside {}", seen.size(), pixel.x, pixel.y,
+             inside ? "what the lens can see" : "the lens's " + kernels::to_string(lens.size) + " picture");
+    }
+    seen.push_back({{ground.x, ground.y, 1}, *ray});
+  }
+  const std::optional<cv::Matx33d> to_ray = solve_homography(seen);
+  if (!to_ray)
+    refuse(
+        "its ground points lie in a line (collinear), or all but one do; it needs four with no three in a "
+        "line");
+  const cv::Vec3d forward = cv::normalize(*to_ray * cv::Vec3d(1, 0, 0));
+  const cv::Vec3d leftward = cv::normalize(*to_ray * cv::Vec3d(0, 1, 0));
+  GroundFit fit = {*to_ray,
+                   ground_hit(*to_ray, forward.cross(leftward)),
+                   {forward[2], leftward[2]},
+                   mean_error_cm(*to_ray, seen),
+                   0,
+                   ""};
+  for (const Sighting& point : seen)
+    fit.worst_error_cm = std::max(fit.worst_error_cm, error_cm(*to_ray, point));
+  fit.doubt = doubt_about(seen, points, fit);
+  // Seen from above the ground, x forward and y left turn one way.
+  if (fit.doubt.empty() && cv::determinant(*to_ray) > 0)
+    fit.doubt =
+        "the points are mirrored; x is forward and y is to the left, unless the camera mirrors its picture";
+  return fit;
+}
+
+}  // namespace camlane::stages

@@ -1,0 +1,233 @@
+#include "stages/rig/lens_file.hpp"
+
+namespace camlane::stages {
+namespace {
+
+Node tree_of(const cv::FileNode& stored) {
+  if (stored.isString()) return Node::scalar(stored.string());
+  if (stored.isInt() || stored.isReal()) return Node::scalar(fmt::format("{}", stored.real()));
+  Node node{stored.isMap() ? Node::Kind::map : Node::Kind::list};
+  for (const cv::FileNode& item : stored.isNone() ? cv::FileNode() : stored) {
+    node.items.emplace_back(tree_of(item)).key = stored.isMap() ? item.name() : "";
+  }
+  return node;
+}
+
+Node parse_xml(std::string text, const fs::path& name) {
+  // OpenCV's parser recurses without a limit, and reads past the end of a file that stops inside a tag.
+  int depth = 0;
+  for (std::size_t at = text.find('<'); at != std::string::npos; at = text.find('<', at + 1)) {
+    if (text[at + 1] != '?' && text[at + 1] != '!')
+      depth = std::max(0, depth + (text[at + 1] == '/' ? -1 : 1));
+    if (depth > kMaxYamlDepth)
+      refuse("{}: nested too deeply; the limit is {} levels", name.string(), kMaxYamlDepth);
+  }
+  const std::size_t start = text.find("<opencv_storage>");
+  const std::size_t end = text.rfind("</opencv_storage>");
+  if (end == std::string::npos || start > end)
+    refuse("{}: this XML is not a whole OpenCV FileStorage file", name.string());
+  text = "<?xml version=\"1.0\"?>\n" + text.substr(start, end - start) + "</opencv_storage>\n";
+  try {
+    return tree_of(cv::FileStorage(text, cv::FileStorage::READ | cv::FileStorage::MEMORY).root());
+  } catch (const cv::Exception& error) {
+    refuse("{}: cannot read this XML: {}", name.string(), error.func.substr(0, 200));
+  }
+}
+
+Node parse_tree(std::string text, const fs::path& name) {
+  const std::size_t start = std::min(text.find_first_not_of(" \t\n"), text.size());
+  if (text[start] == '<') return parse_xml(text, name);
+  // OpenCV's "%YAML:1.0" is not YAML.
+  if (const std::size_t line = text.find("%YAML"); line != std::string::npos) text[line] = '#';
+  Problems problems(name);
+  Node root = parse_yaml(text, problems);
+  problems.refuse_if_any();
+  return root;
+}
+
+class LensReader {
+ public:
+  LensReader(const Node& root, const fs::path& name, const LensHints& hints)
+      : name_(name), hints_(hints), entry_(entry_in(root)) {}
+
+  [[nodiscard]] Lens read() const {
+    if (const Node* version = find({"camlaneversion"});
+        version != nullptr && parse_number(version->text) != kLensVersion) {
+      reject(*version,
+             fmt::format("this camlane reads lens files of version {}; use a newer one", kLensVersion));
+    }
+    Lens lens;
+    lens.matrix = matrix();
+    const Node& terms =
+        require({"distcoeffs", "distortioncoefficients", "distortioncoeffs", "d", "dist", "distortion"},
+                "dist_coeffs");
+    lens.distortion = numbers(terms);
+    const std::size_t count = lens.distortion.size();
+    lens.model = model(count);
+    const std::size_t wanted = lens.model == LensModel::fisheye ? 4 : 14;
+    // ROS pads a fisheye's four with a zero.
+    while (lens.distortion.size() > wanted && lens.distortion.back() == 0) lens.distortion.pop_back();
+    if (lens.distortion.size() > wanted || (count > 0 && count < 4)) {
+      reject(terms, fmt::format("it has {} values, and a {} lens has {}", count,
+                                wanted == 4 ? "fisheye" : "pinhole", wanted == 4 ? "4" : "4 to 14"));
+    }
+    lens.distortion.resize(wanted);
+    lens.size = size();
+    return lens;
+  }
+
+ private:
+  [[noreturn]] void reject(const Node& node, const std::string& why) const {
+    refuse("{}{}: \"{}\": {}", name_.string(), node.place.line > 0 ? fmt::format(":{}", node.place.line) : "",
+           node.key, why);
+  }
+
+  /// Kalibr keeps each camera under cam0, cam1 and so on.
+  [[nodiscard]] const Node& entry_in(const Node& root) const {
+    Names cameras;
+    for (const Node& item : root.items) {
+      if (root.is_map() && item.find("intrinsics") != nullptr) cameras.push_back(item.key);
+    }
+    if (cameras.empty()) return root;
+    if (contains(cameras, hints_.entry)) return *root.find(hints_.entry);
+    if (cameras.size() > 1)
+      refuse("{} holds several cameras; set lens_camera to one of {}", name_.string(), join(cameras));
+    return *root.find(cameras[0]);
+  }
+
+  /// Tools differ in letter case and underscores, so `keys` has neither.
+  [[nodiscard]] const Node* find(const Names& keys) const {
+    for (const std::string& wanted : keys) {
+      for (const Node& item : entry_.items) {
+        std::string key = lower(item.key);
+        std::erase(key, '_');
+        if (key == wanted) return &item;
+      }
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] const Node& require(const Names& keys, const char* usual) const {
+    const Node* node = find(keys);
+    if (node == nullptr)
+      refuse("{} has no {}, so it is not an OpenCV, ROS or Kalibr lens file", name_.string(), usual);
+    return *node;
+  }
+
+  void gather(const Node& owner, const Node& node, std::vector<double>& values) const {
+    if (const Node* data = node.find("data")) return gather(owner, *data, values);
+    for (const Node& item : node.items) gather(owner, item, values);
+    if (node.kind != Node::Kind::scalar) return;
+    const std::optional<double> value = parse_number(node.text);
+    if (!value || std::abs(*value) > 1e9)
+      reject(owner, fmt::format("\"{}\" is not a usable number; write a decimal point, not a comma",
+                                node.text.substr(0, 40)));
+    values.push_back(*value);
+  }
+
+  [[nodiscard]] std::vector<double> numbers(const Node& node) const {
+    std::vector<double> values;
+    gather(node, node, values);
+    const auto side = [&](const char* key) {
+      return node.find(key) != nullptr ? parse_number(node.find(key)->text).value_or(0) : 0;
+    };
+    if (const double stated = side("rows") * side("cols");
+        stated > 0 && stated < static_cast<double>(values.size())) {
+      reject(node, fmt::format("it has {} values in place of {}; is there a decimal comma?", values.size(),
+                               stated));
+    }
+    return values;
+  }
+
+  [[nodiscard]] cv::Matx33d matrix() const {
+    const Node& node = require(
+        {"cameramatrix", "intrinsics", "k", "intrinsicmatrix", "intrinsic", "mtx", "m"}, "camera_matrix");
+    if (const Node* kind = find({"cameramodel"});
+        kind != nullptr && contains({"omni", "ds", "eucm"}, lower(kind->text))) {
+      reject(*kind, fmt::format("the {} model is not supported; calibrate as pinhole-equi or pinhole-radtan",
+                                kind->text));
+    }
+    const std::vector<double> k = numbers(node);
+    if (k.size() != 9 && k.size() != 4)
+      reject(node,
+             fmt::format("it has {} values, and needs 9, or fx, fy, cx and cy; is there a decimal comma?",
+                         k.size()));
+    const cv::Matx33d result = k.size() == 9 ? cv::Matx33d(k[0], k[1], k[2], 0, k[4], k[5], 0, 0, 1)
+                                             : cv::Matx33d(k[0], 0, k[2], 0, k[1], k[3], 0, 0, 1);
+    if (result(0, 0) < 1 || result(1, 1) < 1)
+      reject(node, "the focal lengths must be positive, in pixels; was the camera calibrated?");
+    return result;
+  }
+
+  [[nodiscard]] LensModel model(std::size_t terms) const {
+    std::string stated;
+    if (const Node* node = find({"distortionmodel", "model", "fisheyemodel"})) {
+      const std::string word = lower(node->text);
+      if (contains({"fisheye", "equidistant", "equi", "kannala_brandt", "1", "true"}, word))
+        stated = "fisheye";
+      if (contains({"pinhole", "plumb_bob", "rational_polynomial", "radtan", "none", "0", "false"}, word))
+        stated = "pinhole";
+      if (stated.empty() && lower(node->key) != "model")
+        reject(*node, fmt::format("the model \"{}\" is not supported; use equidistant, radtan, plumb_bob or "
+                                  "rational_polynomial",
+                                  word));
+      if (!stated.empty() && !hints_.model.empty() && stated != hints_.model)
+        reject(*node, fmt::format("the file says {}, and \"model\" says {}", stated, hints_.model));
+    }
+    if (stated.empty()) stated = hints_.model;
+    if (stated.empty() && terms == 4)
+      refuse(
+          "{} does not say which model its four coefficients are for; set model: fisheye or model: pinhole",
+          name_.string());
+    return stated == "fisheye" ? LensModel::fisheye : LensModel::pinhole;
+  }
+
+  [[nodiscard]] Size size() const {
+    const Node* first =
+        find({"imagewidth", "resolution", "imagesize", "cameraresolution", "width", "size", "dim"});
+    if (first == nullptr) return {};
+    std::vector<double> sides = numbers(*first);
+    if (const Node* height = find({"imageheight", "height"}); height != nullptr && sides.size() == 1)
+      gather(*height, *height, sides);
+    const auto is_side = [](double side) { return side >= 2 && side <= kernels::kMaxImageSide; };
+    if (sides.size() != 2 || !is_side(sides[0]) || !is_side(sides[1]))
+      reject(*first, fmt::format("expected a width and a height from 2 to {}", kernels::kMaxImageSide));
+    return {static_cast<int>(sides[0]), static_cast<int>(sides[1])};
+  }
+
+  const fs::path& name_;
+  const LensHints& hints_;
+  const Node& entry_;
+};
+
+}  // namespace
+
+ParamTable lens_params() {
+  return {
+      param::path("lens", "An OpenCV FileStorage (YAML or XML), ROS camera_info or Kalibr file.").required(),
+      param::optional_choice("model", {"fisheye", "pinhole"}, "Needed only where the file does not say."),
+      param::text("lens_camera", "Which camera of a Kalibr file that holds several, such as cam1.")};
+}
+
+Lens read_lens(const Params& params, const std::string& camera) {
+  const fs::path path = params.text("lens");
+  return parse_lens(read_text_file(path, "lens file"), path,
+                    {params.text("model"), params.has("lens_camera") ? params.text("lens_camera") : camera});
+}
+
+Lens parse_lens(const std::string& text, const fs::path& name, const LensHints& hints) {
+  return LensReader(parse_tree(text, name), name, hints).read();
+}
+
+std::string lens_file_text(const Lens& lens, const fs::path& name, double error_px) {
+  cv::FileStorage file(lower(name.extension().string()) == ".xml" ? ".xml" : ".yaml",
+                       cv::FileStorage::WRITE | cv::FileStorage::MEMORY);
+  file << "camlane_version" << kLensVersion << "model"
+       << (lens.model == LensModel::fisheye ? "fisheye" : "pinhole");
+  file << "image_width" << lens.size.width << "image_height" << lens.size.height;
+  file << "camera_matrix" << cv::Mat(lens.matrix) << "dist_coeffs" << cv::Mat(lens.distortion)
+       << "reprojection_error_px" << error_px;
+  return file.releaseAndGetString();
+}
+
+}  // namespace camlane::stages

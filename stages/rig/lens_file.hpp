@@ -1,0 +1,27 @@
+#pragma once
+
+#include "pipeline/config/params.hpp"
+#include "stages/rig/lens.hpp"
+
+namespace camlane::stages {
+
+inline constexpr int kLensVersion = 1;
+
+/// `lens`, `model` and `lens_camera`, as the undistort stage and a rig's cameras take them.
+ParamTable lens_params();
+Lens read_lens(const Params& params, const std::string& camera);
+
+struct LensHints {
+  /// fisheye or pinhole, for a file that does not say.
+  std::string model = {};
+  /// Which entry of a Kalibr file with several.
+  std::string entry = {};
+};
+
+/// OpenCV FileStorage, ROS camera_info or Kalibr text. `name` is for errors.
+Lens parse_lens(const std::string& text, const fs::path& name, const LensHints& hints);
+
+/// As OpenCV FileStorage: XML for that extension, and else YAML.
+std::string lens_file_text(const Lens& lens, const fs::path& name, double error_px);
+
+}  // namespace camlane::stages

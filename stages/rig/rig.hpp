@@ -1,0 +1,41 @@
+#pragma once
+
+#include "stages/rig/ground_fit.hpp"
+
+namespace camlane::stages {
+
+struct Vehicle {
+  double length = 0;
+  double width = 0;
+  /// RGBA, from above, forward up. Empty draws a plain shape.
+  cv::Mat picture = {};
+};
+
+struct RigCamera {
+  std::string name;
+  Lens lens;
+  std::vector<GroundPoint> points = {};
+  GroundFit fit = {};
+  /// The sides of the vehicle that it looks out from: one, or two at a corner.
+  Names sides = {};
+  /// Grey, of any size: dark where the picture is not to be used. May be empty.
+  cv::Mat mask = {};
+  double field_of_view_deg = 360;
+
+  /// Fits the points, and works out `sides` if they are not given.
+  void solve(const Vehicle& vehicle);
+  /// Refuses a picture of another shape. Returns whether it told a size that the lens file left out.
+  bool accept_picture(Size size);
+  /// How far a place lies outward of its sides; 0 or less if it does not.
+  [[nodiscard]] double outward(const Vehicle& vehicle, cv::Point2d ground) const;
+  [[nodiscard]] std::string describe() const;
+};
+
+struct Rig {
+  Vehicle vehicle;
+  std::vector<RigCamera> cameras;
+  /// All that it was read from.
+  std::vector<fs::path> files;
+};
+
+}  // namespace camlane::stages

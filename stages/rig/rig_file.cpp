@@ -1,0 +1,151 @@
+#include "stages/rig/rig_file.hpp"
+
+#include <opencv2/imgproc.hpp>
+
+#include "stages/pictures.hpp"
+#include "stages/rig/lens_file.hpp"
+
+namespace camlane::stages {
+namespace {
+
+constexpr std::size_t kMostRigEntries = 64;
+
+/// A clear pixel hides nothing, so that a mask may be black paint on an empty layer.
+cv::Mat read_mask(const fs::path& path) {
+  const cv::Mat rgba = read_picture(path).as_rgba();
+  cv::Mat gray;
+  cv::Mat alpha;
+  cv::cvtColor(rgba, gray, cv::COLOR_RGBA2GRAY);
+  cv::extractChannel(rgba, alpha, 3);
+  cv::Mat mask = (gray >= 128) | (alpha < 128);
+  if (cv::countNonZero(mask) == 0)
+    refuse("the mask {} hides the whole picture; paint only the bodywork black", path.string());
+  return mask;
+}
+
+class RigReader {
+ public:
+  explicit RigReader(Problems& problems) : problems_(problems) {}
+
+  Rig read(const Node& root) {
+    read_params(root, rig_table(""), "", problems_);
+    if (const Node* vehicle = root.find("vehicle")) read_vehicle(*vehicle);
+    const Node* cameras = root.find("cameras");
+    if (cameras == nullptr) return rig_;
+    if (!cameras->is_map() || cameras->items.empty() || cameras->items.size() > kMostRigEntries) {
+      problems_.add(
+          cameras->place, "cameras",
+          fmt::format("expected 1 to {} cameras by name, as in front: {{lens: ...}}", kMostRigEntries));
+      return rig_;
+    }
+    for (const Node& camera : cameras->items) read_camera(camera);
+    return rig_;
+  }
+
+ private:
+  void attempt(const Node& node, const std::string& context, const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const Refusal& refusal) {
+      problems_.add(node.key_place, context, refusal.what());
+    }
+  }
+
+  fs::path noted(const std::string& path) { return rig_.files.emplace_back(path); }
+
+  void read_vehicle(const Node& node) {
+    const Params params = read_params(node, rig_table("vehicle"), "vehicle", problems_);
+    rig_.vehicle = {params.number_or("length", 1), params.number_or("width", 1)};
+    if (params.has("image"))
+      attempt(node, "vehicle",
+              [&] { rig_.vehicle.picture = read_picture(noted(params.text("image"))).as_rgba(); });
+  }
+
+  std::optional<GroundPoint> read_point(const Node& node, const std::string& context) {
+    const Params params = read_params(node, rig_table("ground_points"), context, problems_);
+    if (!params.has("pixel") || !params.has("ground")) return {};
+    const std::vector<double>& pixel = params.numbers("pixel");
+    const std::vector<double>& ground = params.numbers("ground");
+    if (pixel.size() == 2 && ground.size() == 2)
+      return GroundPoint{{pixel[0], pixel[1]}, {ground[0], ground[1]}};
+    problems_.add(
+        node.place, context,
+        "\"pixel\" and \"ground\" each take two numbers; write a decimal point, not a decimal comma");
+    return {};
+  }
+
+  void read_camera(const Node& node) {
+    const std::string context = fmt::format("camera \"{}\"", node.key);
+    const Params params = read_params(node, rig_table("cameras"), context, problems_);
+    RigCamera camera = {node.key, {}};
+    const Node* points = node.find("ground_points");
+    bool whole = points != nullptr;
+    for (std::size_t i = 0; points != nullptr && i < points->items.size(); ++i) {
+      const std::optional<GroundPoint> point =
+          read_point(points->items[i], fmt::format("{}, ground_points[{}]", context, i));
+      camera.points.push_back(point.value_or(GroundPoint()));
+      whole &= point.has_value();
+    }
+    if (params.has("side")) camera.sides = split(params.text("side"), '-');
+    camera.field_of_view_deg = params.number("fov_deg");
+    if (params.has("mask"))
+      attempt(node, context, [&] { camera.mask = read_mask(noted(params.text("mask"))); });
+    if (!params.has("lens")) return;
+    attempt(node, context, [&] {
+      noted(params.text("lens"));
+      camera.lens = read_lens(params, node.key);
+      if (whole) camera.solve(rig_.vehicle);
+    });
+    rig_.cameras.push_back(std::move(camera));
+  }
+
+  Problems& problems_;
+  Rig rig_ = {{1, 1}, {}, {}};
+};
+
+}  // namespace
+
+ParamTable rig_table(const std::string& section) {
+  if (section.empty()) {
+    return {param::integer("version", kRigVersion, 1, kRigVersion, "The format of this file."),
+            param::section("vehicle", "Its size and picture.").required(),
+            param::section("cameras", "Each camera, by its name in the config.").required()};
+  }
+  if (section == "vehicle") {
+    return {param::number("length", {}, 0.01, 1000, "In metres.").required(),
+            param::number("width", {}, 0.01, 1000, "In metres.").required(),
+            param::path(
+                "image",
+                "A PNG from above, forward up, stretched over the footprint. The default is a plain shape.")};
+  }
+  if (section == "ground_points") {
+    return {param::numbers("pixel", -1e5, 1e5,
+                           "x and y in the raw picture, at the size that the lens was calibrated at.")
+                .required(),
+            param::numbers("ground", -1e4, 1e4, "Metres from the vehicle's centre: x forward, y to the left.")
+                .required()};
+  }
+  ParamTable table = lens_params();
+  table.insert(
+      table.end(),
+      {param::section("ground_points", "Four or more spots on the ground, as the camera sees them.")
+           .required(),
+       param::path("mask", "A picture that is black over bodywork, and white or clear elsewhere."),
+       param::number("fov_deg", 220, 10, 270, "The lens's field of view. Lower it if a black rim shows."),
+       param::optional_choice(
+           "side", {"front", "back", "left", "right", "front-left", "front-right", "back-left", "back-right"},
+           "Where it looks out from. The default follows from the ground points.")});
+  return table;
+}
+
+Rig parse_rig(const std::string& text, const fs::path& path) {
+  Problems problems(path);
+  Rig rig = RigReader(problems).read(parse_yaml(text, problems));
+  problems.refuse_if_any();
+  rig.files.push_back(path);
+  return rig;
+}
+
+Rig read_rig(const fs::path& path) { return parse_rig(read_text_file(path, "rig file"), path); }
+
+}  // namespace camlane::stages

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "stages/names.hpp"
+
+namespace camlane::stages {
+
+inline constexpr int kRigVersion = 1;
+
+/// The keys of a rig file's "" (top level), "vehicle", "cameras" or "ground_points".
+ParamTable rig_table(const std::string& section);
+
+}  // namespace camlane::stages

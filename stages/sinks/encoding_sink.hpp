@@ -1,0 +1,48 @@
+#pragma once
+
+#include "stages/gst/encoder.hpp"
+#include "stages/sinks/sinks.hpp"
+
+namespace camlane::stages {
+
+/// The part that video files and RTSP share: the encoder, started with the first frame and again after a
+/// failure.
+class EncodingSink : public Sink {
+ public:
+  explicit EncodingSink(const SinkSetup& setup) : setup_(setup) {}
+
+  void open() override { choice_ = choose_encoder(params().text("codec"), params().text("encoder")); }
+  [[nodiscard]] Wish wish() const final { return {.pixels = {choice_.pixel()}, .keeps_size = true}; }
+  [[nodiscard]] std::string chain() const override { return choice_.element; }
+
+ protected:
+  [[nodiscard]] const SinkSetup& setup() const { return setup_; }
+  [[nodiscard]] const Params& params() const { return setup_.output.params; }
+
+  /// Where the packets of a new encoder go. It may outlive the sink, so it holds what it needs.
+  virtual std::function<void(Packet)> packet_handler(const Patience& patience) = 0;
+
+  void encode(const Frame& frame, bool as_key_frame, bool low_latency, const Patience& patience) {
+    try {
+      if (!encoder_)
+        encoder_ = std::make_unique<Encoder>(choice_, frame.format, frame.info.fps,
+                                             params().integer_or("bitrate_kbps", 0), low_latency,
+                                             packet_handler(patience));
+      encoder_->push(frame.view, frame.info.time, as_key_frame, patience);
+    } catch (...) {
+      encoder_.reset();
+      throw;
+    }
+  }
+
+  void drain(const Patience& patience) {
+    if (encoder_) std::exchange(encoder_, nullptr)->finish(patience);
+  }
+
+ private:
+  SinkSetup setup_;
+  EncoderChoice choice_;
+  std::unique_ptr<Encoder> encoder_;
+};
+
+}  // namespace camlane::stages

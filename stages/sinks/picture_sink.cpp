@@ -1,0 +1,44 @@
+#include "pipeline/files/file.hpp"
+#include "stages/pictures.hpp"
+#include "stages/sinks/sinks.hpp"
+
+namespace camlane::stages {
+namespace {
+
+class PictureSink final : public Sink {
+ public:
+  explicit PictureSink(const SinkSetup& setup)
+      : setup_(setup),
+        pattern_(setup.pattern({"camera", "run", "frame"})),
+        every_(setup.output.params.integer("every")),
+        extension_(lower(setup.output.uri).ends_with(".png") ? ".png" : ".jpg") {
+    setup.claim(pattern_);
+  }
+
+  [[nodiscard]] Wish wish() const override { return {.pixels = kRgbaOrGray}; }
+  [[nodiscard]] bool wants(const FrameInfo& info) const override { return info.number % every_ == 0; }
+
+  void write(const Frame& frame, const Patience& /*patience*/) override {
+    const std::string bytes = encode_picture(frame.view, extension_);
+    if (setup_.files.discards()) return;
+    const fs::path path = pattern_.expand({frame.info.number, 0, setup_.run_name(pattern_)});
+    if (++written_ == 2 && !pattern_.has("frame"))
+      log::warn("{} has no {{frame}} in its path, so it holds only the newest picture", path.string());
+    replace_file(path, bytes);
+  }
+
+ private:
+  SinkSetup setup_;
+  PathPattern pattern_;
+  int every_;
+  std::string extension_;
+  std::int64_t written_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_picture_sink(const SinkSetup& setup) {
+  return std::make_unique<PictureSink>(setup);
+}
+
+}  // namespace camlane::stages

@@ -1,0 +1,66 @@
+#include "stages/sinks/encoding_sink.hpp"
+#include "stages/sinks/outage_card.hpp"
+#include "stages/sinks/rtsp_server.hpp"
+
+namespace camlane::stages {
+namespace {
+
+class RtspSink final : public EncodingSink {
+ public:
+  explicit RtspSink(const SinkSetup& setup)
+      : EncodingSink(setup), address_(parse_network_uri(setup.output.uri)) {
+    if (address_.port == 0) address_.port = 8554;
+    while (address_.path.ends_with('/')) address_.path.pop_back();
+    if (!address_.path.starts_with('/')) refuse("an rtsp:// output needs a path, such as /{{camera}}");
+    replace_all(address_.path, "{camera}",
+                take_text(g_uri_escape_string(setup.feed.c_str(), nullptr, FALSE)));
+    std::shared_ptr<RtspServer>& server =
+        setup.commons.servers[fmt::format("{}:{}", address_.host, address_.port)];
+    if (!server) server = std::make_shared<RtspServer>(address_);
+    server->require_same_credentials(address_);
+    server_ = server;
+    stream_ = server_->reserve(address_.path);
+  }
+
+  void open() override {
+    EncodingSink::open();
+    if (setup().files.discards()) return;
+    server_->serve(address_.path, params().text("codec"));
+    log::info("serving {}", address_.without_credentials());
+  }
+
+  void write(const Frame& frame, const Patience& patience) override {
+    card_.remember(frame);
+    send(frame, patience);
+  }
+
+  [[nodiscard]] bool shows_outages() const override { return true; }
+
+  void show_outage(const Patience& patience) override {
+    if (const std::optional<Frame> card = card_.next()) send(*card, patience);
+  }
+
+  void finish(const Patience& patience) override { drain(patience); }
+
+ private:
+  /// Nothing is encoded while nobody watches, except to profile.
+  void send(const Frame& frame, const Patience& patience) {
+    if (stream_->has_viewers() || setup().files.discards())
+      encode(frame, stream_->take_key_frame_request(), true, patience);
+  }
+
+  std::function<void(Packet)> packet_handler(const Patience& /*patience*/) override {
+    return [stream = stream_](const Packet& packet) { stream->send(packet); };
+  }
+
+  NetworkUri address_;
+  std::shared_ptr<RtspServer> server_;
+  std::shared_ptr<RtspStream> stream_;
+  OutageCard card_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_rtsp_sink(const SinkSetup& setup) { return std::make_unique<RtspSink>(setup); }
+
+}  // namespace camlane::stages

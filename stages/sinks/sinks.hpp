@@ -1,0 +1,41 @@
+#pragma once
+
+#include "pipeline/files/file_claims.hpp"
+#include "pipeline/files/retention.hpp"
+#include "stages/names.hpp"
+
+namespace camlane::stages {
+
+class RtspServer;
+
+/// What the sinks of one run share.
+struct SinkCommons {
+  std::map<std::string, std::shared_ptr<Retention>> retentions;
+  std::map<std::string, std::shared_ptr<RtspServer>> servers;
+  /// Outputs whose keys have been looked over.
+  std::set<std::string> checked;
+};
+
+struct SinkSetup {
+  Endpoint output;
+  std::string feed;
+  bool live;
+  FileClaims& files;
+  SinkCommons& commons;
+
+  [[nodiscard]] PathPattern pattern(const Names& placeholders) const;
+  void claim(const PathPattern& pattern) const { files.claim(pattern, output.params.flag("overwrite")); }
+  [[nodiscard]] std::string run_name(const PathPattern& pattern) const {
+    return pattern.has("run") ? files.run_name(pattern.root()) : "";
+  }
+};
+
+std::unique_ptr<Sink> make_null_sink(bool download);
+std::unique_ptr<Sink> make_raw_sink(const SinkSetup& setup);
+std::unique_ptr<Sink> make_picture_sink(const SinkSetup& setup);
+std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup);
+std::unique_ptr<Sink> make_rtsp_sink(const SinkSetup& setup);
+std::unique_ptr<Sink> make_fragment_sink(const SinkSetup& setup);
+std::unique_ptr<Sink> make_display_sink(const SinkSetup& setup);
+
+}  // namespace camlane::stages

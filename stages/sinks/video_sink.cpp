@@ -1,0 +1,92 @@
+#include "stages/gst/segment_writer.hpp"
+#include "stages/sinks/encoding_sink.hpp"
+
+namespace camlane::stages {
+namespace {
+
+/// Numbers a sink's files. After a failure it goes on in a new one, so that what was written stays.
+class SegmentNames {
+ public:
+  SegmentNames(PathPattern pattern, std::string run) : pattern_(std::move(pattern)), run_(std::move(run)) {}
+
+  fs::path next() {
+    std::error_code error;
+    // A file that a failure left empty was removed, and its name is free again.
+    if (!last_.empty() && (fs::is_other(last_, error) || (retrying && !fs::exists(last_, error))))
+      return last_;
+    const bool unplanned = !last_.empty() && !pattern_.has("segment");
+    if (unplanned) pattern_.append_to_stem("segment");
+    avoids_existing_ |= unplanned;
+    do {
+      last_ = pattern_.expand({0, count_++, run_});
+    } while (avoids_existing_ && fs::exists(last_, error));
+    retrying = false;
+    return last_;
+  }
+
+  bool retrying = false;
+
+ private:
+  PathPattern pattern_;
+  std::string run_;
+  fs::path last_;
+  std::int64_t count_ = 0;
+  bool avoids_existing_ = false;
+};
+
+class VideoSink final : public EncodingSink {
+ public:
+  explicit VideoSink(const SinkSetup& setup)
+      : EncodingSink(setup), pattern_(setup.pattern({"camera", "run", "segment"})) {
+    segment_length_ = from_seconds(params().number_or("segment_s", params().has("max_gb") ? 60 : 0));
+    if (segment_length_ > 0 && !pattern_.has("segment")) pattern_.append_to_stem("segment");
+    setup.claim(pattern_);
+    if (!params().has("max_gb")) return;
+    std::shared_ptr<Retention>& shared = setup.commons.retentions[setup.output.name];
+    const std::string& uri = setup.output.uri;
+    const std::string owner = uri.substr(uri.rfind('/', uri.find('{')) + 1);
+    if (!shared) shared = std::make_shared<Retention>(pattern_.root(), owner, params().number("max_gb"));
+    retention_ = shared;
+  }
+
+  void write(const Frame& frame, const Patience& patience) override {
+    const bool starts_segment =
+        !segment_start_ || SegmentWriter::is_due(frame.info.time, *segment_start_, segment_length_);
+    if (starts_segment) segment_start_ = frame.info.time;
+    try {
+      encode(frame, starts_segment, setup().live, patience);
+    } catch (...) {
+      writer_.reset();
+      segment_start_.reset();
+      throw;
+    }
+  }
+
+  void finish(const Patience& patience) override {
+    drain(patience);
+    if (writer_) std::exchange(writer_, nullptr)->close(patience);
+  }
+
+ private:
+  std::function<void(Packet)> packet_handler(const Patience& patience) override {
+    if (setup().files.discards()) return [](const Packet&) {};
+    if (names_) names_->retrying = true;
+    if (!names_) names_ = std::make_shared<SegmentNames>(pattern_, setup().run_name(pattern_));
+    writer_ = std::make_shared<SegmentWriter>(SegmentWriter::Settings{
+        [names = names_](const Packet&) { return names->next(); }, segment_length_, retention_});
+    return [writer = writer_, patience](const Packet& packet) { writer->write(packet, patience); };
+  }
+
+  PathPattern pattern_;
+  Nanos segment_length_ = 0;
+  std::optional<Nanos> segment_start_;
+  std::shared_ptr<Retention> retention_;
+  std::shared_ptr<SegmentNames> names_;
+  std::shared_ptr<SegmentWriter> writer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup) { return std::make_unique<VideoSink>(setup); }
+
+}  // namespace camlane::stages

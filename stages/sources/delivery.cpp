@@ -1,0 +1,106 @@
+#include "stages/sources/delivery.hpp"
+
+#include "stages/gst/cuda_memory.hpp"
+
+namespace camlane::stages {
+namespace {
+
+/// Keeps a decoder's buffer mapped, and out of its hands, until the last kernel has read it.
+class MappedFrame {
+ public:
+  MappedFrame(Decoded& decoded, bool on_gpu) {
+    GstBuffer* buffer = gst_sample_get_buffer(decoded.sample.get());
+    const bool mapped = on_gpu ? map_cuda_frame(frame, decoded.info, buffer)
+                               : gst_video_frame_map(&frame, &decoded.info, buffer, GST_MAP_READ) == TRUE;
+    if (!mapped) fail("GStreamer cannot map a decoded frame");
+  }
+  ~MappedFrame() { gst_video_frame_unmap(&frame); }
+  MappedFrame(const MappedFrame&) = delete;
+  MappedFrame& operator=(const MappedFrame&) = delete;
+
+  GstVideoFrame frame = {};
+};
+
+bool is_on_gpu(const Decoded& decoded) {
+  const GstCapsFeatures* features = gst_caps_get_features(gst_sample_get_caps(decoded.sample.get()), 0);
+  return gst_caps_features_contains(features, "memory:CUDAMemory") == TRUE &&
+         is_in_cuda_memory(gst_sample_get_buffer(decoded.sample.get()));
+}
+
+}  // namespace
+
+Delivery::Delivery(const SourceSetup& setup)
+    : params_(setup.camera.params),
+      device_(setup.around.device),
+      needs_host_frames_(setup.recorder != nullptr) {}
+
+DecodeRequest Delivery::decode_request() const {
+  return {.add_source = {},
+          .device = &device_,
+          .decoder = params_.text("decoder"),
+          .may_stay_on_gpu = !params_.has("format") && !needs_host_frames_};
+}
+
+FrameFormat Delivery::retagged(FrameFormat format) const {
+  if (!kernels::is_yuv(format.image.pixel)) return format;
+  for (const kernels::Matrix matrix :
+       {kernels::Matrix::bt601, kernels::Matrix::bt709, kernels::Matrix::bt2020}) {
+    if (params_.text("colorimetry") == kernels::name_of(matrix)) format.image.color.matrix = matrix;
+  }
+  if (params_.has("range"))
+    format.image.color.range =
+        params_.text("range") == "full" ? kernels::Range::full : kernels::Range::limited;
+  return format;
+}
+
+FrameFormat Delivery::delivered(const FrameFormat& format) const {
+  FrameFormat result = retagged(format);
+  if (params_.text("format") == "rgb") return result.with_pixel(PixelFormat::rgb);
+  if (params_.text("format") != "nv12") return result;
+  if (!kernels::is_yuv(result.image.pixel)) result.image.color = kernels::default_color(result.image.height);
+  result.image.pixel = PixelFormat::nv12;
+  return result;
+}
+
+bool Delivery::can_lend(const Decoded& decoded) const {
+  if (is_on_gpu(decoded)) return true;
+  // A camera, unlike a decoder, may have so few buffers that holding some would stop it.
+  return !device_.info().has_own_memory && decoded.has_decoder &&
+         delivered(decoded.format).image.pixel == decoded.format.image.pixel;
+}
+
+SourceInfo Delivery::describe(const FrameFormat& format, double fps) const {
+  return {.format = delivered(format), .uses_pool = true, .fps = fps};
+}
+
+SourceInfo Delivery::describe(const Decoded& first, const std::string& decoder) const {
+  return {.format = delivered(first.format),
+          .on_device = is_on_gpu(first),
+          .uses_pool = !can_lend(first),
+          .fps = first.fps,
+          .decoder = decoder};
+}
+
+bool Delivery::push(SourcePort& port, ImageView picture, const FrameFormat& format, const FrameInfo& info,
+                    Nanos work) {
+  Frame frame = port.acquire(delivered(format));
+  const Nanos start = now();
+  picture.format = retagged(format).image;
+  convert_(picture, frame.view);
+  frame.info = info;
+  return port.push(std::move(frame), work + now() - start);
+}
+
+bool Delivery::push(SourcePort& port, Decoded decoded, FrameInfo info) {
+  const bool on_gpu = is_on_gpu(decoded);
+  const bool lend = can_lend(decoded);
+  auto mapped = std::make_shared<MappedFrame>(decoded, on_gpu);
+  decoded.sample.reset();
+  const FrameFormat format = retagged(decoded.format);
+  const ImageView view = view_of(mapped->frame, format.image, on_gpu ? Memory::device : Memory::host);
+  info.fps = decoded.fps;
+  if (!lend) return push(port, view, format, info, decoded.work);
+  return port.push({view, format, info, nullptr, std::move(mapped)}, decoded.work);
+}
+
+}  // namespace camlane::stages

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "stages/gst/video_reader.hpp"
+#include "stages/host_picture.hpp"
+#include "stages/sources/sources.hpp"
+
+namespace camlane::stages {
+
+/// Applies a camera's `colorimetry`, `range` and `format`, and gets its pictures into the pipeline.
+class Delivery {
+ public:
+  explicit Delivery(const SourceSetup& setup);
+
+  /// A request with the camera's decoder settings, and no source yet.
+  [[nodiscard]] DecodeRequest decode_request() const;
+  [[nodiscard]] SourceInfo describe(const FrameFormat& format, double fps) const;
+  [[nodiscard]] SourceInfo describe(const Decoded& first, const std::string& decoder) const;
+
+  /// Copies the picture. Like the next, it returns false when no more are wanted.
+  bool push(SourcePort& port, ImageView picture, const FrameFormat& format, const FrameInfo& info,
+            Nanos work);
+  /// Lends the decoder's own memory to the pipeline where the kernels can read it.
+  bool push(SourcePort& port, Decoded decoded, FrameInfo info);
+
+ private:
+  [[nodiscard]] FrameFormat retagged(FrameFormat format) const;
+  [[nodiscard]] FrameFormat delivered(const FrameFormat& format) const;
+  [[nodiscard]] bool can_lend(const Decoded& decoded) const;
+
+  Params params_;
+  const Device& device_;
+  /// A recorder may have to encode them.
+  bool needs_host_frames_;
+  HostConverter convert_;
+};
+
+}  // namespace camlane::stages

@@ -1,0 +1,127 @@
+#include <fnmatch.h>
+
+#include "pipeline/files/file_claims.hpp"
+#include "stages/opencv.hpp"
+#include "stages/pictures.hpp"
+#include "stages/sources/delivery.hpp"
+
+namespace camlane::stages {
+namespace {
+
+/// Whether `name` is the pattern with a number in place of its %d or %05d.
+bool matches_numbered(const std::string& name, const std::string& pattern) {
+  for (std::size_t start = pattern.find('%'); start != std::string::npos;
+       start = pattern.find('%', start + 1)) {
+    const std::size_t end = pattern.find_first_not_of("0123456789", start + 1);
+    if (end == std::string::npos || pattern[end] != 'd') continue;
+    const std::string suffix = pattern.substr(end + 1);
+    if (name.size() <= start + suffix.size() || !name.starts_with(pattern.substr(0, start)) ||
+        !name.ends_with(suffix))
+      return false;
+    const std::string digits = name.substr(start, name.size() - start - suffix.size());
+    const double width = parse_number(pattern.substr(start + 1, end - start - 1)).value_or(1);
+    return digits.find_first_not_of("0123456789") == std::string::npos &&
+           static_cast<double>(digits.size()) >= width;
+  }
+  return false;
+}
+
+class PictureSource final : public Source {
+ public:
+  PictureSource(const SourceSetup& setup, std::vector<fs::path> files)
+      : files_(std::move(files)),
+        delivery_(setup),
+        fps_(setup.camera.params.number_or("fps", kDefaultFps)),
+        loops_(setup.camera.params.flag("loop")),
+        start_(setup.around.start),
+        first_(std::ssize(files_) == 1 && !loops_
+                   ? 0
+                   : static_cast<std::int64_t>(std::ceil(to_seconds(start_) * fps_ - 0.01))) {
+    for (const fs::path& file : files_) setup.around.files.add_input(file);
+  }
+
+  [[nodiscard]] bool is_live() const override { return false; }
+
+  SourceInfo probe() override {
+    if (first_ >= std::ssize(files_) && !loops_) return {};
+    SourceInfo info;
+    try {
+      load(first_);
+      info = delivery_.describe({as_view(picture_.pixels, picture_.format).format}, fps_);
+    } catch (const Refusal&) {
+      // One bad picture is damage to a sequence, which the run reports.
+      if (files_.size() == 1) throw;
+    }
+    info.decoder = "opencv";
+    if (!loops_) info.duration = time_of(std::ssize(files_));
+    return info;
+  }
+
+  void run(SourcePort& port) override {
+    std::size_t failures_in_a_row = 0;
+    for (std::int64_t number = first_;
+         (loops_ || number < std::ssize(files_)) && failures_in_a_row < files_.size(); ++number) {
+      const Nanos start = now();
+      const bool first_pass = number - first_ < std::ssize(files_);
+      try {
+        load(number);
+      } catch (const Refusal& refusal) {
+        if (first_pass) port.report_damage(fmt::format("frame {} is skipped: {}", number, refusal.what()));
+        ++failures_in_a_row;
+        continue;
+      }
+      failures_in_a_row = 0;
+      if (picture_.cut_short && first_pass)
+        port.report_damage(
+            fmt::format("{} is truncated; the rest of its picture is grey", loaded_->string()));
+      const ImageView view = as_view(picture_.pixels, picture_.format);
+      if (!delivery_.push(port, view, {view.format}, {number, time_of(number), fps_}, now() - start)) return;
+    }
+  }
+
+ private:
+  [[nodiscard]] Nanos time_of(std::int64_t number) const {
+    return std::max<Nanos>(from_seconds(static_cast<double>(number) / fps_) - start_, 0);
+  }
+
+  void load(std::int64_t number) {
+    const fs::path* file = &files_[number % std::ssize(files_)];
+    if (file != loaded_) picture_ = read_picture(*file);
+    loaded_ = file;
+  }
+
+  std::vector<fs::path> files_;
+  Delivery delivery_;
+  double fps_;
+  bool loops_;
+  Nanos start_;
+  std::int64_t first_;
+  StillPicture picture_ = {};
+  const fs::path* loaded_ = nullptr;
+};
+
+}  // namespace
+
+std::vector<fs::path> find_sequence(const fs::path& pattern) {
+  std::error_code error;
+  const bool whole_folder = fs::is_directory(pattern, error);
+  const fs::path folder = whole_folder ? pattern : pattern.parent_path();
+  const std::string wanted = whole_folder ? "*" : pattern.filename().string();
+  std::vector<fs::path> files;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    const bool globbed = wanted.find_first_of("*?") != std::string::npos &&
+                         fnmatch(wanted.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD | FNM_NOESCAPE) == 0;
+    if (is_picture_file(name) && (globbed || matches_numbered(name, wanted))) files.push_back(folder / name);
+  }
+  std::sort(files.begin(), files.end(),
+            [](const fs::path& a, const fs::path& b) { return natural_less(a.native(), b.native()); });
+  return files;
+}
+
+std::unique_ptr<Source> make_picture_source(const SourceSetup& setup, std::vector<fs::path> files) {
+  return std::make_unique<PictureSource>(setup, std::move(files));
+}
+
+}  // namespace camlane::stages

@@ -1,0 +1,115 @@
+#include "pipeline/files/file_claims.hpp"
+#include "stages/recording/index.hpp"
+#include "stages/sources/delivery.hpp"
+#include "stages/sources/video_file.hpp"
+
+namespace camlane::stages {
+namespace {
+
+/// One camera of a recording: its segments one after another, at the times they were captured.
+class RecordingSource final : public Source {
+ public:
+  RecordingSource(const SourceSetup& setup, const fs::path& folder)
+      : name_(setup.camera.name),
+        folder_(folder.parent_path()),
+        delivery_(setup),
+        index_(read_index(folder_)) {
+    // max_gb may have removed the oldest.
+    std::erase_if(index_.segments, [&](const RecordingIndex::Segment& segment) {
+      return !fs::is_regular_file(folder_ / segment.file);
+    });
+    if (index_.segments.empty()) refuse("the recording {} has no video left", folder_.string());
+    origin_ = index_.segments[0].start;
+    setup.around.files.add_input(folder_ / kIndexName);
+    for (const RecordingIndex::Segment& segment : index_.segments) {
+      setup.around.files.add_input(folder_ / segment.file);
+      origin_ = std::min(origin_, segment.start);
+    }
+    origin_ += setup.around.start;
+    std::erase_if(index_.segments, [&](const RecordingIndex::Segment& segment) {
+      return segment.camera != folder.filename();
+    });
+    while (next_ + 1 < index_.segments.size() && index_.segments[next_ + 1].start <= origin_) ++next_;
+  }
+
+  [[nodiscard]] bool is_live() const override { return false; }
+  [[nodiscard]] bool has_outages() const override { return true; }
+
+  SourceInfo probe() override {
+    if (!open_next()) return {};
+    Decoded const& first = *reader_->peek(Flag());
+    SourceInfo info = delivery_.describe(first, reader_->facts().decoder);
+    info.format->orientation = segment_->orientation;
+    info.fps = segment_->fps;
+    info.duration = std::max<Nanos>(std::max(index_.end, index_.segments.back().start) - origin_, 0);
+    return info;
+  }
+
+  void run(SourcePort& port) override {
+    for (bool more = reader_ != nullptr; more; more = open_next()) {
+      try {
+        if (!play(port)) break;
+      } catch (const StreamError& error) {
+        note_fault(fmt::format("{} is damaged: {}", (folder_ / segment_->file).string(), error.what()));
+      }
+    }
+    reader_.reset();
+    for (const std::string& fault : faults_) port.report_damage(fault);
+  }
+
+ private:
+  bool open_next() {
+    for (reader_.reset(); !reader_ && next_ < index_.segments.size();) {
+      segment_ = &index_.segments[next_++];
+      DecodeRequest request = delivery_.decode_request();
+      request.start = std::max<Nanos>(origin_ - segment_->start, 0);
+      try {
+        reader_ = open_video_file(name_, folder_ / segment_->file, request);
+      } catch (const Refusal& refusal) {
+        note_fault(refusal.what());
+      }
+    }
+    return reader_ != nullptr;
+  }
+
+  /// The last segment of a recorder that was killed is expected to be torn.
+  void note_fault(const std::string& what) {
+    if (index_.end == 0 && next_ == index_.segments.size())
+      return log::info("camera \"{}\": the recording has a torn end: {}", name_, what);
+    faults_.push_back(what);
+  }
+
+  bool play(SourcePort& port) {
+    const Decoding::Facts facts = reader_->facts();
+    port.set_decoder(facts.decoder);
+    std::int64_t number = segment_->first_frame + facts.skipped;
+    while (std::optional<Decoded> frame = reader_->next(port.stop())) {
+      const Nanos captured = segment_->start + frame->time - facts.origin.value_or(0);
+      frame->format.orientation = segment_->orientation;
+      frame->fps = segment_->fps;
+      const FrameInfo info = {.number = number++,
+                              .time = std::max<Nanos>(captured - origin_, 0),
+                              .recorded_utc = index_.started_utc + captured};
+      if (!delivery_.push(port, std::move(*frame), info)) return false;
+    }
+    return !port.stop().raised();
+  }
+
+  std::string name_;
+  fs::path folder_;
+  Delivery delivery_;
+  RecordingIndex index_;
+  Nanos origin_ = 0;
+  std::size_t next_ = 0;
+  const RecordingIndex::Segment* segment_ = nullptr;
+  std::unique_ptr<VideoReader> reader_;
+  Names faults_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_recording_source(const SourceSetup& setup, const fs::path& folder) {
+  return std::make_unique<RecordingSource>(setup, folder);
+}
+
+}  // namespace camlane::stages

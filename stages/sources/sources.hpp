@@ -1,0 +1,29 @@
+#pragma once
+
+#include "stages/names.hpp"
+
+namespace camlane::stages {
+
+class CameraRecorder;
+
+struct SourceSetup {
+  Endpoint camera;
+  const Surroundings& around;
+  /// Null unless the run records. A source that has compressed frames gives them to it.
+  std::shared_ptr<CameraRecorder> recorder;
+};
+
+std::unique_ptr<Source> make_test_source(const SourceSetup& setup);
+std::unique_ptr<Source> make_video_file_source(const SourceSetup& setup, const fs::path& path);
+std::unique_ptr<Source> make_picture_source(const SourceSetup& setup, std::vector<fs::path> files);
+/// `folder` is one camera's, inside a recording.
+std::unique_ptr<Source> make_recording_source(const SourceSetup& setup, const fs::path& folder);
+std::unique_ptr<Source> make_network_source(const SourceSetup& setup);
+std::unique_ptr<Source> make_v4l2_source(const SourceSetup& setup, const fs::path& device);
+std::unique_ptr<Source> make_csi_source(const SourceSetup& setup);
+std::unique_ptr<Source> make_fragment_source(const SourceSetup& setup);
+
+/// The pictures that a pattern (`%05d` or `*`) or a folder stands for, in natural order.
+std::vector<fs::path> find_sequence(const fs::path& pattern);
+
+}  // namespace camlane::stages

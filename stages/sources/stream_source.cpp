@@ -1,0 +1,113 @@
+#include "stages/sources/stream_source.hpp"
+
+#include "stages/gst/decoder_choice.hpp"
+#include "stages/recording/recorder.hpp"
+
+namespace camlane::stages {
+
+StreamSource::StreamSource(const SourceSetup& setup, bool live)
+    : setup_(setup), live_(live), delivery_(setup), request_(delivery_.decode_request()) {
+  request_.add_source = [this](const Pipe& pipe) { return add_elements(pipe); };
+  request_.live = live;
+  request_.latency = params().integer("latency_ms") * kMillisecond;
+  request_.start = live ? 0 : setup.around.start;
+}
+
+SourceInfo StreamSource::probe() {
+  if (live_) {
+    SourceInfo info = {.format_is_certain = false, .fps = params().number_or("fps", 0), .decoder = "unknown"};
+    if (!params().has("width") || !params().has("height")) return info;
+    const int height = params().integer("height");
+    info.format =
+        delivery_
+            .describe(
+                {{PixelFormat::nv12, params().integer("width"), height, kernels::default_color(height)}}, 0)
+            .format;
+    return info;
+  }
+  try {
+    open({8 * kSecond, 0});
+    const Decoded* first = reader_->peek(Flag());
+    SourceInfo info = first != nullptr ? delivery_.describe(*first, reader_->facts().decoder) : SourceInfo();
+    info.duration = reader_->duration();
+    return info;
+  } catch (const StreamError& error) {
+    refuse("{}", explain(error.cause));
+  }
+}
+
+void StreamSource::prepare() {
+  if (live_) load_decoder_plugins(request_);
+}
+
+std::string StreamSource::explain(const PipeError& error) {
+  return error.detail.empty() ? error.message : fmt::format("{} ({})", error.message, error.detail);
+}
+
+void StreamSource::open(Silence silence) {
+  reader_ = std::make_unique<VideoReader>(setup_.camera.name, request_, silence);
+  reader_->pipe().set_stop_patience(stop_patience());
+}
+
+bool StreamSource::play(SourcePort& port) {
+  Nanos origin = port.epoch();
+  for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
+    if (first) {
+      const Decoding::Facts facts = reader_->facts();
+      port.set_decoder(facts.decoder);
+      port.set_chain(elements_text() + " ! " + facts.chain);
+      if (!live_) origin = facts.origin.value_or(0) + request_.start;
+      number_ += facts.skipped;
+      if (setup_.recorder) setup_.recorder->expect_packets(live_ && frame->has_decoder);
+    }
+    FrameInfo info = {number_++, std::max<Nanos>(frame->time - origin, 0)};
+    if (live_) {
+      info.arrived = frame->arrived;
+      info.captured = std::min(frame->time, frame->arrived);
+    }
+    if (!delivery_.push(port, std::move(*frame), info)) return false;
+  }
+  return !port.stop().raised();
+}
+
+void StreamSource::run(SourcePort& port) {
+  if (live_) return run_live(port);
+  try {
+    play(port);
+  } catch (const StreamError& error) {
+    fail("{}", explain(error.cause));
+  }
+  reader_.reset();
+}
+
+void StreamSource::run_live(SourcePort& port) {
+  if (setup_.recorder) {
+    // Whatever a decoder gives came as packets, so the recorder needs none of its frames.
+    request_.may_stay_on_gpu = !params().has("format");
+    request_.on_packet = [recorder = setup_.recorder, epoch = port.epoch()](GstBuffer* packet, GstCaps* caps,
+                                                                            Nanos time) {
+      recorder->add_packet(packet, caps, time - epoch);
+    };
+  }
+  constexpr Nanos kFirstDelay = kSecond / 8;
+  const Nanos timeout = from_seconds(params().number("timeout_s"));
+  Nanos delay = kFirstDelay;
+  for (bool retry = true; retry;) {
+    const std::int64_t frames_before = number_;
+    try {
+      open({std::max(timeout, 3 * kSecond), timeout});
+      retry = play(port) && !can_end();
+      if (retry) port.report_lost("the stream ended");
+    } catch (const StreamError& error) {
+      port.report_lost(explain(error.cause));
+    } catch (const std::exception& error) {
+      port.report_lost(error.what());
+    }
+    if (reader_) request_.avoid = reader_->request().avoid;
+    reader_.reset();
+    delay = number_ > frames_before ? kFirstDelay : std::min(2 * delay, longest_retry_delay());
+    retry = retry && !port.stop().wait_for(delay);
+  }
+}
+
+}  // namespace camlane::stages

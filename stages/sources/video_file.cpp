@@ -1,0 +1,186 @@
+#include "stages/sources/video_file.hpp"
+
+#include <unistd.h>
+
+#include "stages/gst/element_choice.hpp"
+#include "stages/recording/recorder.hpp"
+#include "stages/sources/container_check.hpp"
+#include "stages/sources/delivery.hpp"
+
+namespace camlane::stages {
+namespace {
+
+void refuse_by_container(const fs::path& path) {
+  const std::string name = path.string();
+  if (access(path.c_str(), R_OK) != 0) refuse("cannot read {}: {}", name, errno_text());
+  if (!fs::is_regular_file(path)) return;
+  switch (check_container(path)) {
+    case ContainerState::empty: refuse("{} is empty", name);
+    case ContainerState::text: refuse("{} is a text file, not a video", name);
+    case ContainerState::mp4_without_index:
+      refuse(
+          "{} is an incomplete MP4: it has no index (moov box), as when its writer crashed or the file was "
+          "truncated",
+          name);
+    default: return;
+  }
+}
+
+[[noreturn]] void refuse_without_frames(const fs::path& path, const Decoding::Facts& facts,
+                                        const std::optional<StreamError>& error) {
+  const std::string name = path.string();
+  const bool unknown_type = error && error->cause.is(GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND);
+  if (unknown_type) refuse("{} is not a video in any format that GStreamer knows", name);
+  if (!facts.has_video && !facts.other_streams.empty())
+    refuse("{} has no video track, only {}", name, join(facts.other_streams));
+  if (error && error->cause.is(GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN)) {
+    refuse(
+        "{} needs a GStreamer plugin that is missing ({}); install gstreamer1.0-plugins-good, -bad and "
+        "gstreamer1.0-libav",
+        name, error->cause.detail);
+  }
+  if (error && error->cause.domain == GST_LIBRARY_ERROR) refuse("{}: {}", name, error->what());
+  refuse("{} has no frame that can be decoded{}", name, error ? std::string(": ") + error->what() : "");
+}
+
+class VideoFileSource final : public Source {
+ public:
+  VideoFileSource(const SourceSetup& setup, fs::path path)
+      : setup_(setup), path_(std::move(path)), delivery_(setup) {}
+
+  [[nodiscard]] bool is_live() const override { return false; }
+
+  SourceInfo probe() override {
+    DecodeRequest request = delivery_.decode_request();
+    request.start = setup_.around.start;
+    reader_ = open_video_file(setup_.camera.name, path_, request);
+    if (!reader_) {
+      log::warn("--start {:g} is past the end of {}", to_seconds(request.start), path_.string());
+      return {};
+    }
+    const Decoded* first = reader_->peek(Flag());
+    SourceInfo info = delivery_.describe(*first, reader_->facts().decoder);
+    if (!setup_.camera.params.flag("loop"))
+      info.duration = std::max<Nanos>(reader_->duration() - request.start, 0);
+    return info;
+  }
+
+  void run(SourcePort& port) override {
+    if (!reader_) return;
+    port.set_chain("filesrc ! parsebin ! " + reader_->facts().chain);
+    if (setup_.recorder && reader_->facts().decoder != "none") reopen_for_recording();
+    try {
+      while (play(port) && setup_.camera.params.flag("loop")) reader_->rewind();
+    } catch (const StreamError& error) {
+      port.report_damage(
+          fmt::format("{} is damaged; reading stopped {}: {}", path_.string(), position(), error.what()));
+    }
+    reader_.reset();
+  }
+
+ private:
+  /// The probe's packets came before there was a recording.
+  void reopen_for_recording() {
+    DecodeRequest request = reader_->request();
+    request.on_packet = [recorder = setup_.recorder, offset = offset_,
+                         origin = reader_->facts().origin.value_or(0)](GstBuffer* packet, GstCaps* caps,
+                                                                       Nanos time) {
+      recorder->add_packet(packet, caps, time - origin + *offset);
+    };
+    setup_.recorder->expect_packets(true);
+    setup_.recorder->set_orientation(reader_->peek(Flag())->format.orientation);
+    reader_.reset();
+    reader_ = open_video_file(setup_.camera.name, path_, request);
+  }
+
+  /// Returns whether it played to the end.
+  bool play(SourcePort& port) {
+    const std::int64_t number_before = number_;
+    Nanos origin = 0;
+    for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
+      const Decoding::Facts facts = reader_->facts();
+      if (first) {
+        origin = facts.origin.value_or(0) + reader_->request().start;
+        number_ += reader_->request().start > 0 ? facts.skipped : 0;
+      }
+      port.set_decoder(facts.decoder);
+      const Nanos time = std::max<Nanos>(frame->time - origin, 0) + *offset_;
+      end_ = time + from_seconds(1 / frame->fps);
+      if (!facts.damage.empty())
+        report_once(port, fmt::format("{} is damaged {}: {}", path_.string(), position(), facts.damage));
+      if (!delivery_.push(port, std::move(*frame), {number_++, time})) return false;
+    }
+    if (port.stop().raised()) return false;
+    check_the_end(port);
+    *offset_ = end_;
+    return number_ > number_before;
+  }
+
+  void check_the_end(SourcePort& port) {
+    const Decoding::Facts facts = reader_->facts();
+    const Nanos played = end_ - *offset_ + reader_->request().start;
+    const Nanos stated = reader_->duration();
+    // Sound may well outlast the pictures, and a bare stream's length is only a guess.
+    const bool short_of_stated =
+        facts.other_streams.empty() &&
+        contains({".mp4", ".mov", ".mkv", ".webm"}, lower(path_.extension().string())) &&
+        stated - facts.origin.value_or(0) - played > std::max(2 * kSecond, stated / 4);
+    if (short_of_stated ||
+        (fs::is_regular_file(path_) && check_container(path_) == ContainerState::cut_short)) {
+      damage_reported_ = false;
+      report_once(port, fmt::format("{} is truncated; reading stopped {}{}", path_.string(), position(),
+                                    stated > played ? fmt::format(" of {:.2f} s", to_seconds(stated)) : ""));
+    }
+    if (!facts.damage.empty())
+      report_once(port, fmt::format("{} is damaged; reading stopped {}: {}", path_.string(), position(),
+                                    facts.damage));
+  }
+
+  void report_once(SourcePort& port, const std::string& what) {
+    if (!std::exchange(damage_reported_, true) && *offset_ == 0) port.report_damage(what);
+  }
+
+  [[nodiscard]] std::string position() const {
+    return fmt::format("at frame {}, {:.2f} s", number_, to_seconds(end_ + setup_.around.start));
+  }
+
+  SourceSetup setup_;
+  fs::path path_;
+  Delivery delivery_;
+  std::unique_ptr<VideoReader> reader_;
+  std::int64_t number_ = 0;
+  /// The length of the loops so far.
+  std::shared_ptr<std::atomic<Nanos>> offset_ = std::make_shared<std::atomic<Nanos>>(0);
+  Nanos end_ = 0;
+  bool damage_reported_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<VideoReader> open_video_file(const std::string& camera, const fs::path& path,
+                                             DecodeRequest request) {
+  refuse_by_container(path);
+  request.add_source = [path](const Pipe& pipe) {
+    Owned<GstElement> source = make_element("filesrc");
+    set_if_present(source.get(), "location", path.string());
+    return pipe.append(chain_of(std::move(source)));
+  };
+  auto reader = std::make_unique<VideoReader>(
+      camera, request, Silence{7 * kSecond, fs::is_regular_file(path) ? 30 * kSecond : 0});
+  try {
+    if (reader->peek(Flag()) == nullptr && !(request.start > 0 && reader->facts().has_video))
+      refuse_without_frames(path, reader->facts(), {});
+  } catch (const StreamError& error) {
+    if (!(request.start > 0 && reader->facts().origin &&
+          error.cause.is(GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE)))
+      refuse_without_frames(path, reader->facts(), error);
+    return nullptr;
+  }
+  return reader->peek(Flag()) != nullptr ? std::move(reader) : nullptr;
+}
+
+std::unique_ptr<Source> make_video_file_source(const SourceSetup& setup, const fs::path& path) {
+  return std::make_unique<VideoFileSource>(setup, path);
+}
+
+}  // namespace camlane::stages
