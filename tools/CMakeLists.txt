@@ -1,0 +1,41 @@
+# The live page is one file in the program, so that it needs no other route and no internet.
+set(page_parts page.css page.js calibrate.js)
+file(READ web/page/page.html page)
+foreach(part IN LISTS page_parts)
+  file(READ web/page/${part} text)
+  string(REPLACE "/* ${part} */" "${text}" page "${page}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS web/page/${part} web/page/page.html)
+endforeach()
+file(CONFIGURE OUTPUT live_page.cpp @ONLY
+     CONTENT "namespace camlane::tools {\nextern const char* const kLivePage;\nconst char* const kLivePage = R\"page(@page@)page\";\n}\n")
+
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+find_path(CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS session.cpp web/*.cpp)
+add_library(camlane_session STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/live_page.cpp)
+camlane_export_room(camlane_session tools)
+target_compile_definitions(camlane_session PUBLIC CAMLANE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(camlane_session PUBLIC camlane_stages PRIVATE PkgConfig::HTTPLIB)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp bench/*.cpp profile/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/cli/main.cpp$")
+add_library(camlane_commands STATIC ${sources})
+target_link_libraries(camlane_commands PUBLIC camlane_session camlane_peers $<TARGET_NAME_IF_EXISTS:camlane_gpu_timing>)
+
+add_executable(camlane_program cli/main.cpp)
+set_target_properties(camlane_program PROPERTIES OUTPUT_NAME camlane)
+target_include_directories(camlane_program SYSTEM PRIVATE ${CLI11_INCLUDE})
+target_link_libraries(camlane_program PRIVATE camlane_commands)
+
+file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
+add_library(camlane SHARED ${sources})
+add_library(camlane::camlane ALIAS camlane)
+set_target_properties(camlane PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_compile_features(camlane INTERFACE cxx_std_17)
+target_include_directories(camlane PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/library/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(camlane PRIVATE camlane_session)
+# Only the public API is exported, and the code stays loaded, since GStreamer keeps callbacks into it.
+target_link_options(camlane PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map LINKER:-z,nodelete)
+
+include(package/package.cmake)

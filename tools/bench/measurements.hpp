@@ -1,0 +1,32 @@
+#pragma once
+
+#include "kernels/check/operation.hpp"
+#include "pipeline/base/json.hpp"
+#include "tools/session.hpp"
+
+namespace camlane::tools {
+
+/// Each gives rows of `camlane bench --json`, and throws if the GPU's result differs from the CPU's.
+class Bench {
+ public:
+  Bench(bool on_gpu, bool on_cpu, int threads);
+
+  [[nodiscard]] int threads() const { return pool_.threads(); }
+  Json time_operation(const kernels::Operation& operation);
+  Json time_surround();
+  /// Bare pinned copies of what the standard jobs move, up and down at once.
+  [[nodiscard]] static Json time_link();
+  [[nodiscard]] static Json time_variants();
+  Json time_sweep();
+
+ private:
+  void add_transfers(Json& row, std::size_t bytes_up, std::size_t bytes_down);
+  void require_same(const kernels::Operation& operation, const std::vector<kernels::Picture>& inputs);
+
+  bool on_gpu_;
+  bool on_cpu_;
+  kernels::ThreadPool pool_;
+  std::map<std::tuple<std::size_t, Memory, Memory>, double> transfers_;
+};
+
+}  // namespace camlane::tools

@@ -1,0 +1,32 @@
+#include "tools/cli/camera_trial.hpp"
+
+#include "tools/cli/signals.hpp"
+
+namespace camlane::tools {
+
+Config config_of_camera(const Config& whole, const Endpoint& camera) {
+  return {whole.file, whole.top, {camera}, {}, {}, whole.sync, whole.log, {}, {}};
+}
+
+CameraReport try_camera(const Config& config, const std::shared_ptr<Device>& device, RunOptions limits) {
+  limits.log_tables = false;
+  try {
+    stages::BuiltIns components;
+    Pipeline pipeline(config, device, components, limits);
+    const StopOnSignal stop(pipeline);
+    pipeline.plan();
+    pipeline.start();
+    pipeline.wait();
+    const Report report = pipeline.report();
+    CameraReport row = report.cameras[0];
+    if (row.error.empty() && !report.errors.empty()) row.error = report.errors[0];
+    if (row.error.empty() && row.frames_in == 0) row.error = "it gave no frame";
+    return row;
+  } catch (const std::exception& error) {
+    CameraReport row;
+    row.error = error.what();
+    return row;
+  }
+}
+
+}  // namespace camlane::tools

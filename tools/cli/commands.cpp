@@ -1,0 +1,32 @@
+#include "tools/cli/commands.hpp"
+
+namespace camlane::tools {
+
+Config ConfigFlags::load() const {
+  Overrides all = overrides;
+  if (!backend.empty()) all.sets.push_back("backend=" + backend);
+  if (!log_level.empty()) {
+    const log::Level level = log::level_named(lower(log_level));
+    log::configure({level});
+    all.sets.push_back("log.level=" + log::level_names().at(static_cast<std::size_t>(level)));
+  }
+  return load_config(path, stages::built_in_stages(), all);
+}
+
+Size parse_size(const std::string& text, const char* flag) {
+  const Names parts = split(lower(text), 'x');
+  const auto side = [&](const std::string& part) {
+    const double value = parse_number(part).value_or(0);
+    if (parts.size() != 2 || value < 2 || value > kernels::kMaxImageSide || value != std::floor(value))
+      refuse("{} takes two whole numbers with an x between them, not \"{}\"", flag, text);
+    return static_cast<int>(value);
+  };
+  return {side(parts.front()), side(parts.back())};
+}
+
+void print(const std::string& text) {
+  if ((std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) && errno != EPIPE)
+    fail("cannot write to standard output: {}", errno_text());
+}
+
+}  // namespace camlane::tools

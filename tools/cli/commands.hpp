@@ -1,0 +1,74 @@
+#pragma once
+
+#include "tools/session.hpp"
+
+namespace camlane::tools {
+
+// Each command returns its exit status, or throws: a Refusal for 2, and anything else for 1.
+
+/// What the commands that take a config share.
+struct ConfigFlags {
+  std::string path;
+  std::string backend;
+  std::string log_level;
+  Overrides overrides;
+
+  [[nodiscard]] Config load() const;
+};
+
+struct RunFlags {
+  ConfigFlags config;
+  std::optional<std::int64_t> frames;
+  std::optional<double> duration;
+  std::string report;
+  std::string trace;
+  Nanos launched = now();
+};
+
+struct ReplayFlags {
+  Names files;
+  bool realtime = false;
+  double start = 0;
+};
+
+struct BenchFlags {
+  Names stages;
+  Names sizes;
+  int threads = 0;
+  int gpu = 0;
+  bool variants = false;
+  bool sweep = false;
+  bool gpu_only = false;
+  /// A file, or - for standard output in place of the table.
+  std::string json;
+};
+
+struct CalibrateFlags {
+  Names inputs;
+  std::string board;
+  std::string model = "fisheye";
+  std::string output;
+  bool overwrite = false;
+};
+
+int run_command(const RunFlags& flags);
+int replay_command(RunFlags flags, const ReplayFlags& replay);
+int check_command(const ConfigFlags& flags);
+/// 0 `cameras` keeps the config's.
+int profile_command(RunFlags flags, int cameras);
+int bench_command(BenchFlags flags);
+int doctor_command(const ConfigFlags& flags);
+int devices_command();
+int stages_command(const std::string& type, bool markdown);
+int init_command(std::string path, bool overwrite);
+int calibrate_command(const CalibrateFlags& flags);
+
+/// Runs a loaded config to its end, with the summary, the report and the trace.
+int run_config(Config config, const RunFlags& flags, RunOptions options);
+
+/// "1920x1080"
+Size parse_size(const std::string& text, const char* flag);
+/// To standard output.
+void print(const std::string& text);
+
+}  // namespace camlane::tools

@@ -1,0 +1,28 @@
+#include "stages/gst/element_choice.hpp"
+#include "stages/sources/v4l2_modes.hpp"
+#include "tools/cli/commands.hpp"
+
+namespace camlane::tools {
+
+int devices_command() {
+  const GpuList list = list_gpus();
+  std::vector<Names> rows = {{"gpu", "name", "compute capability", "SMs", "cores", "memory", "copy engines"}};
+  for (const GpuInfo& gpu : list.gpus) {
+    rows.push_back({std::to_string(rows.size() - 1), gpu.name + (gpu.integrated ? " (integrated)" : ""),
+                    fmt::format("{}.{}", gpu.major, gpu.minor), std::to_string(gpu.multiprocessors),
+                    std::to_string(gpu.cores), format_bytes(static_cast<double>(gpu.memory)),
+                    std::to_string(gpu.copy_engines)});
+  }
+  print("GPUs\n" + (list.gpus.empty() ? "  none: " + list.why_none + "\n" : format_table(rows, 2)));
+  print("CPU\n  " + cpu_name() + "\nCameras\n");
+  const std::vector<stages::V4l2Camera> cameras = stages::list_v4l2_cameras();
+  for (const stages::V4l2Camera& camera : cameras)
+    print(fmt::format("  {}: {}\n    {}\n", camera.path.string(), camera.name,
+                      stages::describe_modes(camera.modes)));
+  if (cameras.empty()) print("  none under /dev/video*\n");
+  if (stages::this_platform().has("nvarguscamerasrc"))
+    print("  A Jetson's CSI cameras are csi://0, csi://1 and so on.\n");
+  return 0;
+}
+
+}  // namespace camlane::tools

@@ -1,0 +1,107 @@
+#include "pipeline/metrics/trace_file.hpp"
+#include "stages/uri.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/signals.hpp"
+#include "tools/profile/stand_ins.hpp"
+#include "tools/profile/verdict.hpp"
+
+namespace camlane::tools {
+namespace {
+
+class Profiler {
+ public:
+  Profiler(Config config, std::shared_ptr<Device> device, const RunFlags& flags)
+      : config_(std::move(config)), device_(std::move(device)), flags_(flags) {
+    // The windows are read here, and not at the log's interval.
+    config_.log.set("interval", 86400.0);
+  }
+
+  Report measure(const std::string& streams, Nanos time, SpanListener on_span = {},
+                 const std::function<void()>& planned = {}) {
+    config_.top.set("streams", streams);
+    stages::BuiltIns components;
+    Session session(config_, device_, components,
+                    {.frames = flags_.frames,
+                     .discard = true,
+                     .log_tables = false,
+                     .launched = flags_.launched,
+                     .on_span = std::move(on_span)});
+    Pipeline& pipeline = session.pipeline();
+    const StopOnSignal stop(pipeline);
+    for (const std::string& path : {flags_.report, flags_.trace}) {
+      if (!path.empty()) pipeline.files().claim_replaceable(path);
+    }
+    pipeline.plan();
+    if (planned) planned();
+    session.start();
+    warm_up(pipeline, std::min(time / 2, kSecond));
+    pipeline.read(Window::recent);
+    // A run that ends by itself is taken whole.
+    Report report = pipeline.read(pipeline.wait_for(time) ? Window::run : Window::recent);
+    pipeline.request_stop();
+    pipeline.wait();
+    report.errors = pipeline.report().errors;
+    return report;
+  }
+
+ private:
+  /// Until queues and encoders have filled, and every camera has begun.
+  static void warm_up(Pipeline& pipeline, Nanos at_least) {
+    const auto has_begun = [](const CameraReport& camera) {
+      return camera.frames_out >= 4 || camera.state != CameraState::live;
+    };
+    for (int round = 0; round < 10 && !pipeline.wait_for(at_least); ++round) {
+      const Report report = pipeline.report();
+      if (report.fps > 0 && std::all_of(report.cameras.begin(), report.cameras.end(), has_begun)) return;
+    }
+  }
+
+  Config config_;
+  std::shared_ptr<Device> device_;
+  const RunFlags& flags_;
+};
+
+}  // namespace
+
+int profile_command(RunFlags flags, int cameras) {
+  watch_signals();
+  flags.config.overrides.harmless = true;
+  Config config = flags.config.load();
+  configure_log(config, false);
+  const std::shared_ptr<Device> device = open_device_for(config);
+  const StandIns stand_ins(config, device);
+  if (cameras > 0) set_camera_count(config, cameras);
+  Verdict verdict = {.notes = stand_ins.notes()};
+  for (const Endpoint& output : config.outputs) {
+    if (stages::scheme_of(output.uri) != "gst" && lower(output.uri) != "display") continue;
+    verdict.notes.push_back(
+        fmt::format("output \"{}\" cannot run without writing to its place, so only its download is measured",
+                    output.name));
+  }
+
+  Profiler profiler(config, device, flags);
+  const Nanos time = from_seconds(flags.duration.value_or(3));
+  verdict.overlapped = profiler.measure("per_stage", time);
+  verdict.serial = profiler.measure("serial", time / 2);
+  // Timing every frame slows the host, so the spans come from a run of their own.
+  if (device->is_cuda() || !flags.trace.empty()) {
+    Overlap overlap;
+    std::optional<TraceFile> trace;
+    const auto on_span = [&](const Span& span) {
+      overlap.add(span);
+      if (trace) trace->add(span);
+    };
+    profiler.measure("per_stage", std::min(time, kSecond / 2), on_span, [&] {
+      if (!flags.trace.empty()) trace.emplace(flags.trace);
+    });
+    verdict.hidden = overlap.hidden();
+    if (trace) trace->finish();
+  }
+  verdict.limits = measure_limits(*device);
+  if (was_interrupted()) verdict.notes.emplace_back("it was interrupted, so these figures are incomplete");
+  print(verdict.text());
+  if (!flags.report.empty()) replace_file(flags.report, to_text(verdict.json(), 2) + "\n");
+  return verdict.overlapped.errors.empty() ? 0 : 1;
+}
+
+}  // namespace camlane::tools

@@ -1,0 +1,54 @@
+#include "stages/recording/index.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/signals.hpp"
+
+namespace camlane::tools {
+namespace {
+
+std::map<std::string, std::string> match_files(const Names& files, const Names& cameras) {
+  std::error_code error;
+  if (files.size() == 1 && fs::is_directory(files[0], error)) {
+    if (auto recorded = stages::match_recording(files[0], cameras); !recorded.empty()) return recorded;
+  }
+  std::map<std::string, std::string> matched;
+  Names in_order;
+  for (const std::string& file : files) {
+    const std::size_t equals = file.find('=');
+    const std::string name = file.substr(0, equals);
+    if (equals != std::string::npos && contains(cameras, name)) {
+      if (!matched.emplace(name, file.substr(equals + 1)).second)
+        refuse("camera \"{}\" is given two files", name);
+    } else if (equals != std::string::npos && name.find_first_of("/:") == std::string::npos &&
+               !fs::exists(file, error)) {
+      refuse("{}: the config has no camera \"{}\"{}", file, name, suggest(name, cameras));
+    } else {
+      in_order.push_back(file);
+    }
+  }
+  auto next = in_order.begin();
+  for (const std::string& camera : cameras) {
+    if (next != in_order.end() && !matched.contains(camera)) matched[camera] = *next++;
+  }
+  if (next != in_order.end())
+    refuse("there are {} files, and the config has only {} cameras: {}", files.size(), cameras.size(),
+           join(cameras));
+  return matched;
+}
+
+}  // namespace
+
+int replay_command(RunFlags flags, const ReplayFlags& replay) {
+  watch_signals();
+  flags.config.overrides.harmless = true;
+  flags.config.overrides.feed_cameras = [&](const Names& cameras) {
+    return match_files(replay.files, cameras);
+  };
+  RunOptions options = {.start = from_seconds(replay.start),
+                        .realtime = replay.realtime,
+                        .replay = true,
+                        .show_progress = true};
+  if (flags.duration) options.media_time = from_seconds(*flags.duration);
+  return run_config(flags.config.load(), flags, options);
+}
+
+}  // namespace camlane::tools

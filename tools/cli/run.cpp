@@ -1,0 +1,52 @@
+#include "pipeline/metrics/trace_file.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/signals.hpp"
+
+namespace camlane::tools {
+
+int run_config(Config config, const RunFlags& flags, RunOptions options) {
+  configure_log(config, true);
+  std::optional<TraceFile> trace;
+  if (!flags.trace.empty()) options.on_span = [&](const Span& span) { trace->add(span); };
+  options.frames = flags.frames;
+  options.launched = flags.launched;
+  options.overwrite = flags.config.overrides.overwrite;
+  stages::BuiltIns components;
+  const std::shared_ptr<Device> device = open_device_for(config);
+  Session session(std::move(config), device, components, options);
+  Pipeline& pipeline = session.pipeline();
+  const StopOnSignal stop(pipeline);
+  for (const std::string& path : {flags.report, flags.trace}) {
+    if (!path.empty()) pipeline.files().claim_replaceable(path);
+  }
+  pipeline.plan();
+  if (!flags.trace.empty()) trace.emplace(flags.trace);
+  session.start();
+  pipeline.wait();
+
+  try {
+    if (trace) trace->finish();
+  } catch (const std::exception& error) {
+    pipeline.meters().report_failure(fmt::format("the trace is incomplete: {}", error.what()));
+  }
+  const Report report = pipeline.report();
+  log::write(log::Level::info,
+             fmt::format("summary: {:.1f} fps over {:.2f} s, {:.2f} CPU cores, bottleneck: {}\n{}",
+                         report.fps, report.wall_s, report.wall_s > 0 ? report.cpu_s / report.wall_s : 0,
+                         report.bottleneck, to_tables(report)),
+             to_json(report));
+  if (!flags.report.empty()) replace_file(flags.report, to_json(report, 2) + "\n");
+  if (!report.errors.empty())
+    log::error("finished with {} failure{}; the first: {}", report.errors.size(),
+               report.errors.size() > 1 ? "s" : "", report.errors[0]);
+  return report.errors.empty() ? 0 : 1;
+}
+
+int run_command(const RunFlags& flags) {
+  watch_signals();
+  RunOptions options;
+  if (flags.duration) options.wall_time = from_seconds(*flags.duration);
+  return run_config(flags.config.load(), flags, options);
+}
+
+}  // namespace camlane::tools

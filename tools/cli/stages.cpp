@@ -1,0 +1,57 @@
+#include "pipeline/config/tables.hpp"
+#include "stages/rig/rig_tables.hpp"
+#include "tools/cli/commands.hpp"
+
+namespace camlane::tools {
+namespace {
+
+std::string as_text(const StageInfo& stage) {
+  std::string text = fmt::format("{}: {}\n", stage.type, stage.summary);
+  for (const ParamSpec& spec : stage.params) {
+    const std::string fallback =
+        spec.default_text().empty() ? "" : (spec.is_required ? "; " : "; default ") + spec.default_text();
+    text += fmt::format("  {} ({}{})\n      {}\n", spec.name, spec.expects(), fallback, spec.help);
+  }
+  return text;
+}
+
+std::string as_markdown(const std::string& heading, const std::string& summary, const ParamTable& table) {
+  std::string text = "\n" + heading + "\n" + (summary.empty() ? "" : "\n" + summary + "\n");
+  if (!table.empty()) text += "\n| Key | Takes | Default | Meaning |\n|---|---|---|---|\n";
+  for (const ParamSpec& spec : table)
+    text +=
+        fmt::format("| `{}` | {} | {} | {} |\n", spec.name, spec.expects(), spec.default_text(), spec.help);
+  return text;
+}
+
+std::string reference_page() {
+  std::string page =
+      "# Reference\n\nEvery key of a config and a rig file. `camlane stages --markdown` writes this page "
+      "from the tables that\ncamlane checks files against.\n";
+  page += as_markdown("## Config", "", table_of(""));
+  for (const std::string section : {"cameras", "outputs", "sync", "log", "record", "web"})
+    page += as_markdown("### `" + section + "`", "", table_of(section));
+  page += as_markdown("## Stages", "Every stage takes these keys.", table_of("stages"));
+  for (const StageInfo& stage : stages::built_in_stages())
+    page += as_markdown("### `" + stage.type + "`", stage.summary, stage.params);
+  page += as_markdown("## Rig file", "", stages::rig_table(""));
+  for (const std::string section : {"vehicle", "cameras", "ground_points"})
+    page += as_markdown("### A rig's `" + section + "`", "", stages::rig_table(section));
+  return page;
+}
+
+}  // namespace
+
+int stages_command(const std::string& type, bool markdown) {
+  Names known;
+  Names texts;
+  for (const StageInfo& stage : stages::built_in_stages()) {
+    known.push_back(stage.type);
+    if (type.empty() || lower(type) == stage.type) texts.push_back(as_text(stage));
+  }
+  if (texts.empty()) refuse("unknown stage type \"{}\"{}", type, suggest(type, known));
+  print(markdown ? reference_page() : join(texts, "\n"));
+  return 0;
+}
+
+}  // namespace camlane::tools

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+
+#include "camlane/camlane.hpp"
+#include "pipeline/consumer.hpp"
+
+namespace camlane::library {
+
+/// A receiver's queue, between the lanes and the application.
+class Mailbox : public std::enable_shared_from_this<Mailbox> {
+ public:
+  explicit Mailbox(ReceiveOptions options) : options_(std::move(options)) {}
+
+  /// The consumer to attach to one feed.
+  pipeline::Consumer& add_feed(const std::string& name, int node, bool live);
+
+  std::optional<Frame> next(std::optional<std::chrono::milliseconds> timeout);
+  [[nodiscard]] bool ended() const;
+  [[nodiscard]] std::int64_t dropped() const;
+  /// From now on a file does not wait for room.
+  void stop_waiting();
+  /// Nobody will read it any more.
+  void abandon();
+
+ private:
+  class Slot final : public pipeline::Consumer {
+   public:
+    Slot(Mailbox& mailbox, std::string name, int node, bool live)
+        : mailbox_(mailbox), name_(std::move(name)), node_(node), live_(live) {}
+    [[nodiscard]] std::vector<pipeline::Tap> taps() const override;
+    bool wants(const pipeline::FrameInfo& /*info*/) override { return !mailbox_.abandoned_; }
+    void deliver(std::span<const pipeline::Frame> frames) override;
+    void feed_ended(bool failed) override;
+
+   private:
+    friend class Mailbox;
+    Mailbox& mailbox_;
+    std::string name_;
+    int node_;
+    bool live_;
+    /// Waiting, or with the application.
+    int frames_out_ = 0;
+  };
+  struct Letter {
+    Slot* slot;
+    pipeline::Frame frame;
+  };
+  class Lease;
+
+  ReceiveOptions options_;
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Slot> slots_;
+  std::deque<Letter> letters_;
+  std::size_t feeds_ended_ = 0;
+  std::int64_t dropped_ = 0;
+  bool waits_ = true;
+  std::atomic<bool> abandoned_ = false;
+};
+
+}  // namespace camlane::library

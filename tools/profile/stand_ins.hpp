@@ -1,0 +1,31 @@
+#pragma once
+
+#include "tools/session.hpp"
+
+namespace camlane::tools {
+
+/// Turns a config's cameras into feeds that run flat out and for ever, and still need the same decoders.
+class StandIns {
+ public:
+  StandIns(Config& config, const std::shared_ptr<Device>& device);
+  /// Removes the samples.
+  ~StandIns();
+  StandIns(const StandIns&) = delete;
+  StandIns& operator=(const StandIns&) = delete;
+
+  /// What stands in for each live camera.
+  [[nodiscard]] const Names& notes() const { return notes_; }
+
+ private:
+  std::string replace(Endpoint& camera, const Config& config, const std::shared_ptr<Device>& device) const;
+  std::string make_up(Endpoint& camera, const std::string& why_absent,
+                      const std::shared_ptr<Device>& device) const;
+
+  fs::path folder_;
+  Names notes_;
+};
+
+/// Repeats or drops cameras until there are this many. A copy gets the stages and outputs of its original.
+void set_camera_count(Config& config, int count);
+
+}  // namespace camlane::tools

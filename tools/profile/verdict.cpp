@@ -1,0 +1,124 @@
+#include "tools/profile/verdict.hpp"
+
+namespace camlane::tools {
+namespace {
+
+double cores_of(const Report& report) { return report.wall_s > 0 ? report.cpu_s / report.wall_s : 0; }
+
+double mean_rate(const Report& report) {
+  double sum = 0;
+  for (const CameraReport& camera : report.cameras)
+    sum += camera.nominal_fps > 0 ? camera.nominal_fps : kDefaultFps;
+  return sum / static_cast<double>(report.cameras.size());
+}
+
+int cameras_held(const Report& report) { return static_cast<int>(report.fps / mean_rate(report)); }
+
+double bytes_per_s(const Report& report, const std::function<bool(const std::string& type)>& counts) {
+  double sum = 0;
+  for (const StageReport& stage : report.stages) sum += counts(stage.type) ? stage.bytes_per_s : 0;
+  return sum;
+}
+
+Names software_decoded(const Report& report) {
+  Names cameras;
+  for (const CameraReport& camera : report.cameras) {
+    if (!camera.decoder.starts_with("nv") && camera.decoder != "none")
+      cameras.push_back(fmt::format("{} ({})", camera.name, camera.decoder));
+  }
+  return cameras;
+}
+
+std::string advice_for(const Report& report) {
+  const auto stage = std::find_if(report.stages.begin(), report.stages.end(),
+                                  [&](const StageReport& row) { return row.name == report.bottleneck; });
+  const bool on_gpu = report.backend == "cuda";
+  if (stage->busy < 0.5)
+    return "no stage is busy half the time, so the host's cost per frame is the limit; use fewer stages, or "
+           "add cameras to share the waits";
+  if (stage->type == "decode") {
+    return on_gpu && software_decoded(report).empty()
+               ? "lower the cameras' size or bitrate; each stream has its own decoder, so more cameras may "
+                 "still fit"
+               : "lower the cameras' size or bitrate, or get a hardware decoder working (`camlane doctor`)";
+  }
+  if (stage->type == "upload")
+    return "the link is full; take NV12 in place of RGB, send compressed video, or lower the size";
+  if (stage->type == "download")
+    return "the link is full; resize before the output, or keep the frames on the GPU (`download: false`, or "
+           "the library)";
+  if (stage->type == "output")
+    return "resize before it, take h264 over h265 and JPEG over PNG, or get a hardware encoder working "
+           "(`camlane doctor`)";
+  return fmt::format("{}resize before it{}", stage->type == "bilateral" ? "lower its diameter, or " : "",
+                     on_gpu ? "" : ", or run on a GPU");
+}
+
+struct Load {
+  std::string name;
+  double used;
+  double limit;
+};
+
+std::vector<Load> loads_of(const Report& report, const MachineLimits& limits) {
+  std::vector<Load> loads = {
+      {"upload", bytes_per_s(report, [](const std::string& type) { return type == "upload"; }),
+       limits.upload},
+      {"download", bytes_per_s(report, [](const std::string& type) { return type == "download"; }),
+       limits.download},
+      {"memory", bytes_per_s(report, [](const std::string&) { return true; }), limits.memory}};
+  std::erase_if(loads, [](const Load& load) { return load.limit == 0; });
+  return loads;
+}
+
+}  // namespace
+
+std::string Verdict::text() const {
+  const Report& run = overlapped;
+  std::string text = fmt::format("{} cameras on {} ({})\n", run.cameras.size(), run.device, run.backend);
+  for (const std::string& note : notes) text += note + "\n";
+  text += fmt::format("\nthroughput: {:.1f} fps overlapped, {:.1f} fps serial ({:.2f}x)\n\n", run.fps,
+                      serial.fps, serial.fps > 0 ? run.fps / serial.fps : 0);
+  std::vector<Names> rows = {{"stage", "time p50 ms", "busy", "fps", "highest fps"}};
+  for (const StageReport& stage : run.stages) {
+    rows.push_back({stage.name, fmt::format("{:.3f}", stage.time_ms.p50),
+                    fmt::format("{:.1f}%", 100 * stage.busy), fmt::format("{:.1f}", stage.fps),
+                    stage.busy > 0.0005 ? fmt::format("{:.0f}", stage.fps / stage.busy) : "-"});
+  }
+  text += format_table(rows) + "\n";
+  text += hidden ? fmt::format(
+                       "transfers: {:.0f}% of their time is hidden behind compute, {:.0f}% behind compute or "
+                       "the opposite transfer\n",
+                       100 * hidden->behind_kernels, 100 * hidden->behind_anything)
+                 : "transfers: none, so none to hide\n";
+  for (const auto& [name, used, limit] : loads_of(run, limits)) {
+    text += fmt::format("{}{}: {:.1f} GB/s of a limit of {:.1f} GB/s ({:.0f}%)\n",
+                        name == "memory" ? "" : "link, ", name, used / 1e9, limit / 1e9, 100 * used / limit);
+  }
+  text += fmt::format("CPU: {:.2f} of {} cores\n", cores_of(run), kernels::usable_cores());
+  if (const Names soft = software_decoded(run); !soft.empty())
+    text += "decoded in software: " + join(soft) + "\n";
+  if (const std::string mode = power_mode(); !mode.empty())
+    text += "power mode: " + mode + "; `sudo nvpmodel -m` changes it\n";
+  text += fmt::format("\nbottleneck: {}: {}\n", run.bottleneck, advice_for(run));
+  return text + fmt::format("capacity: {} such cameras would hold {:.4g} fps; --cameras N tries a number\n",
+                            cameras_held(run), mean_rate(run));
+}
+
+Json Verdict::json() const {
+  Json report = Json::parse(to_json(overlapped));
+  Json& profile = report["profile"] = {{"overlapped_fps", overlapped.fps},
+                                       {"serial_fps", serial.fps},
+                                       {"transfer_hidden", hidden ? Json(hidden->behind_kernels) : Json()},
+                                       {"cpu_cores", cores_of(overlapped)},
+                                       {"cameras_held", cameras_held(overlapped)},
+                                       {"advice", advice_for(overlapped)},
+                                       {"software_decoded", software_decoded(overlapped)},
+                                       {"power_mode", power_mode()},
+                                       {"notes", notes}};
+  for (const auto& [name, used, limit] : loads_of(overlapped, limits))
+    profile["limits"][name] = {{"used_gb_s", used / 1e9}, {"limit_gb_s", limit / 1e9}};
+  return report;
+}
+
+}  // namespace camlane::tools

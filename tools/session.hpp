@@ -1,0 +1,37 @@
+#pragma once
+
+#include "pipeline/pipeline.hpp"
+#include "stages/built_ins.hpp"
+
+namespace camlane::tools {
+
+using namespace pipeline;  // NOLINT(google-build-using-namespace): the tools work in the pipeline's terms.
+
+// Not the public class of that name.
+using pipeline::Pipeline;
+
+class WebServer;
+
+/// Applies the config's `log`. Its file is left alone unless `to_file`.
+void configure_log(const Config& config, bool to_file);
+std::shared_ptr<Device> open_device_for(const Config& config);
+
+/// A pipeline and its live page, as both the program and the library run them.
+class Session {
+ public:
+  Session(Config config, std::shared_ptr<Device> device, Components& components, RunOptions options);
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+
+  Pipeline& pipeline() { return pipeline_; }
+  /// Follows `pipeline().plan()`.
+  void start();
+
+ private:
+  Pipeline pipeline_;
+  std::unique_ptr<WebServer> web_;
+  bool started_ = false;
+};
+
+}  // namespace camlane::tools
