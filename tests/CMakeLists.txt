@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(test_support STATIC support/environment.cpp support/workspace.cpp)
+camlane_export_room(test_support tests)
+target_compile_definitions(test_support PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC camlane_kernel_checks nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+
+# One program for each folder of tests. They spend their time in the product, so they are not optimised.
+function(camlane_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${folder}-tests ${sources})
+  target_compile_options(${folder}-tests PRIVATE -O0)
+  target_link_libraries(${folder}-tests PRIVATE test_support ${ARGN})
+  gtest_discover_tests(${folder}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+endfunction()
+
+add_library(any_reader STATIC fuzz/any_reader.cpp)
+target_link_libraries(any_reader PUBLIC camlane_stages test_support PRIVATE opencv_modules)
+
+camlane_tests(kernels camlane_peers opencv_modules)
+camlane_tests(pipeline camlane_pipeline)
+camlane_tests(stages any_reader opencv_modules)
+camlane_tests(tools camlane opencv_modules)
+
+add_executable(fake-camera support/fake_camera.cpp)
+target_link_libraries(fake-camera PRIVATE PkgConfig::GST)
+add_dependencies(tools-tests camlane_program fake-camera)
+
+if(CAMLANE_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_executable(fuzz-readers fuzz/fuzz_readers.cpp)
+  target_link_libraries(fuzz-readers PRIVATE any_reader -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <thread>
+
+#include "pipeline/base/errors.hpp"
+#include "pipeline/pipeline.hpp"
+
+namespace camlane::tests {
+
+using namespace pipeline;  // NOLINT(google-build-using-namespace)
+
+inline void sleep_for(Nanos time) { std::this_thread::sleep_for(std::chrono::nanoseconds(time)); }
+
+/// Every picture here is grey and of one level, so a result is one number.
+inline void paint(const ImageView& view, int level) {
+  for (int y = 0; y < view.height(); ++y)
+    std::fill_n(view.plane().row(y), view.width(), static_cast<std::uint8_t>(level));
+}
+
+/// -1 for a picture that is not of one level.
+inline int level_of(const ImageView& view) {
+  const int level = view.plane().data[0];
+  for (int y = 0; y < view.height(); ++y) {
+    if (std::count(view.plane().row(y), view.plane().row(y) + view.width(), level) != view.width()) return -1;
+  }
+  return level;
+}
+
+struct Script {
+  int frames = 40;
+  double fps = 30;
+  bool live = false;
+  Nanos work = 0;
+  int fails_at = -1;
+  int grows_at = -1;
+  int goes_silent_at = -1;
+};
+
+/// A frame's level is its number.
+class ScriptedSource final : public Source {
+ public:
+  explicit ScriptedSource(Script script) : script_(script) {}
+  [[nodiscard]] bool is_live() const override { return script_.live; }
+  SourceInfo probe() override { return {.format = format_, .uses_pool = true, .fps = script_.fps}; }
+
+  void run(SourcePort& port) override {
+    for (int number = 0; number < script_.frames; ++number) {
+      const Nanos time = from_seconds(number / script_.fps);
+      if (number == script_.fails_at) fail("the cable was cut");
+      if (number == script_.grows_at) format_ = format_.with_size({24, 10});
+      if (number == script_.goes_silent_at) {
+        port.report_lost("silence");
+        return port.stop().wait();
+      }
+      if (script_.live && port.stop().wait_until(port.epoch() + time)) return;
+      sleep_for(script_.work);
+      Frame frame = port.acquire(format_);
+      paint(frame.view, number);
+      frame.info = {number, time, script_.fps};
+      if (!port.push(std::move(frame), script_.work)) return;
+    }
+  }
+
+ private:
+  Script script_;
+  FrameFormat format_ = {{PixelFormat::gray, 16, 8}};
+};
+
+struct Seen {
+  std::int64_t number;
+  int level;
+  int width;
+  bool operator==(const Seen&) const = default;
+};
+
+/// Its URI is `fast`, `slow` or `stuck`.
+class NotingSink final : public Sink {
+ public:
+  NotingSink(std::string pace, std::vector<Seen>& seen) : pace_(std::move(pace)), seen_(seen) {}
+  [[nodiscard]] Wish wish() const override { return {.pixels = {}}; }
+
+  void write(const Frame& frame, const Patience& patience) override {
+    if (pace_ == "slow") sleep_for(3 * kMillisecond);
+    while (pace_ == "stuck" && !patience.has_run_out()) sleep_for(kMillisecond);
+    seen_.push_back({frame.info.number, level_of(frame.view), frame.view.width()});
+  }
+
+ private:
+  std::string pace_;
+  std::vector<Seen>& seen_;
+};
+
+/// Adds its inputs' levels and `plus`. With a size, it is the planner's scaler.
+class Sum final : public Stage {
+ public:
+  explicit Sum(const StageSetup& setup)
+      : plus_(setup.params.integer("plus")), work_(setup.params.integer("work_ms") * kMillisecond) {}
+  explicit Sum(const FrameFormat& format) : format_(format) {}
+
+  FrameFormat configure(InputFormats inputs) override {
+    return format_.value_or(
+        **std::find_if(inputs.begin(), inputs.end(), [](const auto& input) { return input.has_value(); }));
+  }
+
+  void enqueue(const Work& work) override {
+    sleep_for(work_);
+    int level = plus_;
+    for (const ImageView& input : work.inputs) level += input.empty() ? 0 : level_of(input);
+    paint(work.output, level);
+  }
+
+ private:
+  int plus_ = 0;
+  Nanos work_ = 0;
+  std::optional<FrameFormat> format_;
+};
+
+inline std::vector<StageInfo> fake_stages() {
+  const ParamTable params = {param::integer("plus", 0, 0, 255, "Added."),
+                             param::integer("work_ms", 0, 0, 1000, "Slept."),
+                             param::number("sigma_color", 1, 0, 10, "Unused."),
+                             param::boolean("flag", false, "Unused."), param::path("file", "Unused.")};
+  return {{"plus", "", params, make_stage<Sum>}, {"join", "", params, make_stage<Sum>, kRgbaOrGray, true}};
+}
+
+class Fakes final : public Components {
+ public:
+  std::map<std::string, Script> scripts;
+  /// By "output/feed".
+  std::map<std::string, std::vector<Seen>> seen;
+
+  std::unique_ptr<Source> make_source(const Endpoint& camera, const Surroundings& /*around*/) override {
+    return std::make_unique<ScriptedSource>(scripts[camera.uri]);
+  }
+  std::unique_ptr<Sink> make_sink(const Endpoint& output, const std::string& feed, bool /*live*/,
+                                  const Surroundings& /*around*/) override {
+    return std::make_unique<NotingSink>(output.uri, seen[output.name + "/" + feed]);
+  }
+  std::unique_ptr<Stage> make_converter(const FrameFormat& target) override {
+    return std::make_unique<Sum>(target);
+  }
+};
+
+}  // namespace camlane::tests

@@ -1,0 +1,81 @@
+#include "stages/gst/element_choice.hpp"
+#include "stages/sources/v4l2_modes.hpp"
+#include "tests/support/environment.hpp"
+
+namespace camlane::tests {
+namespace {
+
+using stages::Platform;
+using ::testing::ElementsAre;
+
+Platform jetson(const std::string& model) {
+  return {
+      {"nvv4l2decoder", "nvvidconv", "nvv4l2h264enc", "nvarguscamerasrc", "nvjpegdec", "jpegdec", "x264enc"},
+      "NVIDIA Jetson " + model};
+}
+
+std::vector<std::string> elements_of(const std::vector<stages::Chain>& chains) {
+  std::vector<std::string> elements(chains.size());
+  std::transform(chains.begin(), chains.end(), elements.begin(),
+                 [](const stages::Chain& chain) { return chain.element; });
+  return elements;
+}
+
+TEST(Elements, AnOrinUsesItsOwn) {
+  const Platform orin = jetson("AGX Orin");
+  EXPECT_EQ(hardware_decoders(orin, "video/x-h265", 0).at(0).text,
+            "nvv4l2decoder ! nvvidconv ! capsfilter caps=video/x-raw,format=NV12");
+  EXPECT_THAT(hardware_decoders(orin, "image/jpeg", 0).at(0).text, HasSubstr("mjpeg=1"));
+  EXPECT_THAT(encoders(orin, {"h264", 4000}).at(0).text,
+              HasSubstr("nvv4l2h264enc insert-sps-pps=1 bitrate=4000000"));
+  EXPECT_THAT(csi_chain(orin, 2, {1920, 1080}, 30),
+              HasSubstr("sensor-id=2 ! capsfilter "
+                        "caps=\"video/x-raw(memory:NVMM),width=1920,height=1080,framerate=30/1\""));
+}
+
+TEST(Elements, AnOrinNanoHasSoftwareBehindItsEmptyEncoder) {
+  const std::vector<stages::Chain> chains = encoders(jetson("Orin Nano"), {"h264", 4000});
+  EXPECT_THAT(elements_of(chains), ElementsAre("nvv4l2h264enc", "x264enc"));
+  EXPECT_TRUE(chains[0].is_hardware);
+  EXPECT_THAT(chains[1].text, HasSubstr("bitrate=4000 "));
+}
+
+TEST(Elements, AThorDecodesJpegInSoftware) {
+  EXPECT_THAT(hardware_decoders(jetson("AGX Thor"), "image/jpeg", 0), ::testing::IsEmpty());
+  EXPECT_THAT(elements_of(hardware_decoders(jetson("AGX Thor"), "video/x-h264", 0)),
+              ElementsAre("nvv4l2decoder"));
+}
+
+TEST(Elements, ADesktopUsesNvcodec) {
+  const Platform desktop = {{"nvh264dec", "nvh264device1dec", "nvh264enc", "nvcudah264enc", "x264enc"}};
+  EXPECT_THAT(elements_of(hardware_decoders(desktop, "video/x-h264", 1)), ElementsAre("nvh264device1dec"));
+  EXPECT_THAT(hardware_decoders(desktop, "video/x-vp9", 0), ::testing::IsEmpty());
+  EXPECT_THAT(elements_of(encoders(desktop, {"h264", 4000})),
+              ElementsAre("nvcudah264enc", "nvh264enc", "x264enc"));
+  EXPECT_THAT(error_of([&] { csi_chain(desktop, 0, {}, 0); }), HasSubstr("needs a Jetson"));
+}
+
+TEST(V4l2, TheModeGivesWhatWasAsked) {
+  const std::vector<stages::V4l2Mode> modes = {
+      {"YUYV", {640, 480}, 1, 30}, {"YUYV", {1280, 720}, 1, 10},       {"YUYV", {1920, 1080}, 1, 5},
+      {"MJPG", {640, 480}, 1, 30}, {"MJPG", {1280, 720}, 1001, 30000}, {"RG10", {1920, 1080}, 1, 30}};
+  EXPECT_EQ(choose_mode(modes, {1280, 720}, 30).caps(),
+            "image/jpeg,width=1280,height=720,framerate=30000/1001");
+  EXPECT_EQ(choose_mode(modes, {1280, 720}, 10).caps(),
+            "video/x-raw,format=YUY2,width=1280,height=720,framerate=10/1");
+  EXPECT_EQ(choose_mode(modes, {640, 480}, 0).fourcc, "MJPG");
+  EXPECT_EQ(choose_mode(modes, {}, 0), modes[4]);
+  EXPECT_THAT(error_of([&] {
+                choose_mode(modes, {1920, 1080}, 30);
+              }),
+              ::testing::AllOf(HasSubstr("1920x1080 at 30 fps"), HasSubstr("YUYV 1920x1080 at 5")));
+}
+
+TEST(V4l2, ErrorsComeWithTheirFix) {
+  EXPECT_THAT(stages::explain_v4l2_error("/dev/video2", "No space left on device"),
+              HasSubstr("USB bus is full"));
+  EXPECT_THAT(stages::explain_v4l2_error("/dev/video2", "Permission denied"), HasSubstr("video group"));
+}
+
+}  // namespace
+}  // namespace camlane::tests
