@@ -83,12 +83,13 @@ void CameraRecorder::add_packet(GstBuffer* data, GstCaps* caps, Nanos time) {
 void CameraRecorder::add_frame(const Frame& frame) {
   fps_ = frame.info.fps;
   if (has_packets_) return;
-  auto picture = std::make_unique<HostPicture>();
-  kernels::copy(frame.view, picture->reset(frame.view.format), Executor::cpu());
-  enqueue({{nullptr, nullptr, frame.info.time},
-           std::move(picture),
-           frame.format,
-           kernels::layout_bytes(frame.view.format)});
+  Item item;
+item.packet.time = frame.info.time;
+item.picture = std::make_unique<HostPicture>();
+item.format = frame.format;
+item.bytes = kernels::layout_bytes(frame.view.format);
+kernels::copy(frame.view, item.picture->reset(frame.view.format), Executor::cpu());
+enqueue(std::move(item));
 }
 
 void CameraRecorder::add_outage() { enqueue(Item()); }
