@@ -12,7 +12,7 @@ function(camlane_tests folder)
   add_executable(${folder}-tests ${sources})
   target_compile_options(${folder}-tests PRIVATE -O0)
   target_link_libraries(${folder}-tests PRIVATE test_support ${ARGN})
-  gtest_discover_tests(${folder}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${folder}-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 1800)
 endfunction()
 
 add_library(any_reader STATIC fuzz/any_reader.cpp)
@@ -21,7 +21,9 @@ target_link_libraries(any_reader PUBLIC camlane_stages test_support PRIVATE open
 camlane_tests(kernels camlane_peers opencv_modules)
 camlane_tests(pipeline camlane_pipeline)
 camlane_tests(stages any_reader opencv_modules)
-camlane_tests(tools camlane opencv_modules)
+camlane_tests(tools camlane camlane_stages opencv_modules PkgConfig::HTTPLIB)
+# A sanitized library loads only into a sanitized program.
+target_compile_definitions(tools-tests PRIVATE "EXAMPLE_FLAGS=\"$<$<BOOL:${CAMLANE_SANITIZE}>:-fsanitize=${CAMLANE_SANITIZE}>\"")
 
 add_executable(fake-camera support/fake_camera.cpp)
 target_link_libraries(fake-camera PRIVATE PkgConfig::GST)

@@ -9,7 +9,7 @@ endforeach()
 file(CONFIGURE OUTPUT live_page.cpp @ONLY
      CONTENT "namespace camlane::tools {\nextern const char* const kLivePage;\nconst char* const kLivePage = R\"page(@page@)page\";\n}\n")
 
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 find_path(CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS session.cpp web/*.cpp)

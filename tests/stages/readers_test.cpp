@@ -42,10 +42,10 @@ TEST(RecordingIndex, ANewerVersionOrAStrayPathIsRefused) {
 
 TEST(Fuzzing, SeedsAreTakenAndTheirMutationsDoNoHarm) {
   std::mt19937 random(3);
-  for (const fs::path seed : fs::directory_iterator(source_folder() / "tests/fuzz/corpus")) {
-    EXPECT_TRUE(feed_any_reader(read_file(seed))) << seed;
+  for (const fs::directory_entry& seed : fs::directory_iterator(source_folder() / "tests/fuzz/corpus")) {
+    EXPECT_TRUE(feed_any_reader(read_file(seed.path()))) << seed;
     for (int round = 0; round < 100; ++round) {
-      std::string bytes = read_file(seed);
+      std::string bytes = read_file(seed.path());
       bytes[1 + random() % (bytes.size() - 1)] = static_cast<char>(random());
       EXPECT_NO_THROW(
           feed_any_reader(bytes.substr(0, round % 4 == 0 ? random() % bytes.size() : bytes.size())))
@@ -55,8 +55,8 @@ TEST(Fuzzing, SeedsAreTakenAndTheirMutationsDoNoHarm) {
 }
 
 TEST(Fuzzing, WhatItFoundStaysFixed) {
-  for (const fs::path found : fs::directory_iterator(source_folder() / "tests/fuzz/found"))
-    EXPECT_NO_THROW(feed_any_reader(read_file(found))) << found;
+  for (const fs::directory_entry& found : fs::directory_iterator(source_folder() / "tests/fuzz/found"))
+    EXPECT_NO_THROW(feed_any_reader(read_file(found.path()))) << found;
 }
 
 }  // namespace

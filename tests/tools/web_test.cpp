@@ -1,0 +1,105 @@
+#include "tests/tools/served.hpp"
+
+namespace camlane::tests {
+
+namespace {
+
+class Web : public Served {
+ protected:
+  /// A client that sends this much and then neither writes nor reads.
+  [[nodiscard]] int stall_after(const std::string& bytes) const {
+    const int connection = socket(AF_INET, SOCK_STREAM, 0);
+    const sockaddr_in address = {AF_INET, htons(std::stoi(port)), {htonl(INADDR_LOOPBACK)}, {}};
+    EXPECT_EQ(connect(connection, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+    EXPECT_EQ(send(connection, bytes.data(), bytes.size(), MSG_NOSIGNAL), std::ssize(bytes));
+    return connection;
+  }
+
+  cv::Size size_of(const std::string& path) {
+    const std::string jpeg = get(path).body;
+    return cv::imdecode(std::vector<char>(jpeg.begin(), jpeg.end()), cv::IMREAD_COLOR).size();
+  }
+};
+ON_BOTH_BACKENDS(Web);
+
+TEST_P(Web, TheRoutesAnswer) {
+  serve(
+      "cameras: [{name: front, uri: 'test://', width: 1440, height: 200, fps: 10}]\nstages: [{type: crop, "
+      "width: 100, height: 50}]");
+  ASSERT_TRUE(becomes_healthy());
+  EXPECT_THAT(get("/").body, HasSubstr("<title>camlane"));
+  EXPECT_EQ(size_of("/snapshot/front.jpg"), cv::Size(1440, 200));
+  EXPECT_EQ(size_of("/snapshot/front.jpg?stage=decode"), cv::Size(720, 100));
+  EXPECT_EQ(size_of("/snapshot/front.jpg?stage=crop"), cv::Size(100, 50));
+  EXPECT_EQ(get("/snapshot/nobody.jpg").status, 404);
+  EXPECT_EQ(json::parse(get("/api/report").body)["cameras"][0]["state"], "live");
+  EXPECT_EQ(running->interrupt().status, 0);
+}
+
+TEST_P(Web, NothingIsEncodedWhileNobodyWatches) {
+  serve("cameras: [{" + kSmallCamera + "}]\nstages: [flip]");
+  ASSERT_TRUE(becomes_healthy());
+  pause_for(0.3);
+  const json stages = json::parse(get("/api/report").body)["stages"];
+  for (const json& stage : stages) EXPECT_TRUE(stage["type"] != "preview" || stage["frames"] == 0) << stage;
+}
+
+TEST_P(Web, MetricsPassPromtoolWhateverTheNames) {
+  serve(R"(cameras: [{name: 'a "b" <i>', )" + kSmallCamera + "}]\nstages: [flip]\noutputs: [null]");
+  ASSERT_TRUE(becomes_healthy());
+  EXPECT_THAT(read_file(write("metrics", get("/metrics").body)), HasSubstr(R"(camera="a \"b\" <i>")"));
+  if (on_gpu()) return;
+  NEEDS_PROGRAM("promtool")
+  expect(0, "promtool check metrics < metrics");
+}
+
+TEST_P(Web, HealthFailsWithoutFrames) {
+  serve("cameras: [{" + kSmallCamera + "}, {uri: 'rtsp://127.0.0.1:" + free_port() + "/cam'}]");
+  EXPECT_TRUE(eventually([&] { return get("/healthz").body.starts_with("1 of 2 cameras"); }));
+  EXPECT_EQ(get("/healthz").status, 503);
+}
+
+TEST_P(Web, HealthFailsWithAFailedOutput) {
+  serve("cameras: [{" + kSmallCamera + "}]\noutputs: ['gst:identity error-after=1 ! fakesink', null]");
+  EXPECT_TRUE(eventually([&] { return get("/healthz").body.ends_with("1 outputs are failing\n"); }));
+}
+
+TEST_P(Web, TheTokenGuardsAllButThePageAndHealth) {
+  serve("cameras: [{name: front, " + kSmallCamera + "}]", "token: sesame");
+  ASSERT_TRUE(becomes_healthy());
+  EXPECT_EQ(get("/").status, 200);
+  for (const char* path : {"/metrics", "/api/report", "/api/layout", "/api/rig", "/snapshot/front.jpg"}) {
+    EXPECT_EQ(get(path).status, 401) << path;
+    EXPECT_EQ(get(path, {{"Authorization", "Bearer sesam"}}).status, 401) << path;
+    EXPECT_EQ(get(path, {{"Authorization", "Bearer sesame"}}).status, 200) << path;
+  }
+  EXPECT_THAT(running->interrupt().err + read("r.json"), Not(HasSubstr("sesame")));
+}
+
+TEST_P(Web, OtherHostsAndLargeRequestsAreTurnedAway) {
+  serve("cameras: [{" + kSmallCamera + "}]");
+  EXPECT_EQ(get("/api/report", {{"Host", "elsewhere.example"}}).status, 403);
+  EXPECT_EQ(get("/api/report", {{"Host", "localhost:" + port}}).status, 200);
+  EXPECT_EQ(get("/api/report", {{"Content-Length", "99999999"}}).status, 413);
+  EXPECT_THAT(expect(2, "camlane check c.yaml --set web.listen=0.0.0.0:" + port).err,
+              HasSubstr("needs a token"));
+}
+
+TEST_P(Web, StalledClientsHoldUpNeitherFramesNorHealth) {
+  serve("cameras: [{name: front, " + kSmallCamera + ", fps: 10}]\noutputs: [null]");
+  ASSERT_TRUE(becomes_healthy());
+  std::vector<int> stalled(20);
+  for (std::size_t i = 0; i < stalled.size(); ++i)
+    stalled[i] = stall_after(std::string("GET /snapshot/front.jpg HTTP/1.1\r\nHost: localhost\r\n") +
+                             (i % 2 == 0 ? "\r\n" : ""));
+  client.set_read_timeout(3);
+  EXPECT_EQ(get("/healthz").status, 200);
+  EXPECT_EQ(get("/snapshot/front.jpg").status, 200);
+  EXPECT_EQ(running->interrupt().status, 0);
+  EXPECT_EQ(total_of(report()["cameras"][0]["dropped"]) + total_of(report()["outputs"][0]["dropped"]), 0);
+  for (const int connection : stalled) close(connection);
+}
+
+}  // namespace
+
+}  // namespace camlane::tests

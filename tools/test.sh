@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds camlane, and runs every test. Arguments go to CMake.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tools/setup.sh build test
+tools/build.sh -DCAMLANE_TESTS=ON "$@"
+ctest --test-dir build --parallel "$(nproc)" --output-on-failure
