@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# The formatter, the linters and the type checker. It needs a configured build/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+git ls-files -z '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
+git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
+mypy --strict --no-warn-unused-ignores --python-version 3.10 tools/*.py
+
+# The build's batches, so that the heavy headers are read once for many files.
+sed -n 's/^ *"file": "\(.*\.c[px][px]\)",\?$/\1/p' build/compile_commands.json | sort -u |
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build --quiet --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-w 2> >(grep -v 'warnings\? generated' >&2)
+clang-tidy --quiet tools/examples/*.cpp -- -std=c++17 -Itools/library/include 2>/dev/null

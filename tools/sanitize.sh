@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Usage: tools/sanitize.sh address|thread|fuzz [SECONDS]
+#   address  the tests under AddressSanitizer and UndefinedBehaviorSanitizer
+#   thread   the scheduler's tests under ThreadSanitizer
+#   fuzz     the config, rig, lens, URI and index readers under libFuzzer, for SECONDS (600); needs clang
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+configure() { cmake -G Ninja -DCAMLANE_CUDA=OFF -DCMAKE_BUILD_TYPE=None --log-level=WARNING "$@"; }
+export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.txt:print_suppressions=0
+
+# setarch, since older sanitizers do not start under the wider address randomisation of new kernels.
+case ${1:-} in
+  address)
+    configure -B build-address -DCAMLANE_SANITIZE=address,undefined -DCMAKE_CXX_FLAGS=-O1
+    cmake --build build-address --parallel "$(nproc)"
+    setarch -R ctest --test-dir build-address --parallel "$(nproc)" --output-on-failure --exclude-regex AClone
+    ;;
+  thread)
+    configure -B build-thread -DCAMLANE_SANITIZE=thread -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC
+    cmake --build build-thread --parallel "$(nproc)" --target pipeline-tests
+    setarch -R build-thread/pipeline-tests --gtest_brief=1
+    ;;
+  fuzz)
+    configure -B build-fuzz -DCMAKE_CXX_COMPILER=clang++ -DCAMLANE_SANITIZE=address,undefined,fuzzer-no-link \
+      "-DCMAKE_CXX_FLAGS=-O1 -DHWY_COMPILE_ONLY_STATIC"
+    cmake --build build-fuzz --parallel "$(nproc)" --target fuzz-readers
+    mkdir -p build-fuzz/corpus
+    setarch -R build-fuzz/fuzz-readers build-fuzz/corpus tests/fuzz/corpus -max_total_time="${2:-600}" -timeout=10 \
+      -artifact_prefix=tests/fuzz/found/
+    ;;
+  *)
+    sed -n '2,5s/^# //p' "$0" >&2
+    exit 2
+    ;;
+esac

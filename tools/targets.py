@@ -1,0 +1,174 @@
+#!/usr/bin/env python3
+"""Measures camlane's throughput on this machine's GPU, each job beside its limit in the same run."""
+
+import argparse
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+Figures = dict[str, float]
+
+ROOT = Path(__file__).resolve().parent.parent
+SIDES = ["front", "back", "left", "right"]
+MAIN_JOB = [{"type": "rgba"}, {"type": "bilateral", "diameter": 9}]
+
+
+def output_of(command: list[str]) -> str:
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise RuntimeError(f"{' '.join(command[:4])} failed:\n{result.stderr[-2000:]}")
+    return result.stdout
+
+
+def built_in_cameras(width: int, height: int, pixels: str = "rgb") -> list[Json]:
+    return [{"name": side, "uri": "test://", "width": width, "height": height, "format": pixels, "live": False}
+            for side in SIDES]
+
+
+class Jobs:
+    """Each public method runs one job once."""
+
+    def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
+        self._program: str = arguments.camlane
+        self._surround: Path = arguments.rig.resolve()
+        self._sets = [word for setting in arguments.set for word in ("--set", setting)]
+        self._folder = folder
+        if arguments.feeds is None:
+            self._run({"cameras": built_in_cameras(1920, 1080), "outputs": ["{camera}.mp4"]}, "--frames", "377")
+        self._feeds = sorted((arguments.feeds or folder).resolve().glob("*.mp4"))
+        if not self._feeds:
+            raise RuntimeError(f"{arguments.feeds} has no .mp4 file")
+
+    def _run(self, config: Json, *flags: str, command: str = "run") -> Json:
+        path, report = self._folder / "job.yaml", self._folder / "report.json"
+        path.write_text(json.dumps({"backend": "cuda", "stages": MAIN_JOB, "outputs": ["null"], **config}))
+        output_of([self._program, command, str(path), *flags, *self._sets, "--report", str(report)])
+        result: Json = json.loads(report.read_text())
+        return result
+
+    def _link(self, name: str) -> float:
+        rows = json.loads(output_of([self._program, "bench", "link", "--json"]))["link"]
+        return float(next(row["fps"] for row in rows if row["name"] == name))
+
+    def _files(self, count: int, **settings: object) -> list[Json]:
+        return [{"name": f"feed{i}", "uri": str(self._feeds[i % len(self._feeds)]), **settings} for i in range(count)]
+
+    def _beside_decoder(self, count: int, decoder: str) -> Figures:
+        cameras = self._files(count, decoder=decoder)
+        report = self._run({"cameras": cameras})
+        element = report["cameras"][0]["decoder"]
+        keep = ["!", "video/x-raw(memory:CUDAMemory)"] if element in ("nvh264dec", "nvh264sldec") else []
+        launch = ["gst-launch-1.0"]
+        for camera in cameras:
+            launch += ["filesrc", f"location={camera['uri']}", "!", "qtdemux", "!", "h264parse", "!", element, *keep,
+                       "!", "fakesink", "sync=false"]
+        took = re.search(r"after (\d+):(\d+):([\d.]+)", output_of(["env", "LC_ALL=C", *launch]))
+        if took is None:
+            raise RuntimeError("gst-launch-1.0 gave no time")
+        seconds = 3600 * int(took[1]) + 60 * int(took[2]) + float(took[3])
+        return {"fps": report["fps"], "limit": sum(camera["frames_in"] for camera in report["cameras"]) / seconds,
+                "cores": report["cpu_s"] / report["wall_s"], "gpu_mb_per_camera": report["gpu_memory_mb"] / count,
+                "rss_mb_per_camera": report["peak_rss_mb"] / count}
+
+    def copies(self) -> Figures:
+        config = {"cameras": built_in_cameras(1920, 1080)}
+        return {"fps": self._run(config, "--duration", "1")["fps"], "limit": self._link("1080p rgb up, rgba down"),
+                "serial_fps": self._run({**config, "streams": "serial"}, "--duration", "0.5")["fps"]}
+
+    def decode(self, count: int) -> Figures:
+        return self._beside_decoder(count, "hardware")
+
+    def software(self) -> Figures:
+        return self._beside_decoder(4, "software")
+
+    def fairness(self, count: int) -> Figures:
+        report = self._run({"cameras": self._files(count, decoder="hardware", loop=True)}, "--duration", "3")
+        frames = [camera["frames_out"] for camera in report["cameras"]]
+        return {"slowest_over_mean": min(frames) / statistics.mean(frames)}
+
+    def paced(self) -> Figures:
+        cameras = self._files(4)
+        report = self._run({"cameras": cameras}, *[camera["uri"] for camera in cameras], "--realtime",
+                           "--duration", "5", command="replay")
+        return {"cores": report["cpu_s"] / report["wall_s"],
+                "p99_ms": max(camera["latency_ms"]["p99"] for camera in report["cameras"])}
+
+    def small(self) -> Figures:
+        config = {"cameras": built_in_cameras(640, 360), "outputs": [{"uri": "null", "download": False}]}
+        report = self._run(config, "--duration", "1")
+        return {"fps": report["fps"], "cpu_us_per_frame": 1e6 * report["cpu_s"] / report["wall_s"] / report["fps"]}
+
+    def surround(self) -> Figures:
+        config = {"cameras": built_in_cameras(960, 640, "nv12"),
+                  "stages": [{"type": "surround", "rig": str(self._surround)}]}
+        return {"fps": self._run(config, "--duration", "1")["fps"] / 4, "limit": self._link("surround")}
+
+    def memory(self) -> Figures:
+        config = {"cameras": built_in_cameras(1920, 1080)}
+        short, long = (self._run(config, "--frames", count)["peak_rss_mb"] for count in ("200", "2000"))
+        return {"tenfold_frames_rss_ratio": long / short}
+
+
+JOBS: dict[str, tuple[str, Callable[[Jobs], Figures]]] = {
+    "copies": ("four test:// RGB feeds, downloaded, beside bare copies", Jobs.copies),
+    "decode4": ("four H.264 feeds, beside the decoder alone", lambda jobs: jobs.decode(4)),
+    "decode16": ("16 H.264 feeds, beside the decoder alone", lambda jobs: jobs.decode(16)),
+    "decode64": ("64 H.264 feeds, beside the decoder alone", lambda jobs: jobs.decode(64)),
+    "fair16": ("16 feeds for 3 s", lambda jobs: jobs.fairness(16)),
+    "fair64": ("64 feeds for 3 s", lambda jobs: jobs.fairness(64)),
+    "paced": ("four H.264 feeds at their own rate", Jobs.paced),
+    "software": ("four software-decoded feeds, beside the decoder alone", Jobs.software),
+    "small": ("four 640x360 feeds, not downloaded", Jobs.small),
+    "surround": ("surround views from NV12, beside bare copies", Jobs.surround),
+    "memory": ("ten times the frames", Jobs.memory),
+}
+
+
+def median_of(runs: list[Figures]) -> Figures:
+    figures = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
+    if "limit" in figures:
+        figures["share_of_limit"] = figures["fps"] / figures["limit"]
+    return figures
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=list(JOBS), default=list(JOBS), metavar="JOB", help=", ".join(JOBS))
+    parser.add_argument("--runs", type=int, default=5, help="each figure is the median of this many")
+    parser.add_argument("--feeds", type=Path, help="a folder of 1080p H.264 .mp4 files; without it, four are made")
+    parser.add_argument("--camlane", default=str(ROOT / "build/camlane"))
+    parser.add_argument("--rig", type=Path, default=ROOT / "configs/virtual-rig/rig.yaml")
+    parser.add_argument("--set", action="append", default=[], metavar="PATH=VALUE", help="as for camlane run")
+    parser.add_argument("--json", type=Path, help="also writes every run's figures here")
+    arguments = parser.parse_args()
+
+    results: dict[str, list[Figures]] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            jobs = Jobs(arguments, Path(folder))
+        except (RuntimeError, OSError) as error:
+            print(error, file=sys.stderr)
+            return 2
+        for name in arguments.only:
+            title, job = JOBS[name]
+            try:
+                results[name] = [job(jobs) for _ in range(max(1, arguments.runs))]
+            except (RuntimeError, OSError) as error:
+                print(f"{name}: {error}", file=sys.stderr)
+                continue
+            figures = ", ".join(f"{key} {value:.5g}" for key, value in median_of(results[name]).items())
+            print(f"{name}: {title}\n  {figures}", flush=True)
+    if arguments.json:
+        arguments.json.write_text(json.dumps({"version": 1, "jobs": results}, indent=1) + "\n")
+    return 0 if len(results) == len(set(arguments.only)) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
