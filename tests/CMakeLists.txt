@@ -21,13 +21,14 @@ target_link_libraries(any_reader PUBLIC camlane_stages test_support PRIVATE open
 camlane_tests(kernels camlane_peers opencv_modules)
 camlane_tests(pipeline camlane_pipeline)
 camlane_tests(stages any_reader opencv_modules)
-camlane_tests(tools camlane camlane_stages opencv_modules PkgConfig::HTTPLIB)
+camlane_tests(library camlane opencv_modules)
+camlane_tests(tools camlane_stages opencv_modules PkgConfig::HTTPLIB)
 # A sanitized library loads only into a sanitized program.
 target_compile_definitions(tools-tests PRIVATE "EXAMPLE_FLAGS=\"$<$<BOOL:${CAMLANE_SANITIZE}>:-fsanitize=${CAMLANE_SANITIZE}>\"")
 
 add_executable(fake-camera support/fake_camera.cpp)
 target_link_libraries(fake-camera PRIVATE PkgConfig::GST)
-add_dependencies(tools-tests camlane_program fake-camera)
+add_dependencies(tools-tests camlane camlane_program fake-camera)
 
 if(CAMLANE_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_executable(fuzz-readers fuzz/fuzz_readers.cpp)

@@ -1,8 +1,8 @@
 #include <csignal>
 
-#include "tests/tools/media.hpp"
 #include <set>
 #include <sstream>
+#include "tests/support/media.hpp"
 
 namespace camlane::tests {
 
@@ -10,7 +10,11 @@ namespace {
 
 class CommandLine : public Workspace {
  protected:
-  CommandLine() { write("c.yaml", "backend: cpu\ncameras: [{name: a, " + kQuickCamera + "}, {name: b, " + kQuickCamera + "}]\nstages: [rgba, {type: bilateral, name: smooth}]\noutputs: ['out/{camera}.rgba']"); }
+  CommandLine() {
+    write("c.yaml",
+          "backend: cpu\ncameras: [{name: a, " + kQuickCamera + "}, {name: b, " + kQuickCamera +
+              "}]\nstages: [rgba, {type: bilateral, name: smooth}]\noutputs: ['out/{camera}.rgba']");
+  }
 };
 
 TEST_F(CommandLine, EveryExampleConfigLoadsAndCheckWritesNothing) {
@@ -28,14 +32,16 @@ TEST_F(CommandLine, EveryExampleConfigLoadsAndCheckWritesNothing) {
 
 TEST_F(CommandLine, CheckShowsWhatIsPlannedInAndOpensNoLiveCamera) {
   EXPECT_THAT(expect(0, "camlane check c.yaml --set 'stages=[flip]'").out, HasSubstr("rgba (planned in)"));
-  const Outcome outcome = expect(0, "camlane check c.yaml --set cameras.a.uri=rtsp://u:hunter22@127.0.0.1:" + free_port() + "/cam");
+  const Outcome outcome = expect(
+      0, "camlane check c.yaml --set cameras.a.uri=rtsp://u:hunter22@127.0.0.1:" + free_port() + "/cam");
   EXPECT_THAT(outcome.out, HasSubstr("size unknown"));
   EXPECT_THAT(outcome.out, Not(HasSubstr("hunter22")));
 }
 
 TEST_F(CommandLine, TheReferenceAndTheSchemaAreCurrent) {
   EXPECT_EQ(expect(0, "camlane stages --markdown").out, read_file(source_folder() / "docs/reference.md"));
-  EXPECT_EQ(json::parse(expect(0, "camlane schema").out), json::parse(read_file(source_folder() / "tools/package/camlane.schema.json")));
+  EXPECT_EQ(json::parse(expect(0, "camlane schema").out),
+            json::parse(read_file(source_folder() / "tools/package/camlane.schema.json")));
   EXPECT_THAT(expect(0, "camlane stages bilateral").out, HasSubstr("from 1 to 129"));
 }
 
@@ -53,13 +59,16 @@ TEST_F(CommandLine, MistakesAreRefusedBeforeAnythingStarts) {
            {"bench bilatral", "did you mean \"bilateral\""}}) {
     EXPECT_THAT(expect(2, "camlane " + arguments).err, HasSubstr(message));
   }
-  EXPECT_THAT(expect(2, "CUDA_VISIBLE_DEVICES= camlane run c.yaml --backend cuda").err, HasSubstr("needs a GPU"));
-  EXPECT_THAT(expect(2, "env -u DISPLAY -u WAYLAND_DISPLAY camlane run c.yaml --output display").err, HasSubstr("needs a screen"));
+  EXPECT_THAT(expect(2, "CUDA_VISIBLE_DEVICES= camlane run c.yaml --backend cuda").err,
+              HasSubstr("needs a GPU"));
+  EXPECT_THAT(expect(2, "env -u DISPLAY -u WAYLAND_DISPLAY camlane run c.yaml --output display").err,
+              HasSubstr("needs a screen"));
   EXPECT_FALSE(fs::exists(folder / "out"));
 }
 
 TEST_F(CommandLine, AutoSaysThatItChoseTheCpu) {
-  EXPECT_THAT(expect(0, "CUDA_VISIBLE_DEVICES= camlane run c.yaml --backend auto --frames 1").err, ::testing::ContainsRegex("backend: cpu .*no GPU"));
+  EXPECT_THAT(expect(0, "CUDA_VISIBLE_DEVICES= camlane run c.yaml --backend auto --frames 1").err,
+              ::testing::ContainsRegex("backend: cpu .*no GPU"));
   EXPECT_EQ(expect(0, "camlane run c.yaml --frames 1 --overwrite --log-level warn").err, "");
 }
 
@@ -68,13 +77,17 @@ TEST_F(CommandLine, FilesAreNotOverwrittenUnaskedAndInputsNever) {
   EXPECT_THAT(expect(2, "camlane run c.yaml --frames 1").err, HasSubstr("exists already"));
   EXPECT_EQ(fs::file_size(folder / "out/a.rgba"), 2 * 96 * 64 * 4);
   expect(0, "camlane run c.yaml --frames 1 --overwrite --output '{camera}.png'");
-  EXPECT_THAT(expect(2, "camlane replay c.yaml a.png b.png --overwrite --output '{camera}.png'").err, HasSubstr("is an input"));
-  for (int run = 0; run < 2; ++run) expect(0, "camlane run c.yaml --frames 1 --output 'runs/{run}/{camera}.png'");
+  EXPECT_THAT(expect(2, "camlane replay c.yaml a.png b.png --overwrite --output '{camera}.png'").err,
+              HasSubstr("is an input"));
+  for (int run = 0; run < 2; ++run)
+    expect(0, "camlane run c.yaml --frames 1 --output 'runs/{run}/{camera}.png'");
   EXPECT_EQ(files_in("runs").size(), 4);
 }
 
 TEST_F(CommandLine, TheLogGoesToRotatingJsonLines) {
-  expect(0, "camlane run c.yaml --duration 0.6 --output null --set 'log={interval: 0.05, file: log/camlane.log, format: json, max_mb: 0.004, files: 3}'");
+  expect(0,
+         "camlane run c.yaml --duration 0.6 --output null --set 'log={interval: 0.05, file: log/camlane.log, "
+         "format: json, max_mb: 0.004, files: 3}'");
   ASSERT_EQ(files_in("log").size(), 3);
   std::istringstream lines(read("log/camlane.log"));
   json last;
@@ -85,12 +98,15 @@ TEST_F(CommandLine, TheLogGoesToRotatingJsonLines) {
 TEST_F(CommandLine, TheLocaleChangesNothing) {
   NEEDS_PROGRAM("localedef")
   SKIP_UNLESS(sh("localedef -i de_DE -f UTF-8 ./de_DE.UTF-8").status == 0, "the locales package", "CI")
-  const std::string run = " camlane run c.yaml --overwrite --frames 2 --set 'stages=[{type: bilateral, sigma_color: 7.5}, {type: stats, file: s.csv}]' --set 'cameras.a.uri=gst:videotestsrc' && cat s.csv";
+  const std::string run =
+      " camlane run c.yaml --overwrite --frames 2 --set 'stages=[{type: bilateral, sigma_color: 7.5}, {type: "
+      "stats, file: s.csv}]' --set 'cameras.a.uri=gst:videotestsrc' && cat s.csv";
   EXPECT_EQ(expect(0, "LOCPATH=$PWD LC_ALL=de_DE.UTF-8" + run).out, expect(0, "LC_ALL=C" + run).out);
 }
 
 TEST_F(CommandLine, CtrlCFinishesTheOutputsAndASecondQuits) {
-  const auto running = start("camlane run c.yaml --output '{camera}.mp4' --report r.json --set log.interval=0.1");
+  const auto running =
+      start("camlane run c.yaml --output '{camera}.mp4' --report r.json --set log.interval=0.1");
   ASSERT_TRUE(running->logs("fps at"));
   const Outcome outcome = running->interrupt();
   EXPECT_EQ(outcome.status, 0);
@@ -98,7 +114,8 @@ TEST_F(CommandLine, CtrlCFinishesTheOutputsAndASecondQuits) {
   expect(0, "camlane replay c.yaml a.mp4 b.mp4 --output null --report again.json");
   EXPECT_EQ(report("again.json")["outputs"][0]["frames"], report()["outputs"][0]["frames"]);
 
-  const auto stuck = start("camlane run c.yaml --output 'gst:identity sleep-time=60000000 ! fakesink' --set log.interval=0.1");
+  const auto stuck = start(
+      "camlane run c.yaml --output 'gst:identity sleep-time=60000000 ! fakesink' --set log.interval=0.1");
   ASSERT_TRUE(stuck->logs("fps at"));
   stuck->signal(SIGINT);
   ASSERT_TRUE(stuck->logs("stopping"));
@@ -107,7 +124,9 @@ TEST_F(CommandLine, CtrlCFinishesTheOutputsAndASecondQuits) {
 }
 
 TEST_F(CommandLine, ACameraThatFailsIsNamedAndTheOtherFinishes) {
-  const Outcome outcome = expect(1, "camlane run c.yaml --frames 20 --report r.json --set 'cameras.a.uri=gst:videotestsrc ! identity error-after=6'");
+  const Outcome outcome = expect(1,
+                                 "camlane run c.yaml --frames 20 --report r.json --set "
+                                 "'cameras.a.uri=gst:videotestsrc ! identity error-after=6'");
   EXPECT_THAT(outcome.err, HasSubstr("camera \"a\""));
   EXPECT_EQ(report()["cameras"][0]["state"], "failed");
   EXPECT_EQ(report()["cameras"][1]["frames_out"], 20);
@@ -115,12 +134,15 @@ TEST_F(CommandLine, ACameraThatFailsIsNamedAndTheOtherFinishes) {
 
 TEST_F(CommandLine, AReplayShowsProgressOnATerminal) {
   NEEDS_PROGRAM("script")
-  EXPECT_THAT(expect(0, "script -qec 'camlane replay c.yaml --realtime --duration 1' /dev/null").out, ::testing::ContainsRegex("%, 0:0[0-9] left"));
+  EXPECT_THAT(expect(0, "script -qec 'camlane replay c.yaml --realtime --duration 1' /dev/null").out,
+              ::testing::ContainsRegex("%, 0:0[0-9] left"));
 }
 
 TEST_F(CommandLine, ReplayAndProfileAreSafeOnAProductionConfig) {
   cv::imwrite(folder / "still.png", noise({64, 48}, 1));
-  write("p.yaml", "cameras: [{name: a, uri: 'rtsp://u:${UNSET_PASSWORD}@camera.example/x'}]\noutputs: ['${UNSET_DISK}/a.mp4']\nrecord: {dir: rec}\nweb: {token: '${UNSET_TOKEN}'}");
+  write("p.yaml",
+        "cameras: [{name: a, uri: 'rtsp://u:${UNSET_PASSWORD}@camera.example/x'}]\noutputs: "
+        "['${UNSET_DISK}/a.mp4']\nrecord: {dir: rec}\nweb: {token: '${UNSET_TOKEN}'}");
   expect(0, "camlane replay p.yaml still.png --output null");
   expect(0, "camlane profile c.yaml --duration 0.1 --set record.dir=rec");
   EXPECT_FALSE(fs::exists(folder / "rec") || fs::exists(folder / "out"));
@@ -136,7 +158,9 @@ TEST_F(CommandLine, InitWritesAConfigThatRuns) {
 TEST_F(CommandLine, ThePlantedBottleneckIsNamed) {
   const std::string slow = "identity sleep-time=20000";
   for (const auto& [flags, name] : std::vector<std::pair<std::string, std::string>>{
-           {"--output null --set 'cameras=[\"gst:videotestsrc ! video/x-raw,width=64,height=48 ! " + slow + "\"]'", "decode"},
+           {"--output null --set 'cameras=[\"gst:videotestsrc ! video/x-raw,width=64,height=48 ! " + slow +
+                "\"]'",
+            "decode"},
            {"--output null --set stages.smooth.diameter=61", "smooth"},
            {"--output 'gst:" + slow + " ! fakesink'", "output"}}) {
     expect(0, "camlane run c.yaml --frames 25 --report r.json " + flags);
@@ -146,7 +170,10 @@ TEST_F(CommandLine, ThePlantedBottleneckIsNamed) {
 
 class Measuring : public OnBackends {
  protected:
-  Measuring() { write("c.yaml", "cameras: [{name: a, " + kQuickCamera + "}, {name: b, " + kQuickCamera + "}]\nstages: [rgba, {type: bilateral, name: smooth}]\noutputs: [null]"); }
+  Measuring() {
+    write("c.yaml", "cameras: [{name: a, " + kQuickCamera + "}, {name: b, " + kQuickCamera +
+                        "}]\nstages: [rgba, {type: bilateral, name: smooth}]\noutputs: [null]");
+  }
 };
 ON_BOTH_BACKENDS(Measuring);
 
@@ -169,8 +196,12 @@ TEST_P(Measuring, TheReportAndTheTraceCountEveryFrame) {
 }
 
 TEST_P(Measuring, ProfileStandsInForAbsentCamerasAndRepeatsThem) {
-  const Outcome outcome = expect(0, camlane("profile c.yaml --duration 0.3 --cameras 5 --output 'out/{camera}.mp4' --set 'cameras.a={name: a, width: 320, height: 240, codec: h264, uri: \"rtsp://127.0.0.1:" + free_port() + "/cam\"}'"));
-  for (const char* words : {"overlapped", "serial", "bottleneck: ", "such cameras", "CPU: ", "memory: "}) EXPECT_THAT(outcome.out, HasSubstr(words));
+  const Outcome outcome = expect(
+      0, camlane("profile c.yaml --duration 0.3 --cameras 5 --output 'out/{camera}.mp4' --set "
+                 "'cameras.a={name: a, width: 320, height: 240, codec: h264, uri: \"rtsp://127.0.0.1:" +
+                 free_port() + "/cam\"}'"));
+  for (const char* words : {"overlapped", "serial", "bottleneck: ", "such cameras", "CPU: ", "memory: "})
+    EXPECT_THAT(outcome.out, HasSubstr(words));
   EXPECT_EQ(report()["cameras"].size(), 5);
   EXPECT_EQ(report()["cameras"][0]["decoder"], on_gpu() ? "nvh264dec" : "avdec_h264");
   EXPECT_GT(report()["profile"]["serial_fps"], 0);
@@ -178,7 +209,9 @@ TEST_P(Measuring, ProfileStandsInForAbsentCamerasAndRepeatsThem) {
 }
 
 TEST_P(Measuring, BenchGivesTheColumnsOfWhatIsThere) {
-  const json all = json::parse(expect(0, std::string(on_gpu() ? "" : "CUDA_VISIBLE_DEVICES= ") + "camlane bench flip gray --size 256x256 --json").out);
+  const json all = json::parse(expect(0, std::string(on_gpu() ? "" : "CUDA_VISIBLE_DEVICES= ") +
+                                             "camlane bench flip gray --size 256x256 --json")
+                                   .out);
   ASSERT_GE(all["kernels"].size(), 2);
   for (const json& row : all["kernels"]) {
     EXPECT_GT(row["cpu_us"], 0);
@@ -188,7 +221,8 @@ TEST_P(Measuring, BenchGivesTheColumnsOfWhatIsThere) {
 }
 
 TEST_P(Measuring, DoctorGivesChainsAndFixes) {
-  const Outcome outcome = expect(1, "camlane doctor c.yaml --backend " + GetParam() + " --set cameras.b.uri=/dev/video99");
+  const Outcome outcome =
+      expect(1, "camlane doctor c.yaml --backend " + GetParam() + " --set cameras.b.uri=/dev/video99");
   EXPECT_THAT(outcome.out, ::testing::ContainsRegex("ok +h264 decoder, software: .*avdec_h264"));
   EXPECT_THAT(outcome.out, ::testing::ContainsRegex(on_gpu() ? "ok +GPU kernels" : "ok +CPU kernels"));
   EXPECT_THAT(outcome.out, HasSubstr("/dev/video99 is not plugged in"));
@@ -198,11 +232,14 @@ TEST_P(Measuring, DoctorGivesChainsAndFixes) {
 TEST_P(Measuring, TooMuchMemoryIsRefusedWithBothAmounts) {
   std::string stages = "rgba";
   for (int i = 0; i < 120; ++i) stages += ", flip";
-  write("c.yaml", "cameras: [&big {uri: 'test://', width: 16000, height: 16000}, *big, *big, *big, *big, *big, *big, *big]\nstages: [" + stages + "]");
-  EXPECT_THAT(expect(2, camlane("run c.yaml")).err, ::testing::ContainsRegex("needs [0-9.]+ GB .* has [0-9.]+ [GM]B free"));
+  write("c.yaml",
+        "cameras: [&big {uri: 'test://', width: 16000, height: 16000}, *big, *big, *big, *big, *big, *big, "
+        "*big]\nstages: [" +
+            stages + "]");
+  EXPECT_THAT(expect(2, camlane("run c.yaml")).err,
+              ::testing::ContainsRegex("needs [0-9.]+ GB .* has [0-9.]+ [GM]B free"));
 }
 
 }  // namespace
-
 
 }  // namespace camlane::tests

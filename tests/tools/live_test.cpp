@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "tests/tools/media.hpp"
 #include <fstream>
+#include "tests/support/media.hpp"
 
 namespace camlane::tests {
 
@@ -9,13 +9,16 @@ namespace {
 
 class Live : public OnBackends {
  protected:
-  [[nodiscard]] std::unique_ptr<Process> serve(const std::string& at, const std::string& arguments = "h264 320 240") const {
+  [[nodiscard]] std::unique_ptr<Process> serve(const std::string& at,
+                                               const std::string& arguments = "h264 320 240") const {
     std::unique_ptr<Process> camera = start("fake-camera " + at + " " + arguments);
     EXPECT_TRUE(camera->logs("ready")) << camera->log();
     return camera;
   }
 
-  static std::string rtsp(const std::string& at, const std::string& credentials = "") { return "'rtsp://" + credentials + "127.0.0.1:" + at + "/cam'"; }
+  static std::string rtsp(const std::string& at, const std::string& credentials = "") {
+    return "'rtsp://" + credentials + "127.0.0.1:" + at + "/cam'";
+  }
 
   static bool logs_times(const Process& process, const std::string& text, int times) {
     return eventually([&] { return count_of(process.log(), text) >= times; });
@@ -23,7 +26,8 @@ class Live : public OnBackends {
 
   void expect_balanced() const {
     const json cameras = report()["cameras"];
-    for (const json& camera : cameras) EXPECT_EQ(camera["frames_in"], camera["frames_out"].get<int>() + total_of(camera["dropped"])) << camera;
+    for (const json& camera : cameras)
+      EXPECT_EQ(camera["frames_in"], camera["frames_out"].get<int>() + total_of(camera["dropped"])) << camera;
   }
 
   const std::string port = free_port();
@@ -37,13 +41,15 @@ TEST_P(Live, EveryCodecAndTransportGivesThePicture) {
     for (const std::string transport : {"tcp", "udp"}) {
       if (codec == "http" && transport == "udp") continue;
       SCOPED_TRACE(codec + " over " + transport);
-      write("c.yaml", "cameras: [{uri: " + (codec == "http" ? "'http://127.0.0.1:" + at + "/'" : rtsp(at)) + ", transport: " + transport + "}]\noutputs: [last.png]");
+      write("c.yaml", "cameras: [{uri: " + (codec == "http" ? "'http://127.0.0.1:" + at + "/'" : rtsp(at)) +
+                          ", transport: " + transport + "}]\noutputs: [last.png]");
       expect(0, camlane("run c.yaml --frames 10 --duration 30"));
       EXPECT_EQ(report()["cameras"][0]["frames_in"], 10);
       EXPECT_EQ(report()["cameras"][0]["decoder"].get<std::string>().starts_with("nv"), on_gpu());
       // The row of colour bars has a pure red one.
       cv::Mat red;
-      cv::inRange(picture_at(folder / "last.png").row(50), cv::Scalar(0, 0, 225), cv::Scalar(30, 30, 255), red);
+      cv::inRange(picture_at(folder / "last.png").row(50), cv::Scalar(0, 0, 225), cv::Scalar(30, 30, 255),
+                  red);
       EXPECT_GT(cv::countNonZero(red), 30);
     }
   }
@@ -51,10 +57,14 @@ TEST_P(Live, EveryCodecAndTransportGivesThePicture) {
 
 TEST_P(Live, AServerThatWeDidNotWriteIsReadToo) {
   SKIP_UNLESS(has_program("mediamtx") && has_program("ffmpeg"), "MediaMTX", "CAMLANE_REQUIRE_MEDIAMTX")
-  write("m.yml", "{rtspAddress: '127.0.0.1:" + port + "', rtspTransports: [tcp], rtmp: no, hls: no, webrtc: no, srt: no, paths: {cam: {}}}");
+  write("m.yml", "{rtspAddress: '127.0.0.1:" + port +
+                     "', rtspTransports: [tcp], rtmp: no, hls: no, webrtc: no, srt: no, paths: {cam: {}}}");
   const auto server = start("bash -c 'exec mediamtx m.yml >&2'");
   ASSERT_TRUE(server->logs("[RTSP]")) << server->log();
-  const auto publisher = start("ffmpeg -v error -re -f lavfi -i testsrc2=s=320x240:r=30 -c:v libx264 -g 15 -preset veryfast -pix_fmt yuv420p -f rtsp -rtsp_transport tcp " + rtsp(port));
+  const auto publisher = start(
+      "ffmpeg -v error -re -f lavfi -i testsrc2=s=320x240:r=30 -c:v libx264 -g 15 -preset veryfast -pix_fmt "
+      "yuv420p -f rtsp -rtsp_transport tcp " +
+      rtsp(port));
   write("c.yaml", "cameras: [" + rtsp(port) + "]\nrecord: {dir: rec}\noutputs: [live.rgba]");
   expect(0, camlane("run c.yaml --frames 40 --duration 30"));
   EXPECT_EQ(report()["cameras"][0]["frames_in"], 40);
@@ -65,11 +75,14 @@ TEST_P(Live, AServerThatWeDidNotWriteIsReadToo) {
 TEST_P(Live, APasswordWorksAndShowsNowhere) {
   const std::string password = "Se@c:r/e#t%zz";
   const auto camera = serve(port, "h264 320 240 viewer " + in_quotes(password));
-  write("c.yaml", "cameras: [" + rtsp(port, "viewer:${PASSWORD}@") + "]\nrecord: {dir: rec}\nlog: {file: log.txt, level: trace}");
-  const Outcome right = expect(0, "GST_DEBUG=rtsp*:7,3 PASSWORD=" + in_quotes(password) + " " + camlane("run c.yaml --frames 5 --duration 30 --trace t.json"));
+  write("c.yaml", "cameras: [" + rtsp(port, "viewer:${PASSWORD}@") +
+                      "]\nrecord: {dir: rec}\nlog: {file: log.txt, level: trace}");
+  const Outcome right = expect(0, "GST_DEBUG=rtsp*:7,3 PASSWORD=" + in_quotes(password) + " " +
+                                      camlane("run c.yaml --frames 5 --duration 30 --trace t.json"));
   std::string everything = right.out + right.err;
   for (const fs::path& file : files_in(".")) everything += read_file(file);
-  for (const char* trace : {"Se@c", "e#t", "dmlld2VyOlNl"}) EXPECT_EQ(everything.find(trace), std::string::npos) << trace;
+  for (const char* trace : {"Se@c", "e#t", "dmlld2VyOlNl"})
+    EXPECT_EQ(everything.find(trace), std::string::npos) << trace;
 
   const auto wrong = start("env PASSWORD=Mistaken " + camlane("run c.yaml"));
   EXPECT_TRUE(wrong->logs("wrong password"));
@@ -77,7 +90,9 @@ TEST_P(Live, APasswordWorksAndShowsNowhere) {
 }
 
 TEST_P(Live, ACameraIsAbsentKilledAndFrozenAndComesBackEachTime) {
-  write("c.yaml", "cameras: [{name: gate, uri: " + rtsp(port) + ", timeout_s: 1}, {name: steady, " + kSmallCamera + "}]\nstages: [bilateral]\noutputs: ['{camera}.mkv']\nlog: {interval: 0}");
+  write("c.yaml", "cameras: [{name: gate, uri: " + rtsp(port) + ", timeout_s: 1}, {name: steady, " +
+                      kSmallCamera +
+                      "}]\nstages: [bilateral]\noutputs: ['{camera}.mkv']\nlog: {interval: 0}");
   const auto running = start(camlane("run c.yaml"));
   ASSERT_TRUE(running->logs("\"gate\" is not there yet"));
   auto camera = serve(port);
@@ -98,7 +113,10 @@ TEST_P(Live, ACameraIsAbsentKilledAndFrozenAndComesBackEachTime) {
 }
 
 TEST_P(Live, OverloadDropsTheOldestAndCountsIt) {
-  write("c.yaml", "cameras: [{uri: 'test://', width: 640, height: 360, fps: 2000}]\nstages: [{type: bilateral, diameter: " + std::string(on_gpu() ? "129" : "15") + "}]\noutputs: [null]");
+  write("c.yaml",
+        "cameras: [{uri: 'test://', width: 640, height: 360, fps: 2000}]\nstages: [{type: bilateral, "
+        "diameter: " +
+            std::string(on_gpu() ? "129" : "15") + "}]\noutputs: [null]");
   expect(0, camlane("run c.yaml --duration 1"));
   EXPECT_GT(report()["cameras"][0]["dropped"]["queue_full"], 100);
   expect_balanced();
@@ -120,7 +138,8 @@ TEST_P(Live, AnOutageIsMarkedLiveAndInEveryReplayAlike) {
   const std::string other = free_port();
   const auto steady = serve(other);
   auto camera = serve(port);
-  write("c.yaml", "cameras: [{name: steady, uri: " + rtsp(other) + "}, {name: gate, uri: " + rtsp(port) + R"(}]
+  write("c.yaml",
+        "cameras: [{name: steady, uri: " + rtsp(other) + "}, {name: gate, uri: " + rtsp(port) + R"(}]
 stages: [{type: mosaic, width: 640, height: 240}]
 outputs: [{uri: "live/{frame}.jpg", every: 3}]
 record: {dir: rec, segment_s: 1}
@@ -140,10 +159,13 @@ log: {interval: 0})");
   const fs::path index = files_in("rec")[0].parent_path().parent_path() / "index.jsonl";
   EXPECT_THAT(read_file(index), HasSubstr("\"outage\""));
   std::ofstream(index, std::ios::app) << "{\"event\":\"seg";
-  for (const std::string name : {"first", "second"}) expect(0, camlane("replay c.yaml rec --set 'outputs=[{uri: \"" + name + "/{frame}.jpg\", every: 3}, " + name + ".mkv, " + name + ".ts]'"));
+  for (const std::string name : {"first", "second"})
+    expect(0, camlane("replay c.yaml rec --set 'outputs=[{uri: \"" + name + "/{frame}.jpg\", every: 3}, " +
+                      name + ".mkv, " + name + ".ts]'"));
   EXPECT_THAT(presence_in(files_in("first")), HasSubstr("+-+"));
   ASSERT_EQ(files_in("first").size(), files_in("second").size());
-  for (const fs::path& view : files_in("first")) EXPECT_TRUE(read_file(view) == read_file(folder / "second" / view.filename())) << view;
+  for (const fs::path& view : files_in("first"))
+    EXPECT_TRUE(read_file(view) == read_file(folder / "second" / view.filename())) << view;
   EXPECT_TRUE(read("first.ts") == read("second.ts"));
 }
 
@@ -151,12 +173,18 @@ TEST_P(Live, ARecordingHoldsWhatTheCameraSent) {
   for (const std::string codec : {"h264", "mjpeg"}) {
     const std::string at = free_port();
     const auto camera = serve(at, codec + " 320 240");
-    write("c.yaml", "cameras: [{name: gate, uri: " + rtsp(at) + "}, {name: raw, " + kSmallCamera + "}]\nrecord: {dir: " + codec + ", segment_s: 0.5}\noutputs: ['" + codec + "-live/{camera}/{frame}.png']");
+    write("c.yaml", "cameras: [{name: gate, uri: " + rtsp(at) + "}, {name: raw, " + kSmallCamera +
+                        "}]\nrecord: {dir: " + codec + ", segment_s: 0.5}\noutputs: ['" + codec +
+                        "-live/{camera}/{frame}.png']");
     expect(0, camlane("run c.yaml --frames 40 --duration 30"));
-    expect(0, camlane("replay c.yaml " + codec + " --frames 40 --output '" + codec + "-again/{camera}/{frame}.png'"));
+    expect(0, camlane("replay c.yaml " + codec + " --frames 40 --output '" + codec +
+                      "-again/{camera}/{frame}.png'"));
     EXPECT_EQ(files_in(codec + "-again").size(), 80);
-    for (const fs::path& live : files_in(codec + "-live/gate")) EXPECT_TRUE(read_file(live) == read_file(folder / (codec + "-again/gate") / live.filename())) << live;
-    EXPECT_GT(blurred_psnr(picture_at(files_in(codec + "-live/raw")[0]), picture_at(files_in(codec + "-again/raw")[0])), 28);
+    for (const fs::path& live : files_in(codec + "-live/gate"))
+      EXPECT_TRUE(read_file(live) == read_file(folder / (codec + "-again/gate") / live.filename())) << live;
+    EXPECT_GT(blurred_psnr(picture_at(files_in(codec + "-live/raw")[0]),
+                           picture_at(files_in(codec + "-again/raw")[0])),
+              28);
   }
 }
 
@@ -164,7 +192,8 @@ TEST_P(Live, MaxGbRemovesOnlyTheOldestOfItsOwn) {
   write("c.yaml", "cameras: [{" + kQuickCamera + "}]\nrecord: {dir: rec, segment_s: 1, max_gb: 0.00008}");
   const fs::path foreign = write("rec/notes.mkv", "mine");
   for (int run = 0; run < 2; ++run) expect(0, camlane("run c.yaml --frames 300"));
-  for (const fs::path& file : files_in("rec")) EXPECT_TRUE(file == foreign || file.string().find("rec/000002_") != std::string::npos) << file;
+  for (const fs::path& file : files_in("rec"))
+    EXPECT_TRUE(file == foreign || file.string().find("rec/000002_") != std::string::npos) << file;
   EXPECT_EQ(read_file(foreign), "mine");
   expect(0, camlane("replay c.yaml rec --output 'left/{frame}.jpg'"));
   EXPECT_LT(files_in("left").size(), 300);
@@ -172,6 +201,5 @@ TEST_P(Live, MaxGbRemovesOnlyTheOldestOfItsOwn) {
 }
 
 }  // namespace
-
 
 }  // namespace camlane::tests

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "tests/tools/media.hpp"
+#include "tests/support/media.hpp"
 
 namespace camlane::tests {
 
@@ -20,11 +20,16 @@ TEST_F(Outputs, OddAndTinySizesWorkInAllOfThem) {
     SCOPED_TRACE(size);
     const cv::Mat flat(size, CV_8UC3, cv::Scalar(40, 120, 200));
     cv::imwrite(folder / "in.png", flat);
-    expect(0, "camlane replay c.yaml in.png --overwrite --set 'outputs=[o.mp4, o.mkv, o.ts, {uri: h265.mp4, codec: h265}, o.png, o.jpg, o.rgba, \"gst:video/x-raw,format=RGBA ! filesink location={camera}.raw\"]'");
+    expect(
+        0,
+        "camlane replay c.yaml in.png --overwrite --set 'outputs=[o.mp4, o.mkv, o.ts, {uri: h265.mp4, codec: "
+        "h265}, o.png, o.jpg, o.rgba, \"gst:video/x-raw,format=RGBA ! filesink location={camera}.raw\"]'");
     for (const std::string video : {"o.mp4", "o.mkv", "o.ts", "h265.mp4"}) {
       expect(0, "ffmpeg -v error -y -i " + video + " -sws_flags accurate_rnd+full_chroma_int back.png");
       const cv::Mat back = picture_at(folder / "back.png");
-      if (size.height > 100) EXPECT_EQ(back.size(), size + cv::Size(1, 1)) << video;
+      if (size.height > 100) {
+        EXPECT_EQ(back.size(), size + cv::Size(1, 1)) << video;
+      }
       EXPECT_LE(difference(back, cv::Mat(back.size(), CV_8UC3, cv::Scalar(40, 120, 200))), 4) << video;
     }
     EXPECT_EQ(difference(picture_at(folder / "o.png"), flat), 0);
@@ -35,14 +40,19 @@ TEST_F(Outputs, OddAndTinySizesWorkInAllOfThem) {
 }
 
 TEST_F(Outputs, SegmentsHoldEveryFrameAndMaxGbCountsAcrossRuns) {
-  expect(0, "camlane run c.yaml --frames 100 --output 'all/{camera}_{segment}.mp4' --set outputs.0.segment_s=1");
+  expect(0,
+         "camlane run c.yaml --frames 100 --output 'all/{camera}_{segment}.mp4' --set outputs.0.segment_s=1");
   std::vector<int> counts;
   for (const fs::path& file : files_in("all")) counts.push_back(probe(file)["frames"]);
   EXPECT_THAT(counts, ::testing::ElementsAre(30, 30, 30, 10));
 
   const fs::path foreign = write("kept/holiday.mp4", std::string(200'000, 'x'));
   const double limit = 2.5 * static_cast<double>(fs::file_size(files_in("all")[1]));
-  for (int run = 0; run < 2; ++run) expect(0, "camlane run c.yaml --frames 120 --output 'kept/{run}/{segment}.mp4' --set outputs.0.segment_s=1 --set outputs.0.max_gb=" + json(limit / 1e9).dump());
+  for (int run = 0; run < 2; ++run)
+    expect(0,
+           "camlane run c.yaml --frames 120 --output 'kept/{run}/{segment}.mp4' --set outputs.0.segment_s=1 "
+           "--set outputs.0.max_gb=" +
+               json(limit / 1e9).dump());
   double total = 0;
   for (const fs::path& file : files_in("kept")) {
     if (file == foreign) continue;
@@ -54,12 +64,15 @@ TEST_F(Outputs, SegmentsHoldEveryFrameAndMaxGbCountsAcrossRuns) {
 }
 
 TEST_F(Outputs, AfterSigkillEveryFilePlaysAndLacksAtMostTwoSeconds) {
-  const auto running = start("camlane run live.yaml --output o.mp4 --output o.mkv --output o.ts --output o.rgba");
+  const auto running =
+      start("camlane run live.yaml --output o.mp4 --output o.mkv --output o.ts --output o.rgba");
   constexpr std::uintmax_t kFrameBytes = std::uintmax_t{96} * 64 * 4;
-  ASSERT_TRUE(eventually([&] { return fs::exists(folder / "o.rgba") && fs::file_size(folder / "o.rgba") > 100 * kFrameBytes; }));
+  ASSERT_TRUE(eventually(
+      [&] { return fs::exists(folder / "o.rgba") && fs::file_size(folder / "o.rgba") > 100 * kFrameBytes; }));
   running->signal(SIGKILL);
   running->wait();
-  for (const char* name : {"o.mp4", "o.mkv", "o.ts"}) EXPECT_GE(probe(folder / name)["frames"], fs::file_size(folder / "o.rgba") / kFrameBytes - 60) << name;
+  for (const char* name : {"o.mp4", "o.mkv", "o.ts"})
+    EXPECT_GE(probe(folder / name)["frames"], fs::file_size(folder / "o.rgba") / kFrameBytes - 60) << name;
 }
 
 TEST_F(Outputs, AFullDiskIsReportedAndTheRestGoOn) {
@@ -70,7 +83,9 @@ TEST_F(Outputs, AFullDiskIsReportedAndTheRestGoOn) {
 }
 
 TEST_F(Outputs, ALiveRunRetriesInANewFileAndKeepsWhatWasWritten) {
-  const auto running = start("bash -c 'ulimit -f 30; exec camlane run live.yaml --log-level warn --output out/o.mp4 --output null --report r.json'");
+  const auto running = start(
+      "bash -c 'ulimit -f 30; exec camlane run live.yaml --log-level warn --output out/o.mp4 --output null "
+      "--report r.json'");
   ASSERT_TRUE(eventually([&] { return files_in("out").size() >= 2; }));
   EXPECT_EQ(running->interrupt().status, 1);
   EXPECT_GT(probe(folder / "out/o.mp4")["frames"], 10);
@@ -92,9 +107,13 @@ TEST_F(Outputs, RtspClientsComeAndGo) {
   ASSERT_TRUE(killed->logs("96x64"));
   killed->signal(SIGKILL);
   for (const std::string transport : {"tcp", "udp"}) {
-    EXPECT_THAT(expect(0, "ffprobe -v error -rtsp_transport " + transport + " -show_entries stream=codec_name,width,height -of csv " + address + "/a").out, HasSubstr("h264,96,64"));
+    EXPECT_THAT(expect(0, "ffprobe -v error -rtsp_transport " + transport +
+                              " -show_entries stream=codec_name,width,height -of csv " + address + "/a")
+                    .out,
+                HasSubstr("h264,96,64"));
   }
-  EXPECT_THAT(expect(2, "camlane run live.yaml --output " + address + "/other").err, HasSubstr("cannot listen"));
+  EXPECT_THAT(expect(2, "camlane run live.yaml --output " + address + "/other").err,
+              HasSubstr("cannot listen"));
   EXPECT_EQ(running->interrupt().status, 0);
 }
 
@@ -104,7 +123,9 @@ TEST_F(Outputs, DisplayShowsThePicture) {
   ASSERT_TRUE(screen->logs("\n"));
   const std::string display = ":" + std::to_string(std::stoi(screen->log()));
   cv::imwrite(folder / "in.png", cv::Mat(240, 320, CV_8UC3, cv::Scalar(40, 120, 200)));
-  const auto running = start("env DISPLAY=" + display + " camlane run c.yaml --set 'cameras=[{uri: in.png, loop: true}]' --output display");
+  const auto running =
+      start("env DISPLAY=" + display +
+            " camlane run c.yaml --set 'cameras=[{uri: in.png, loop: true}]' --output display");
   EXPECT_TRUE(eventually([&] {
     expect(0, "ffmpeg -v error -y -f x11grab -draw_mouse 0 -i " + display + " -frames:v 1 screen.png");
     return cv::norm(picture_at(folder / "screen.png").at<cv::Vec3b>(100, 100), cv::Vec3b(40, 120, 200)) < 6;
@@ -114,6 +135,5 @@ TEST_F(Outputs, DisplayShowsThePicture) {
 }
 
 }  // namespace
-
 
 }  // namespace camlane::tests

@@ -2,7 +2,7 @@
 
 #include <httplib.h>
 
-#include "tests/tools/media.hpp"
+#include "tests/support/media.hpp"
 
 namespace camlane::tests {
 

@@ -1,4 +1,4 @@
-#include "tests/tools/media.hpp"
+#include "tests/support/media.hpp"
 
 namespace camlane::tests {
 
@@ -11,7 +11,8 @@ class Stages : public OnBackends {
     cv::imwrite(folder / "b.png", second);
   }
 
-  cv::Mat result_of(const std::string& stages, const std::string& cameras = "a.png", const std::string& flags = "") {
+  cv::Mat result_of(const std::string& stages, const std::string& cameras = "a.png",
+                    const std::string& flags = "") {
     write("c.yaml", "cameras: [" + cameras + "]\nstages: [" + stages + "]\noutputs: [out.png]");
     expect(0, camlane("run c.yaml " + flags));
     return picture_at(folder / "out.png", cv::IMREAD_ANYCOLOR);
@@ -33,7 +34,12 @@ TEST_P(Stages, AChainEqualsOpenCvsWhateverTheStreamsAndTransfers) {
   cv::erode(expected, expected, cv::Mat::ones(5, 5, CV_8U));
   cv::dilate(expected, expected, cv::Mat());
   for (const char* flags : {"", "--set streams=serial", "--set transfers=mapped", "--set transfers=copy"}) {
-    EXPECT_EQ(difference(result_of("{type: crop, x: 3, y: 5, width: 81, height: 47}, {type: flip, direction: both}, {type: erode, size: 5}, dilate", "a.png", flags), expected), 0) << flags;
+    EXPECT_EQ(difference(result_of("{type: crop, x: 3, y: 5, width: 81, height: 47}, {type: flip, direction: "
+                                   "both}, {type: erode, size: 5}, dilate",
+                                   "a.png", flags),
+                         expected),
+              0)
+        << flags;
   }
 }
 
@@ -42,7 +48,9 @@ TEST_P(Stages, GreyStaysOneChannel) {
   cv::cvtColor(first, expected, cv::COLOR_BGR2GRAY);
   EXPECT_LE(difference(gray, expected), 1);
   cv::bilateralFilter(gray, expected, 6, 40, 3);
-  EXPECT_LE(difference(result_of("gray, {type: bilateral, diameter: 6, sigma_color: 40, sigma_space: 3}"), expected), 1);
+  EXPECT_LE(difference(result_of("gray, {type: bilateral, diameter: 6, sigma_color: 40, sigma_space: 3}"),
+                       expected),
+            1);
 }
 
 TEST_P(Stages, ResizeStretchesOrLetterboxes) {
@@ -56,13 +64,15 @@ TEST_P(Stages, ResizeStretchesOrLetterboxes) {
 TEST_P(Stages, ASeedGivesTheSameCropsEverywhere) {
   cv::Mat match;
   cv::Point place;
-  cv::matchTemplate(first, result_of("{type: crop, width: 20, height: 10, random: true, seed: 7}"), match, cv::TM_SQDIFF);
+  cv::matchTemplate(first, result_of("{type: crop, width: 20, height: 10, random: true, seed: 7}"), match,
+                    cv::TM_SQDIFF);
   cv::minMaxLoc(match, nullptr, nullptr, &place);
   EXPECT_EQ(place, cv::Point(0, 0));
 }
 
 TEST_P(Stages, WhatDoesNotFitIsRefusedWithBothSizes) {
-  EXPECT_THAT(refusal_of("{type: crop, x: 90, width: 20, height: 10}"), ::testing::ContainsRegex("20x10.*101x67"));
+  EXPECT_THAT(refusal_of("{type: crop, x: 90, width: 20, height: 10}"),
+              ::testing::ContainsRegex("20x10.*101x67"));
   cv::imwrite(folder / "small.png", noise({8, 9}, 1));
   EXPECT_THAT(refusal_of("add", "a.png, small.png"), ::testing::ContainsRegex("101x67.*8x9"));
 }
@@ -80,13 +90,20 @@ TEST_P(Stages, MosaicPlacesCamerasOrBranches) {
   cv::Mat flipped;
   cv::flip(first, flipped, 1);
   cv::vconcat(first, flipped, expected);
-  EXPECT_EQ(difference(result_of("flip, {type: mosaic, from: [decode, flip], columns: 1, labels: false}"), expected), 0);
+  EXPECT_EQ(difference(result_of("flip, {type: mosaic, from: [decode, flip], columns: 1, labels: false}"),
+                       expected),
+            0);
 }
 
 TEST_P(Stages, AJoinHoldsASlowerCameraAndOutlastsAShorterOne) {
-  for (int i = 0; i < 6; ++i) cv::imwrite(folder / ("fast" + std::to_string(i) + ".png"), cv::Mat(2, 2, CV_8U, cv::Scalar(i)));
-  for (int i = 0; i < 2; ++i) cv::imwrite(folder / ("slow" + std::to_string(i) + ".png"), cv::Mat(2, 2, CV_8U, cv::Scalar(100 * (i + 1))));
-  write("c.yaml", "cameras: [{uri: 'fast%d.png', fps: 20}, {uri: 'slow*.png', fps: 10}]\nstages: [{type: add, weights: [1, 1]}]\noutputs: [sum.rgba]");
+  for (int i = 0; i < 6; ++i)
+    cv::imwrite(folder / ("fast" + std::to_string(i) + ".png"), cv::Mat(2, 2, CV_8U, cv::Scalar(i)));
+  for (int i = 0; i < 2; ++i)
+    cv::imwrite(folder / ("slow" + std::to_string(i) + ".png"),
+                cv::Mat(2, 2, CV_8U, cv::Scalar(100 * (i + 1))));
+  write("c.yaml",
+        "cameras: [{uri: 'fast%d.png', fps: 20}, {uri: 'slow*.png', fps: 10}]\nstages: [{type: add, weights: "
+        "[1, 1]}]\noutputs: [sum.rgba]");
   expect(0, camlane("run c.yaml"));
   const std::string bytes = read("sum.rgba");
   std::vector<int> sums;
@@ -98,13 +115,19 @@ TEST_P(Stages, StatsAreExactAndThePicturePassesThrough) {
   EXPECT_EQ(difference(result_of("{type: stats, file: s.csv}"), first), 0);
   const cv::Vec4i sums = cv::sum(first);
   EXPECT_THAT(read("s.csv"), ::testing::StartsWith("camera,frame,sum_r,sum_g,sum_b,"));
-  EXPECT_THAT(read("s.csv"), HasSubstr("\ncam0,0," + std::to_string(sums[2]) + "," + std::to_string(sums[1]) + "," + std::to_string(sums[0]) + ","));
+  EXPECT_THAT(read("s.csv"), HasSubstr("\ncam0,0," + std::to_string(sums[2]) + "," + std::to_string(sums[1]) +
+                                       "," + std::to_string(sums[0]) + ","));
 }
 
 TEST_P(Stages, EveryRawFormatBecomesRgba) {
   for (const std::string format : {"RGB", "BGR", "BGRx", "NV12", "I420", "YUY2", "UYVY"}) {
-    const cv::Mat flat = result_of("rgba", "'gst:videotestsrc num-buffers=1 pattern=solid-color foreground-color=0xffc86432 ! video/x-raw,width=33,height=17,format=" + format + "'");
-    EXPECT_LE(difference(flat, cv::Mat(17, 33, CV_8UC3, cv::Scalar(0x32, 0x64, 0xc8))), format.find('R') != std::string::npos ? 0 : 3) << format;
+    const cv::Mat flat = result_of("rgba",
+                                   "'gst:videotestsrc num-buffers=1 pattern=solid-color "
+                                   "foreground-color=0xffc86432 ! video/x-raw,width=33,height=17,format=" +
+                                       format + "'");
+    EXPECT_LE(difference(flat, cv::Mat(17, 33, CV_8UC3, cv::Scalar(0x32, 0x64, 0xc8))),
+              format.find('R') != std::string::npos ? 0 : 3)
+        << format;
   }
 }
 
@@ -120,7 +143,10 @@ TEST_P(Stages, PicturesOfEveryKindAreRead) {
   EXPECT_EQ(difference(result_of("rgba", "deep.png"), expected), 0);
 
   cv::imwrite(folder / "plain.jpg", first);
-  const std::string turn_right("\xFF\xE1\0\x22" "Exif\0\0MM\0\x2A\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0", 36);
+  const std::string turn_right(
+      "\xFF\xE1\0\x22"
+      "Exif\0\0MM\0\x2A\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0",
+      36);
   write("turned.JPG", read("plain.jpg").insert(2, turn_right));
   cv::rotate(picture_at(folder / "plain.jpg"), expected, cv::ROTATE_90_CLOCKWISE);
   EXPECT_EQ(difference(result_of("rgba", "turned.JPG"), expected), 0);
@@ -137,6 +163,5 @@ TEST_P(Stages, ASequenceIsInNaturalOrder) {
 }
 
 }  // namespace
-
 
 }  // namespace camlane::tests

@@ -1,7 +1,7 @@
 #include <opencv2/calib3d.hpp>
 
 #include "stages/rig/virtual_rig.hpp"
-#include "tests/tools/media.hpp"
+#include "tests/support/media.hpp"
 
 namespace camlane::tests {
 
@@ -11,23 +11,31 @@ class Surround : public OnBackends {
  protected:
   cv::Mat real_view(const std::string& flags = "") {
     std::string config = "cameras:\n";
-    for (const std::string name : {"front", "back", "left", "right"}) config += "  - {name: " + name + ", uri: " + in_quotes(data_folder() / "rig" / (name + ".jpg")) + "}\n";
-    write("c.yaml", config + "stages: [{type: surround, rig: " + in_quotes(data_folder() / "rig/rig.yaml") + "}]\noutputs: [view.png]");
+    for (const std::string name : {"front", "back", "left", "right"})
+      config += "  - {name: " + name + ", uri: " + in_quotes(data_folder() / "rig" / (name + ".jpg")) + "}\n";
+    write("c.yaml", config + "stages: [{type: surround, rig: " + in_quotes(data_folder() / "rig/rig.yaml") +
+                        "}]\noutputs: [view.png]");
     expect(0, camlane("run c.yaml " + flags));
     return picture_at(folder / "view.png");
   }
 
   void drive(const std::string& flags) {
-    std::string command = "run " + in_quotes(source_folder() / "configs/surround.yaml") + " --output 'out/{frame}.png' --set stages.0.width=600 --set stages.0.height=800 --set stages.0.meters_per_pixel=0.02 " + flags;
-    for (const char* camera : {"0", "1", "2", "3"}) command += std::string(" --set cameras.") + camera + ".live=false";
+    std::string command = "run " + in_quotes(source_folder() / "configs/surround.yaml") +
+                          " --output 'out/{frame}.png' --set stages.0.width=600 --set stages.0.height=800 "
+                          "--set stages.0.meters_per_pixel=0.02 " +
+                          flags;
+    for (const char* camera : {"0", "1", "2", "3"})
+      command += std::string(" --set cameras.") + camera + ".live=false";
     expect(0, camlane(command));
   }
 
   /// Straight out from the front, back, left and right, in shares of the view.
   static std::vector<cv::Rect> sides_of(cv::Size size) {
     std::vector<cv::Rect> sides;
-    for (const cv::Rect2d& part : {cv::Rect2d(0.43, 0.2, 0.14, 0.12), cv::Rect2d(0.43, 0.69, 0.14, 0.11), cv::Rect2d(0.2, 0.4, 0.19, 0.2), cv::Rect2d(0.61, 0.4, 0.19, 0.2)}) {
-      sides.emplace_back(cv::Rect2d(part.x * size.width, part.y * size.height, part.width * size.width, part.height * size.height));
+    for (const cv::Rect2d& part : {cv::Rect2d(0.43, 0.2, 0.14, 0.12), cv::Rect2d(0.43, 0.69, 0.14, 0.11),
+                                   cv::Rect2d(0.2, 0.4, 0.19, 0.2), cv::Rect2d(0.61, 0.4, 0.19, 0.2)}) {
+      sides.emplace_back(cv::Rect2d(part.x * size.width, part.y * size.height, part.width * size.width,
+                                    part.height * size.height));
     }
     return sides;
   }
@@ -37,7 +45,9 @@ class Surround : public OnBackends {
     double worst = 1;
     for (const cv::Rect& one : sides_of(view.size())) {
       for (const cv::Rect& other : sides_of(view.size())) {
-        for (int c = 0; c < 3; ++c) worst = std::max(worst, cv::mean(view(one))[c] / cv::mean(truth(one))[c] / cv::mean(view(other))[c] * cv::mean(truth(other))[c]);
+        for (int c = 0; c < 3; ++c)
+          worst = std::max(worst, cv::mean(view(one))[c] / cv::mean(truth(one))[c] /
+                                      cv::mean(view(other))[c] * cv::mean(truth(other))[c]);
       }
     }
     return worst;
@@ -56,8 +66,10 @@ TEST_P(Surround, TheRealRigMatchesOpenCvStraightOutFromEachSide) {
   const cv::Mat view = real_view("--set stages.0.balance=false");
   const cv::Mat expected = picture_at(data_folder() / "rig/expected.jpg");
   ASSERT_EQ(view.size(), cv::Size(1200, 1600));
-  for (const cv::Rect& side : sides_of(view.size())) EXPECT_GT(blurred_psnr(view(side).clone(), expected(side).clone()), 33) << side;
-  EXPECT_THAT(expect(0, "camlane check c.yaml").out, ::testing::ContainsRegex("camera \"left\" looks out left;.* error [0-9.]+ cm"));
+  for (const cv::Rect& side : sides_of(view.size()))
+    EXPECT_GT(blurred_psnr(view(side).clone(), expected(side).clone()), 33) << side;
+  EXPECT_THAT(expect(0, "camlane check c.yaml").out,
+              ::testing::ContainsRegex("camera \"left\" looks out left;.* error [0-9.]+ cm"));
 }
 
 TEST_P(Surround, TheVirtualRigGivesTheTrueGroundAcrossTheSeams) {
@@ -69,9 +81,9 @@ TEST_P(Surround, TheVirtualRigGivesTheTrueGroundAcrossTheSeams) {
   const cv::Mat truth = true_ground();
   cv::Mat scaled;
   cv::Scalar gain;
-for (int c = 0; c < 3; ++c) gain[c] = cv::mean(truth, outside)[c] / cv::mean(view, outside)[c];
-cv::multiply(view, gain, scaled);
-EXPECT_LT(cv::norm(scaled, truth, cv::NORM_L1, outside) / (3 * cv::countNonZero(outside)), 3);
+  for (int c = 0; c < 3; ++c) gain[c] = cv::mean(truth, outside)[c] / cv::mean(view, outside)[c];
+  cv::multiply(view, gain, scaled);
+  EXPECT_LT(cv::norm(scaled, truth, cv::NORM_L1, outside) / (3 * cv::countNonZero(outside)), 3);
 }
 
 TEST_P(Surround, BalanceEvensTheCamerasWithoutFlicker) {
@@ -82,11 +94,14 @@ TEST_P(Surround, BalanceEvensTheCamerasWithoutFlicker) {
   EXPECT_LT(unevenness(picture_at(views[0]), true_ground()), 1.05);
   // The plain lane beside the vehicle looks the same wherever it is.
   const cv::Rect lane(225, 270, 20, 260);
-  for (std::size_t i = 1; i < views.size(); ++i) EXPECT_NEAR(cv::mean(picture_at(views[i])(lane))[1], cv::mean(picture_at(views[i - 1])(lane))[1], 1) << i;
+  for (std::size_t i = 1; i < views.size(); ++i)
+    EXPECT_NEAR(cv::mean(picture_at(views[i])(lane))[1], cv::mean(picture_at(views[i - 1])(lane))[1], 1) << i;
 }
 
 TEST_P(Surround, NeighboursCoverWhatTheyCanOfAnAbsentCamera) {
-  drive("--frames 1 --set stages.0.balance=false --set 'stages.0.cameras=[back,left,right]' --set 'outputs.0.cameras=surround'");
+  drive(
+      "--frames 1 --set stages.0.balance=false --set 'stages.0.cameras=[back,left,right]' --set "
+      "'outputs.0.cameras=surround'");
   const cv::Mat view = picture_at(folder / "out/000000.png");
   const cv::Rect corner(150, 200, 40, 40);
   EXPECT_NEAR(cv::mean(view(corner))[1] / cv::mean(true_ground()(corner))[1], 0.88, 0.05);
@@ -95,7 +110,10 @@ TEST_P(Surround, NeighboursCoverWhatTheyCanOfAnAbsentCamera) {
 }
 
 TEST_P(Surround, ACameraMissingFromTheRigIsRefused) {
-  EXPECT_THAT(expect(2, camlane("run " + in_quotes(source_folder() / "configs/surround.yaml") + " --output null --set cameras.0.name=nose")).err, HasSubstr("\"nose\" is missing from the rig"));
+  EXPECT_THAT(expect(2, camlane("run " + in_quotes(source_folder() / "configs/surround.yaml") +
+                                " --output null --set cameras.0.name=nose"))
+                  .err,
+              HasSubstr("\"nose\" is missing from the rig"));
 }
 
 TEST_P(Surround, UndistortEqualsOpenCvsMaps) {
@@ -103,7 +121,8 @@ TEST_P(Surround, UndistortEqualsOpenCvsMaps) {
   const cv::FileStorage lens(data_folder() / "rig/front.lens.yaml", cv::FileStorage::READ);
   const cv::Mat raw = picture_at(data_folder() / "rig/front.jpg");
   cv::imwrite(folder / "raw.png", raw);
-  write("c.yaml", "cameras: [raw.png]\nstages: [{type: undistort, lens: " + in_quotes(data_folder() / "rig/front.lens.yaml") + "}]\noutputs: [out.png]");
+  write("c.yaml", "cameras: [raw.png]\nstages: [{type: undistort, lens: " +
+                      in_quotes(data_folder() / "rig/front.lens.yaml") + "}]\noutputs: [out.png]");
   const cv::Mat matrix = lens["camera_matrix"].mat();
   cv::Mat expected;
   cv::fisheye::undistortImage(raw, expected, matrix, lens["dist_coeffs"].mat(), matrix);
@@ -113,7 +132,8 @@ TEST_P(Surround, UndistortEqualsOpenCvsMaps) {
   expect(0, camlane("run c.yaml --set stages.0.model=pinhole"));
   EXPECT_GT(cv::PSNR(picture_at(folder / "out.png"), expected), 55);
   cv::imwrite(folder / "raw.png", raw.colRange(0, 640));
-  EXPECT_THAT(expect(2, camlane("run c.yaml --set stages.0.model=fisheye")).err, ::testing::ContainsRegex("640x640.*960x640"));
+  EXPECT_THAT(expect(2, camlane("run c.yaml --set stages.0.model=fisheye")).err,
+              ::testing::ContainsRegex("640x640.*960x640"));
 }
 
 using Calibrate = Workspace;
@@ -121,12 +141,15 @@ using Calibrate = Workspace;
 TEST_F(Calibrate, AgreesWithOpenCvAndNamesWhatItSkips) {
   NEEDS_DATA()
   cv::imwrite(folder / "blank.png", cv::Mat(1024, 1280, CV_8U, cv::Scalar(90)));
-  const Outcome outcome = expect(0, "camlane calibrate lens " + in_quotes(data_folder() / "chessboard") + "/*.jpg blank.png --board 7x6 --model fisheye -o lens.yaml");
+  const Outcome outcome = expect(0, "camlane calibrate lens " + in_quotes(data_folder() / "chessboard") +
+                                        "/*.jpg blank.png --board 7x6 --model fisheye -o lens.yaml");
   EXPECT_THAT(outcome.err, HasSubstr("skipped blank.png"));
   EXPECT_THAT(outcome.out, HasSubstr("10 pictures"));
   const cv::FileStorage lens(folder / "lens.yaml", cv::FileStorage::READ);
   const cv::Matx33d matrix = lens["camera_matrix"].mat();
-  for (const auto& [found, known] : {std::pair{matrix(0, 0), 349.5}, {matrix(1, 1), 347.7}, {matrix(0, 2), 604.2}, {matrix(1, 2), 531.0}}) EXPECT_NEAR(found, known, known / 100);
+  for (const auto& [found, known] :
+       {std::pair{matrix(0, 0), 349.5}, {matrix(1, 1), 347.7}, {matrix(0, 2), 604.2}, {matrix(1, 2), 531.0}})
+    EXPECT_NEAR(found, known, known / 100);
   EXPECT_LT(lens["reprojection_error_px"].real(), 0.35);
   write("c.yaml", "cameras: [blank.png]\nstages: [{type: undistort, lens: lens.yaml}]");
   expect(0, "camlane check c.yaml");
@@ -135,12 +158,13 @@ TEST_F(Calibrate, AgreesWithOpenCvAndNamesWhatItSkips) {
 TEST_F(Calibrate, TakesAVideoAndWarnsOfPoorCoverage) {
   NEEDS_DATA()
   NEEDS_PROGRAM("ffmpeg")
-  expect(0, "ffmpeg -v error -r 1 -i " + in_quotes(data_folder() / "chessboard/img_raw%d.jpg") + " -frames:v 5 -c copy board.avi");
-  EXPECT_THAT(expect(0, "camlane calibrate lens board.avi --board 7x6 -o lens.xml").err, HasSubstr("poor coverage: 5 boards"));
+  expect(0, "ffmpeg -v error -r 1 -i " + in_quotes(data_folder() / "chessboard/img_raw%d.jpg") +
+                " -frames:v 5 -c copy board.avi");
+  EXPECT_THAT(expect(0, "camlane calibrate lens board.avi --board 7x6 -o lens.xml").err,
+              HasSubstr("poor coverage: 5 boards"));
   EXPECT_EQ(cv::FileStorage(folder / "lens.xml", cv::FileStorage::READ)["model"].string(), "fisheye");
 }
 
 }  // namespace
-
 
 }  // namespace camlane::tests

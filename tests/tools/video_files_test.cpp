@@ -1,4 +1,4 @@
-#include "tests/tools/media.hpp"
+#include "tests/support/media.hpp"
 
 namespace camlane::tests {
 
@@ -15,7 +15,8 @@ struct Clip {
 };
 
 std::string made(cv::Size size, const std::string& options, int frames = 4) {
-  return "-f lavfi -i testsrc2=s=" + std::to_string(size.width) + "x" + std::to_string(size.height) + ":r=25 -frames:v " + std::to_string(frames) + " " + options;
+  return "-f lavfi -i testsrc2=s=" + std::to_string(size.width) + "x" + std::to_string(size.height) +
+         ":r=25 -frames:v " + std::to_string(frames) + " " + options;
 }
 
 std::vector<Clip> shared_clips() {
@@ -52,17 +53,23 @@ std::vector<Clip> made_clips() {
       {"444.mp4", 4, small, "auto", made(small, "-pix_fmt yuv444p")},
       {"grey.mkv", 4, small, "auto", made(small, "-c:v ffv1 -pix_fmt gray")},
       {"grey.mp4", 4, small, "auto", made(small, "-pix_fmt gray")},
-      {"ten-bit.mp4", 4, small, "auto", made(small, "-c:v libx265 -x265-params log-level=error -pix_fmt yuv420p10le")},
+      {"ten-bit.mp4", 4, small, "auto",
+       made(small, "-c:v libx265 -x265-params log-level=error -pix_fmt yuv420p10le")},
       {"ten-bit-422.mp4", 4, small, "auto", made(small, "-pix_fmt yuv422p10le")},
       {"interlaced.ts", 4, small, "auto", made(small, "-pix_fmt yuv420p -flags +ildct+ilme -top 1")},
       {"bare.h264", 4, small, "auto", made(small, "-pix_fmt yuv420p")},
       {"late-start.ts", 4, small, "auto", made(small, "-pix_fmt yuv420p -output_ts_offset 50000")},
       {"late-start.mkv", 4, small, "auto", made(small, "-pix_fmt yuv420p -output_ts_offset 50000")}};
-  for (const auto& [matrix, tag] : {std::pair<std::string, std::string>{"bt601", "smpte170m"}, {"bt709", "bt709"}, {"bt2020", "bt2020nc"}}) {
+  for (const auto& [matrix, tag] : {std::pair<std::string, std::string>{"bt601", "smpte170m"},
+                                    {"bt709", "bt709"},
+                                    {"bt2020", "bt2020nc"}}) {
     for (const std::string range : {"tv", "pc"}) {
       for (const cv::Size size : {small, cv::Size(256, 1080)}) {
         clips.push_back({matrix + "-" + range + "-" + std::to_string(size.height) + ".mp4", 1, size, "auto",
-                         made(size, "-vf scale=out_color_matrix=" + matrix + ":out_range=" + range + " -pix_fmt yuv420p -colorspace " + tag + " -color_range " + range, 1)});
+                         made(size,
+                              "-vf scale=out_color_matrix=" + matrix + ":out_range=" + range +
+                                  " -pix_fmt yuv420p -colorspace " + tag + " -color_range " + range,
+                              1)});
       }
     }
   }
@@ -78,23 +85,29 @@ class VideoFiles : public OnBackends {
 
   void expect_as_ffmpeg(const Clip& clip, const fs::path& file) {
     SCOPED_TRACE(clip.name);
-    const fs::path reference = from_ffmpeg(clip.name + ".png", "-i " + in_quotes(file) + " -frames:v 1 -vf scale=in_color_matrix=" + clip.matrix + ":flags=accurate_rnd+full_chroma_int -pix_fmt rgb24");
+    const fs::path reference =
+        from_ffmpeg(clip.name + ".png", "-i " + in_quotes(file) +
+                                            " -frames:v 1 -vf scale=in_color_matrix=" + clip.matrix +
+                                            ":flags=accurate_rnd+full_chroma_int -pix_fmt rgb24");
     SKIP_UNLESS(!reference.empty(), "ffmpeg", "CI")
     for (const std::string decoder : {"software", "auto"}) {
       if (decoder == "auto" && !on_gpu()) continue;
       SCOPED_TRACE(decoder);
-      if (expect(0, camlane("replay c.yaml " + in_quotes(file) + " --set cameras.cam.decoder=" + decoder)).status != 0) continue;
+      if (expect(0, camlane("replay c.yaml " + in_quotes(file) + " --set cameras.cam.decoder=" + decoder))
+              .status != 0)
+        continue;
       EXPECT_EQ(report()["cameras"][0]["frames_out"], clip.frames);
       const cv::Mat first = picture_at(folder / "out/000000.png");
       ASSERT_EQ(first.size(), clip.size);
       // At an odd size FFmpeg's chroma drifts; the test of odd sizes has the standard's formula.
-      EXPECT_GT(blurred_psnr(first, picture_at(reference)), clip.size.width % 2 == 0 ? 40 : 35) << report()["cameras"][0]["decoder"];
+      EXPECT_GT(blurred_psnr(first, picture_at(reference)), clip.size.width % 2 == 0 ? 40 : 35)
+          << report()["cameras"][0]["decoder"];
     }
   }
 };
 ON_BOTH_BACKENDS(VideoFiles);
 
-#define MADE_CLIP(variable, name, arguments) \
+#define MADE_CLIP(variable, name, arguments)              \
   const fs::path variable = from_ffmpeg(name, arguments); \
   SKIP_UNLESS(!(variable).empty(), "ffmpeg", "CI")
 
@@ -114,7 +127,8 @@ TEST_P(VideoFiles, ComeOutUpright) {
   MADE_CLIP(plain, "plain.mp4", made({320, 240}, "-pix_fmt yuv420p"))
   for (const int degrees : {0, 90, 180, 270}) {
     const std::string name = "turned-" + std::to_string(degrees) + ".mp4";
-    MADE_CLIP(file, name, "-i " + in_quotes(plain) + " -c copy -metadata:s:v rotate=" + std::to_string(degrees))
+    MADE_CLIP(file, name,
+              "-i " + in_quotes(plain) + " -c copy -metadata:s:v rotate=" + std::to_string(degrees))
     expect_as_ffmpeg({name, 4, degrees % 180 == 0 ? cv::Size(320, 240) : cv::Size(240, 320), "auto"}, file);
   }
 }
@@ -122,7 +136,8 @@ TEST_P(VideoFiles, ComeOutUpright) {
 TEST_P(VideoFiles, AnOddSizeFollowsTheStandardsFormula) {
   const cv::Mat luma = noise({35, 21}, 1, CV_8U);
   const cv::Mat chroma = noise({18, 22}, 2, CV_8U);
-  write("odd.yuv", std::string(luma.ptr<char>(), luma.total()) + std::string(chroma.ptr<char>(), chroma.total()));
+  write("odd.yuv",
+        std::string(luma.ptr<char>(), luma.total()) + std::string(chroma.ptr<char>(), chroma.total()));
   MADE_CLIP(file, "odd.webm", "-f rawvideo -s 35x21 -i odd.yuv -c:v libvpx-vp9 -lossless 1")
   expect(0, camlane("replay c.yaml " + in_quotes(file)));
   cv::Mat_<cv::Vec3b> expected(luma.size());
@@ -131,7 +146,8 @@ TEST_P(VideoFiles, AnOddSizeFollowsTheStandardsFormula) {
       const double level = (luma.at<uchar>(y, x) - 16) * 255 / 219.0;
       const double blue = (chroma.at<uchar>(y / 2, x / 2) - 128) * 255 / 224.0;
       const double red = (chroma.at<uchar>(11 + y / 2, x / 2) - 128) * 255 / 224.0;
-      expected(y, x) = cv::Vec3d(level + 1.772 * blue, level - 0.344136 * blue - 0.714136 * red, level + 1.402 * red);
+      expected(y, x) =
+          cv::Vec3d(level + 1.772 * blue, level - 0.344136 * blue - 0.714136 * red, level + 1.402 * red);
     }
   }
   EXPECT_LE(difference(picture_at(folder / "out/000000.png"), expected), 1);
@@ -154,7 +170,8 @@ TEST_P(VideoFiles, StartSeeksToTheFrame) {
   MADE_CLIP(file, "groups.mp4", made({160, 96}, "-pix_fmt yuv420p -g 12 -bf 3", 50))
   expect(0, camlane("replay c.yaml " + in_quotes(file) + " --output 'all/{frame}.png'"));
   for (const auto& [start, first] : {std::pair<std::string, int>{"0.48", 12}, {"1.01", 26}, {"1.4", 35}}) {
-    expect(0, camlane("replay c.yaml " + in_quotes(file) + " --start " + start + " --duration 0.2 --output '" + start + "/{frame}.png'"));
+    expect(0, camlane("replay c.yaml " + in_quotes(file) + " --start " + start +
+                      " --duration 0.2 --output '" + start + "/{frame}.png'"));
     const std::vector<fs::path> part = files_in(start);
     ASSERT_EQ(part.size(), 5) << start;
     EXPECT_EQ(part[0].filename(), files_in("all")[first].filename());
@@ -165,7 +182,9 @@ TEST_P(VideoFiles, StartSeeksToTheFrame) {
 TEST_P(VideoFiles, ALoopRepeatsEveryFrame) {
   for (const std::string extension : {"mp4", "ts", "h264"}) {
     MADE_CLIP(file, "looped." + extension, made({160, 96}, "-pix_fmt yuv420p", 7))
-    expect(0, camlane("run c.yaml --set cameras.0.loop=yes --frames 21 --output all.rgba --set cameras.0.uri=" + in_quotes(file)));
+    expect(0,
+           camlane("run c.yaml --set cameras.0.loop=yes --frames 21 --output all.rgba --set cameras.0.uri=" +
+                   in_quotes(file)));
     const std::string bytes = read("all.rgba");
     ASSERT_EQ(bytes.size(), 21 * 160 * 96 * 4) << extension;
     EXPECT_TRUE(bytes.substr(0, bytes.size() / 3) == bytes.substr(2 * bytes.size() / 3)) << extension;
@@ -174,14 +193,19 @@ TEST_P(VideoFiles, ALoopRepeatsEveryFrame) {
 
 TEST_P(VideoFiles, ADamagedOneGivesWhatCanBeReadAndSaysWhere) {
   for (const std::string extension : {"mp4", "mkv", "ts"}) {
-    MADE_CLIP(file, "whole." + extension, made({320, 240}, std::string("-pix_fmt yuv420p -g 10") + (extension == "mp4" ? " -movflags faststart" : ""), 100))
+    MADE_CLIP(
+        file, "whole." + extension,
+        made({320, 240},
+             std::string("-pix_fmt yuv420p -g 10") + (extension == "mp4" ? " -movflags faststart" : ""), 100))
     const std::string whole = read_file(file);
     std::string corrupt = whole;
     const cv::Mat junk = noise({3000, 1}, 3, CV_8U);
     corrupt.replace(whole.size() / 2, junk.total(), junk.ptr<char>(), junk.total());
-    for (const auto& [name, bytes] : {std::pair{"cut." + extension, whole.substr(0, whole.size() / 2 + 7)}, {"corrupt." + extension, corrupt}}) {
+    for (const auto& [name, bytes] : {std::pair{"cut." + extension, whole.substr(0, whole.size() / 2 + 7)},
+                                      {"corrupt." + extension, corrupt}}) {
       write(name, bytes);
-      EXPECT_THAT(expect(1, camlane("replay c.yaml --set cameras.0.decoder=software " + name)).err, ::testing::ContainsRegex(name + " is (truncated|damaged).* at frame [0-9]+"));
+      EXPECT_THAT(expect(1, camlane("replay c.yaml --set cameras.0.decoder=software " + name)).err,
+                  ::testing::ContainsRegex(name + " is (truncated|damaged).* at frame [0-9]+"));
       EXPECT_GT(report()["cameras"][0]["frames_out"], 30) << name;
     }
   }
@@ -190,15 +214,18 @@ TEST_P(VideoFiles, ADamagedOneGivesWhatCanBeReadAndSaysWhere) {
 TEST_P(VideoFiles, HardwareDecodesWhatItCanAndTheRestFallsBack) {
   MADE_CLIP(plain, "plain.mp4", made({320, 240}, "-pix_fmt yuv420p"))
   MADE_CLIP(exotic, "ten-bit-422.mp4", made({320, 240}, "-pix_fmt yuv422p10le"))
-  EXPECT_THAT(expect(2, camlane("replay c.yaml --set cameras.0.decoder=hardware " + in_quotes(exotic))).err, HasSubstr("decoder: hardware is set"));
+  EXPECT_THAT(expect(2, camlane("replay c.yaml --set cameras.0.decoder=hardware " + in_quotes(exotic))).err,
+              HasSubstr("decoder: hardware is set"));
   const Outcome fallen = expect(0, camlane("replay c.yaml " + in_quotes(exotic)));
   EXPECT_EQ(report()["cameras"][0]["decoder"], "avdec_h264");
   if (!on_gpu()) return;
   EXPECT_EQ(count_of(fallen.err, "falling back to software"), 1);
-  MADE_CLIP(h265, "plain-h265.mp4", made({320, 240}, "-c:v libx265 -x265-params log-level=error -pix_fmt yuv420p"))
+  MADE_CLIP(h265, "plain-h265.mp4",
+            made({320, 240}, "-c:v libx265 -x265-params log-level=error -pix_fmt yuv420p"))
   MADE_CLIP(vp9, "plain-vp9.webm", made({320, 240}, "-pix_fmt yuv420p"))
   MADE_CLIP(jpeg, "420.avi", made({320, 240}, "-c:v mjpeg -pix_fmt yuvj420p"))
-  for (const auto& [file, decoder] : {std::pair{plain, "nvh264dec"}, {h265, "nvh265dec"}, {vp9, "nvvp9dec"}, {jpeg, "nvjpegdec"}}) {
+  for (const auto& [file, decoder] :
+       {std::pair{plain, "nvh264dec"}, {h265, "nvh265dec"}, {vp9, "nvvp9dec"}, {jpeg, "nvjpegdec"}}) {
     expect(0, camlane("replay c.yaml " + in_quotes(file)));
     EXPECT_EQ(report()["cameras"][0]["decoder"], decoder);
     EXPECT_THAT(report()["stages"].dump(), Not(HasSubstr("upload"))) << decoder;
@@ -227,14 +254,16 @@ TEST_F(Unreadable, EachKindOfFileHasItsOwnMessage) {
   EXPECT_THAT(refusal_of("crashed.mp4"), HasSubstr("its writer crashed"));
   EXPECT_THAT(refusal_of("absent.mp4"), HasSubstr("absent.mp4: no such file"));
   EXPECT_THAT(refusal_of(shared_video("sample_audio_only.mp4")), HasSubstr("no video"));
-  EXPECT_THAT(refusal_of(in_quotes(whole), "GST_PLUGIN_FEATURE_RANK=avdec_h264:0,openh264dec:0"), HasSubstr("install gstreamer1.0-libav"));
+  EXPECT_THAT(refusal_of(in_quotes(whole), "GST_PLUGIN_FEATURE_RANK=avdec_h264:0,openh264dec:0"),
+              HasSubstr("install gstreamer1.0-libav"));
 }
 
 TEST_P(VideoFiles, NamesAreNeverSyntax) {
   MADE_CLIP(file, "plain.mp4", made({320, 240}, "-pix_fmt yuv420p"))
   for (const std::string name : {"a b ! fakesink", "#1 100%d %20", "it's \"so\"", "カメラ Ü ${HOME}"}) {
     write(name + ".MP4", read_file(file));
-    expect(0, camlane("replay c.yaml " + in_quotes(name + ".MP4") + " --output " + in_quotes(name.substr(0, name.find('$')) + " out.MKV")));
+    expect(0, camlane("replay c.yaml " + in_quotes(name + ".MP4") + " --output " +
+                      in_quotes(name.substr(0, name.find('$')) + " out.MKV")));
     EXPECT_EQ(report()["outputs"][0]["frames"], 4);
     EXPECT_GT(fs::file_size(folder / (name.substr(0, name.find('$')) + " out.MKV")), 1000);
   }
@@ -242,7 +271,11 @@ TEST_P(VideoFiles, NamesAreNeverSyntax) {
 
 TEST_P(VideoFiles, AnOutputKeepsTimingShapeAndColour) {
   NEEDS_PROGRAM("ffprobe")
-  MADE_CLIP(file, "uneven.mkv", made({320, 240}, "-vf 'setpts=N*N/(50*TB)+N/(25*TB)+900/TB,setsar=4/3' -vsync vfr -enc_time_base 1/1000 -pix_fmt yuv420p", 12))
+  MADE_CLIP(file, "uneven.mkv",
+            made({320, 240},
+                 "-vf 'setpts=N*N/(50*TB)+N/(25*TB)+900/TB,setsar=4/3' -vsync vfr -enc_time_base 1/1000 "
+                 "-pix_fmt yuv420p",
+                 12))
   const std::vector<double> times = frame_times(file);
   for (const std::string name : {"o.mp4", "o.mkv", "o.ts"}) {
     SCOPED_TRACE(name);
@@ -261,7 +294,9 @@ TEST_P(VideoFiles, FourFeedsOfDifferentKindsAreFilteredAsOpenCvDoes) {
 cameras: [{name: a, uri: x}, {name: b, uri: x}, {name: c, uri: x}, {name: d, uri: x}]
 stages: [{type: rgba}, {type: bilateral, name: smooth}]
 outputs: [{uri: "out/{camera}.mp4"}, {uri: "raw/{camera}_{frame}.png", from: rgba, every: 25}, {uri: "smooth/{camera}_{frame}.png", every: 25}])");
-  expect(0, camlane("replay c.yaml " + shared_video("bt601.mp4") + " d=" + shared_video("sample_h262_mpeg_audio.ts") + " " + shared_video("bear-vp9-odd-dimensions.webm") + " " + shared_video("sample_h264.ts")));
+  expect(0, camlane("replay c.yaml " + shared_video("bt601.mp4") +
+                    " d=" + shared_video("sample_h262_mpeg_audio.ts") + " " +
+                    shared_video("bear-vp9-odd-dimensions.webm") + " " + shared_video("sample_h264.ts")));
   EXPECT_EQ(report()["outputs"][0]["frames"], 93);
   EXPECT_EQ(row_of(report()["cameras"], "d")["frames_out"], 3);
   ASSERT_EQ(files_in("raw").size(), 7);
@@ -273,6 +308,5 @@ outputs: [{uri: "out/{camera}.mp4"}, {uri: "raw/{camera}_{frame}.png", from: rgb
 }
 
 }  // namespace
-
 
 }  // namespace camlane::tests

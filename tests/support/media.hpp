@@ -34,7 +34,10 @@ inline std::string shared_video(const std::string& name) { return in_quotes(data
 
 /// What ffprobe says of a file's video stream, with `frames` as counted.
 inline json probe(const fs::path& file) {
-  const Outcome outcome = Process("/tmp", "ffprobe -v error -select_streams v:0 -count_frames -show_streams -of json " + in_quotes(file)).wait();
+  const Outcome outcome =
+      Process("/tmp",
+              "ffprobe -v error -select_streams v:0 -count_frames -show_streams -of json " + in_quotes(file))
+          .wait();
   if (outcome.status != 0) throw std::runtime_error("ffprobe: " + outcome.err);
   json stream = json::parse(outcome.out).at("streams").at(0);
   stream["frames"] = std::stoi(stream.value("nb_read_frames", "0"));
@@ -43,10 +46,14 @@ inline json probe(const fs::path& file) {
 
 /// Each frame's time from the first, in seconds.
 inline std::vector<double> frame_times(const fs::path& file) {
-  const Outcome outcome = Process("/tmp", "ffprobe -v error -select_streams v:0 -show_entries frame=pts_time -of json " + in_quotes(file)).wait();
+  const Outcome outcome =
+      Process("/tmp",
+              "ffprobe -v error -select_streams v:0 -show_entries frame=pts_time -of json " + in_quotes(file))
+          .wait();
   const json frames = json::parse(outcome.out).at("frames");
   std::vector<double> times;
-  for (const json& frame : frames) times.push_back(std::stod(frame.value("pts_time", "")) - std::stod(frames[0].value("pts_time", "")));
+  for (const json& frame : frames)
+    times.push_back(std::stod(frame.value("pts_time", "")) - std::stod(frames[0].value("pts_time", "")));
   return times;
 }
 

@@ -2,7 +2,7 @@
 #include <csignal>
 #include <thread>
 
-#include "tests/tools/media.hpp"
+#include "tests/support/media.hpp"
 
 #if CAMLANE_HAS_CUDA
 #include <cuda_runtime.h>
