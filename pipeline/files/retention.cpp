@@ -18,11 +18,16 @@ std::uint32_t stable_hash(const std::string& text) {
   return hash;
 }
 
+fs::path within(const fs::path& root, const fs::path& file) {
+  return fs::absolute(file).lexically_normal().lexically_proximate(
+      fs::absolute(root / ".").lexically_normal());
+}
+
 }  // namespace
 
 Retention::Retention(fs::path root, const std::string& owner, std::optional<double> max_gb,
                      std::function<void(const fs::path&)> removed)
-    : root_(std::move(root)),
+    : root_(root.empty() ? "." : std::move(root)),
       ledger_(root_ / fmt::format(".camlane-files-{:08x}", stable_hash(owner))),
       max_gb_(max_gb),
       removed_(std::move(removed)) {
@@ -45,7 +50,7 @@ std::uintmax_t Retention::size_of(const fs::path& name) const {
 
 void Retention::opened(const fs::path& file) {
   const std::lock_guard lock(mutex_);
-  const fs::path name = file.lexically_proximate(root_);
+  const fs::path name = within(root_, file);
   std::erase_if(files_, [&](const Kept& kept) { return kept.name == name; });
   File ledger(ledger_, File::Mode::append);
   ledger.write(fmt::format("{}\n{}", fs::is_empty(ledger_) ? kLedgerHeader : "", name.string()));
@@ -54,7 +59,7 @@ void Retention::opened(const fs::path& file) {
 
 void Retention::closed(const fs::path& file) {
   const std::lock_guard lock(mutex_);
-  const fs::path name = file.lexically_proximate(root_);
+  const fs::path name = within(root_, file);
   for (Kept& kept : files_) {
     if (kept.is_open && kept.name == name) kept = {name, size_of(name)};
   }

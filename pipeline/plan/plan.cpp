@@ -123,6 +123,8 @@ class Planner {
     }
     // An encoder's size was made even, and an odd picture is padded to that, not scaled.
     const bool is_yuv = !wish.pixels.empty() && kernels::is_yuv(wish.pixels[0]);
+    // x265 and the MP4 muxer take nothing smaller.
+    if (is_yuv) size = {std::max(size.width, 16), std::max(size.height, 16)};
     if (size != own && !(is_yuv && size == Size{(own.width + 1) & ~1, (own.height + 1) & ~1})) {
       value = as_one_of(value, kRgbaOrGray);
       value = convert(value, "rescale", "resize", format_of(value).with_size(size));

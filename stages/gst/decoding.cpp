@@ -163,12 +163,18 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
       gst_event_parse_caps(event, &caps);
       const std::lock_guard lock(mutex);
       coded_caps.reset(gst_caps_ref(caps));
+      has_new_caps = true;
       if (!concealed) concealed = count_concealed_errors();
       return GST_PAD_PROBE_OK;
     }
     if (releasing_group) return GST_PAD_PROBE_OK;
     last_data = decoder_fed = now();
     auto* packet = GST_BUFFER(info->data);
+    if (has_new_caps && GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT) == FALSE) {
+      const std::lock_guard lock(mutex);
+      color_tags = read_color_tags(coded_caps.get(), packet);
+      has_new_caps = false;
+    }
     const std::optional<Nanos> time = running_time(&coded_segment, GST_BUFFER_PTS(packet));
     if (request.on_packet) {
       ++packets;
@@ -254,9 +260,10 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     frame.fps = fps;
     bool before_start = false;
     note([&](Facts& known) {
-      frame.format = format_of(frame.info, coded_caps.get());
+      frame.format = format_of(frame.info, coded_caps.get(), color_tags);
       frame.has_decoder = coded_caps != nullptr;
       if (!known.origin) known.origin = frame.time;
+      known.stamp_offset = time ? static_cast<Nanos>(GST_BUFFER_PTS(buffer)) - *time : 0;
       before_start = request.start > 0 && frame.time - *known.origin < request.start - kRoundingSlack;
       if (before_start && frame.time >= counted_from) ++known.skipped;
     });
@@ -287,6 +294,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
   std::mutex mutex;
   Facts facts;
   Owned<GstCaps> coded_caps;
+  std::optional<ColorTags> color_tags;
   std::shared_ptr<std::atomic<int>> concealed;
   std::atomic<Nanos> last_data = 0;
   std::atomic<Nanos> decoder_fed = 0;
@@ -294,6 +302,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
   std::atomic<Nanos> clock_correction = 0;
 
   GstSegment coded_segment = {};
+  bool has_new_caps = false;
   std::int64_t packets = 0;
   std::optional<Nanos> coded_origin;
   std::vector<Owned<GstBuffer>> group;

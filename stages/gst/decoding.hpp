@@ -67,6 +67,8 @@ class Decoding {
     /// The time of the stream's first frame, and how many frames `start` has passed over.
     std::optional<Nanos> origin;
     std::int64_t skipped = 0;
+    /// How far the container's own timestamps are ahead of the times given here.
+    Nanos stamp_offset = 0;
     /// When data last came from the source.
     Nanos last_data = 0;
     /// The first sign of corrupt data.

@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include <cstring>
 #include <fstream>
 #include <mutex>
 
@@ -61,7 +62,12 @@ void take_over_debug_log() {
     if (destination == nullptr) destination = stderr;
   }
   gst_debug_add_log_function(on_debug_message, destination, nullptr);
-  if (destination == nullptr) gst_debug_set_threshold_for_name("libav", GST_LEVEL_ERROR);
+  // gst_init turns the log off when nothing is asked of it.
+  gst_debug_set_active(TRUE);
+  const char* asked = std::getenv("GST_DEBUG");
+  if (gst_debug_get_default_threshold() < GST_LEVEL_ERROR &&
+      (asked == nullptr || std::strstr(asked, "libav") == nullptr))
+    gst_debug_set_threshold_for_name("libav", GST_LEVEL_ERROR);
 }
 
 }  // namespace

@@ -24,18 +24,8 @@ constexpr std::array<std::pair<GstVideoFormat, PixelFormat>, 12> kFormats = {{
     {GST_VIDEO_FORMAT_GRAY8, PixelFormat::gray},
 }};
 
-std::optional<Matrix> matrix_of(GstVideoColorMatrix matrix) {
-  switch (matrix) {
-    case GST_VIDEO_COLOR_MATRIX_FCC:
-    case GST_VIDEO_COLOR_MATRIX_BT601: return Matrix::bt601;
-    case GST_VIDEO_COLOR_MATRIX_SMPTE240M:
-    case GST_VIDEO_COLOR_MATRIX_BT709: return Matrix::bt709;
-    case GST_VIDEO_COLOR_MATRIX_BT2020: return Matrix::bt2020;
-    default: return {};
-  }
-}
-
-kernels::Color color_of(const GstVideoInfo& decoded, const GstCaps* coded) {
+kernels::Color color_of(const GstVideoInfo& decoded, const GstCaps* coded,
+                        const std::optional<ColorTags>& in_stream) {
   GstVideoColorimetry tags = {};
   if (coded != nullptr) {
     const GstStructure* stream = gst_caps_get_structure(coded, 0);
@@ -43,11 +33,13 @@ kernels::Color color_of(const GstVideoInfo& decoded, const GstCaps* coded) {
     const gchar* text = gst_structure_get_string(stream, "colorimetry");
     if (text != nullptr && gst_video_colorimetry_from_string(&tags, text) == FALSE) tags = {};
   }
-  // The parser's tags come first, since decoders differ in what they pass on and in what they guess.
-  const Matrix untagged = kernels::default_color(decoded.height).matrix;
+  // The decoder comes last, since decoders differ in what they pass on and in what they guess.
+  std::optional<Matrix> matrix = in_stream && in_stream->matrix ? in_stream->matrix : matrix_of(tags.matrix);
+  if (!matrix && !in_stream) matrix = matrix_of(decoded.colorimetry.matrix);
   const bool full =
-      tags.range == GST_VIDEO_COLOR_RANGE_0_255 || decoded.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
-  return {matrix_of(tags.matrix).value_or(matrix_of(decoded.colorimetry.matrix).value_or(untagged)),
+      tags.range == GST_VIDEO_COLOR_RANGE_0_255 ||
+      (in_stream ? in_stream->full_range : decoded.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255);
+  return {matrix.value_or(kernels::default_color(decoded.height).matrix),
           full ? Range::full : Range::limited};
 }
 
@@ -59,7 +51,8 @@ std::string readable_caps() {
   return "video/x-raw,format={" + join(names, ",") + "}";
 }
 
-FrameFormat format_of(const GstVideoInfo& decoded, const GstCaps* coded) {
+FrameFormat format_of(const GstVideoInfo& decoded, const GstCaps* coded,
+                      const std::optional<ColorTags>& in_stream) {
   const auto found = std::find_if(kFormats.begin(), kFormats.end(), [&](const auto& pair) {
     return pair.first == GST_VIDEO_INFO_FORMAT(&decoded);
   });
@@ -69,7 +62,8 @@ FrameFormat format_of(const GstVideoInfo& decoded, const GstCaps* coded) {
     fail("the picture is {}x{}, and the limit is {} on a side", decoded.width, decoded.height,
          kernels::kMaxImageSide);
   }
-  const kernels::Color color = kernels::is_yuv(found->second) ? color_of(decoded, coded) : kernels::Color();
+  const kernels::Color color =
+      kernels::is_yuv(found->second) ? color_of(decoded, coded, in_stream) : kernels::Color();
   return {{found->second, decoded.width, decoded.height, color},
           {},
           decoded.par_n > 0 ? Size{decoded.par_n, decoded.par_d} : Size{1, 1}};

@@ -2,7 +2,7 @@
 
 #include <gst/video/video.h>
 
-#include "stages/gst/library.hpp"
+#include "stages/gst/stream_tags.hpp"
 
 namespace camlane::stages {
 
@@ -10,7 +10,8 @@ namespace camlane::stages {
 std::string readable_caps();
 
 /// The format of decoded frames. `coded` is what went into the decoder, if there was one.
-FrameFormat format_of(const GstVideoInfo& decoded, const GstCaps* coded);
+FrameFormat format_of(const GstVideoInfo& decoded, const GstCaps* coded,
+                      const std::optional<ColorTags>& in_stream = {});
 
 /// From GStreamer's image-orientation tag.
 kernels::Orientation orientation_of(const std::string& tag);

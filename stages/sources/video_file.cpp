@@ -34,10 +34,12 @@ void refuse_by_container(const fs::path& path) {
   if (!facts.has_video && !facts.other_streams.empty())
     refuse("{} has no video track, only {}", name, join(facts.other_streams));
   if (error && error->cause.is(GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN)) {
-    refuse(
-        "{} needs a GStreamer plugin that is missing ({}); install gstreamer1.0-plugins-good, -bad and "
-        "gstreamer1.0-libav",
-        name, error->cause.detail);
+    const std::string& detail = error->cause.detail;
+    const std::size_t at = detail.find("video/");
+    const std::string type =
+        at == std::string::npos ? "its codec" : detail.substr(at, detail.find_first_of(",) \n", at) - at);
+    refuse("{} needs a GStreamer plugin for {}, which is missing; install {} and gstreamer1.0-plugins-bad",
+           name, type, package_for(at == std::string::npos ? "video/" : type));
   }
   if (error && error->cause.domain == GST_LIBRARY_ERROR) refuse("{}: {}", name, error->what());
   refuse("{} has no frame that can be decoded{}", name, error ? std::string(": ") + error->what() : "");
@@ -124,16 +126,18 @@ class VideoFileSource final : public Source {
     const bool short_of_stated =
         facts.other_streams.empty() &&
         contains({".mp4", ".mov", ".mkv", ".webm"}, lower(path_.extension().string())) &&
-        stated - facts.origin.value_or(0) - played > std::max(2 * kSecond, stated / 4);
+        stated - facts.stamp_offset - facts.origin.value_or(0) - played > std::max(2 * kSecond, stated / 4);
     if (short_of_stated ||
         (fs::is_regular_file(path_) && check_container(path_) == ContainerState::cut_short)) {
       damage_reported_ = false;
       report_once(port, fmt::format("{} is truncated; reading stopped {}{}", path_.string(), position(),
                                     stated > played ? fmt::format(" of {:.2f} s", to_seconds(stated)) : ""));
     }
-    if (!facts.damage.empty())
-      report_once(port, fmt::format("{} is damaged; reading stopped {}: {}", path_.string(), position(),
-                                    facts.damage));
+    const std::string damage =
+        !facts.damage.empty() || *offset_ > 0 ? facts.damage : find_broken_framing(path_);
+    if (!damage.empty())
+      report_once(port,
+                  fmt::format("{} is damaged; reading stopped {}: {}", path_.string(), position(), damage));
   }
 
   void report_once(SourcePort& port, const std::string& what) {

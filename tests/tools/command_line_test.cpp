@@ -33,7 +33,7 @@ TEST_F(CommandLine, EveryExampleConfigLoadsAndCheckWritesNothing) {
 TEST_F(CommandLine, CheckShowsWhatIsPlannedInAndOpensNoLiveCamera) {
   EXPECT_THAT(expect(0, "camlane check c.yaml --set 'stages=[flip]'").out, HasSubstr("rgba (planned in)"));
   const Outcome outcome = expect(
-      0, "camlane check c.yaml --set cameras.a.uri=rtsp://u:hunter22@127.0.0.1:" + free_port() + "/cam");
+      0, "camlane check c.yaml --set 'cameras=[\"rtsp://u:hunter22@127.0.0.1:" + free_port() + "/cam\"]'");
   EXPECT_THAT(outcome.out, HasSubstr("size unknown"));
   EXPECT_THAT(outcome.out, Not(HasSubstr("hunter22")));
 }

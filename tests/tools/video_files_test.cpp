@@ -282,7 +282,8 @@ TEST_P(VideoFiles, AnOutputKeepsTimingShapeAndColour) {
     expect(0, camlane("replay c.yaml " + in_quotes(file) + " --output " + name));
     EXPECT_THAT(frame_times(folder / name), ::testing::Pointwise(::testing::DoubleNear(0.002), times));
     const json stream = probe(folder / name);
-    EXPECT_EQ(stream["sample_aspect_ratio"], "4:3");
+    // Matroska stores a whole number of pixels to display.
+    EXPECT_THAT(stream["sample_aspect_ratio"], ::testing::AnyOf("4:3", "213:160"));
     EXPECT_EQ(stream["color_space"], "smpte170m");
     EXPECT_EQ(stream["color_range"], "tv");
   }
