@@ -36,6 +36,8 @@ ON_BOTH_BACKENDS(Live);
 
 TEST_P(Live, EveryCodecAndTransportGivesThePicture) {
   for (const std::string codec : {"h264", "h265", "mjpeg", "http"}) {
+    // Past the source element, HTTP is the MJPEG case again.
+    if (codec == "http" && on_gpu()) continue;
     const std::string at = free_port();
     const auto camera = serve(at, codec + " 320 240");
     for (const std::string transport : {"tcp", "udp"}) {

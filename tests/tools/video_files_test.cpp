@@ -83,26 +83,38 @@ class VideoFiles : public OnBackends {
     OnBackends::SetUp();
   }
 
-  void expect_as_ffmpeg(const Clip& clip, const fs::path& file) {
-    SCOPED_TRACE(clip.name);
-    const fs::path reference =
-        from_ffmpeg(clip.name + ".png", "-i " + in_quotes(file) +
-                                            " -frames:v 1 -vf scale=in_color_matrix=" + clip.matrix +
-                                            ":flags=accurate_rnd+full_chroma_int -pix_fmt rgb24");
-    SKIP_UNLESS(!reference.empty(), "ffmpeg", "CI")
+  /// All in one run, each as a camera. A clip without a recipe is a shared one.
+  void expect_as_ffmpeg(const std::vector<Clip>& clips) {
+    json cameras;
+    for (const Clip& clip : clips) {
+      const fs::path file =
+          clip.recipe.empty() ? data_folder() / "video" / clip.name : from_ffmpeg(clip.name, clip.recipe);
+      const fs::path reference =
+          from_ffmpeg(clip.name + ".png", "-i " + in_quotes(file) +
+                                              " -frames:v 1 -vf scale=in_color_matrix=" + clip.matrix +
+                                              ":flags=accurate_rnd+full_chroma_int -pix_fmt rgb24");
+      SKIP_UNLESS(!reference.empty(), "ffmpeg", "CI")
+      cameras.push_back({{"name", clip.name}, {"uri", file}});
+    }
     for (const std::string decoder : {"software", "auto"}) {
       if (decoder == "auto" && !on_gpu()) continue;
-      SCOPED_TRACE(decoder);
-      if (expect(0, camlane("replay c.yaml " + in_quotes(file) + " --set cameras.cam.decoder=" + decoder))
-              .status != 0)
-        continue;
-      EXPECT_EQ(report()["cameras"][0]["frames_out"], clip.frames);
-      const cv::Mat first = picture_at(folder / "out/000000.png");
-      ASSERT_EQ(first.size(), clip.size);
-      // At an odd size FFmpeg's chroma drifts; the test of odd sizes has the standard's formula.
-      EXPECT_GT(blurred_psnr(first, picture_at(reference)), clip.size.width % 2 == 0 ? 40 : 35)
-          << report()["cameras"][0]["decoder"];
+      for (json& camera : cameras) camera["decoder"] = decoder;
+      write("c.yaml",
+            "cameras: " + cameras.dump() + "\noutputs: [{uri: 'out/{camera}/{frame}.png', every: 10000}]");
+      expect(0, camlane("run c.yaml"));
+      for (const Clip& clip : clips) expect_first_frame_and_count(clip);
     }
+  }
+
+  void expect_first_frame_and_count(const Clip& clip) const {
+    const json row = row_of(report()["cameras"], clip.name);
+    SCOPED_TRACE(clip.name + " by " + row["decoder"].dump());
+    EXPECT_EQ(row["frames_out"], clip.frames);
+    const cv::Mat first = picture_at(folder / "out" / clip.name / "000000.png");
+    ASSERT_EQ(first.size(), clip.size);
+    // At an odd size FFmpeg's chroma drifts; the test of odd sizes has the standard's formula.
+    EXPECT_GT(blurred_psnr(first, picture_at(cache_folder() / (clip.name + ".png"))),
+              clip.size.width % 2 == 0 ? 40 : 35);
   }
 };
 ON_BOTH_BACKENDS(VideoFiles);
@@ -113,24 +125,20 @@ ON_BOTH_BACKENDS(VideoFiles);
 
 TEST_P(VideoFiles, RealOnesGiveFfmpegsFramesAndPicture) {
   NEEDS_DATA()
-  for (const Clip& clip : shared_clips()) expect_as_ffmpeg(clip, data_folder() / "video" / clip.name);
+  expect_as_ffmpeg(shared_clips());
 }
 
-TEST_P(VideoFiles, EveryLayoutAndColourGivesFfmpegsPicture) {
-  for (const Clip& clip : made_clips()) {
-    MADE_CLIP(file, clip.name, clip.recipe)
-    expect_as_ffmpeg(clip, file);
-  }
-}
+TEST_P(VideoFiles, EveryLayoutAndColourGivesFfmpegsPicture) { expect_as_ffmpeg(made_clips()); }
 
 TEST_P(VideoFiles, ComeOutUpright) {
   MADE_CLIP(plain, "plain.mp4", made({320, 240}, "-pix_fmt yuv420p"))
+  std::vector<Clip> clips;
   for (const int degrees : {0, 90, 180, 270}) {
-    const std::string name = "turned-" + std::to_string(degrees) + ".mp4";
-    MADE_CLIP(file, name,
-              "-i " + in_quotes(plain) + " -c copy -metadata:s:v rotate=" + std::to_string(degrees))
-    expect_as_ffmpeg({name, 4, degrees % 180 == 0 ? cv::Size(320, 240) : cv::Size(240, 320), "auto"}, file);
+    clips.push_back({"turned-" + std::to_string(degrees) + ".mp4", 4,
+                     degrees % 180 == 0 ? cv::Size(320, 240) : cv::Size(240, 320), "auto",
+                     "-i " + in_quotes(plain) + " -c copy -metadata:s:v rotate=" + std::to_string(degrees)});
   }
+  expect_as_ffmpeg(clips);
 }
 
 TEST_P(VideoFiles, AnOddSizeFollowsTheStandardsFormula) {
