@@ -31,6 +31,19 @@ GstContext* wrap_primary_context(const Device& device) {
   return wrapper != nullptr ? gst_context_new_cuda_context(wrapper) : nullptr;
 }
 
+/// Left alone, each nvcodec decoder connects to the desktop for an OpenGL output that camlane never asks for,
+/// and complains where there is none.
+GstContext* make_absent_display() {
+  void* gl = dlopen("libgstgl-1.0.so.0", RTLD_NOW);
+  const auto get_type =
+      gl != nullptr ? reinterpret_cast<GType (*)()>(dlsym(gl, "gst_gl_display_get_type")) : nullptr;
+  if (get_type == nullptr) return nullptr;
+  GstContext* context = gst_context_new("gst.gl.GLDisplay", TRUE);
+  gst_structure_set(gst_context_writable_structure(context), "gst.gl.GLDisplay", get_type(),
+                    gst_object_ref_sink(g_object_new(get_type(), nullptr)), nullptr);
+  return context;
+}
+
 }  // namespace
 
 bool share_cuda_context(GstElement* pipeline, const Device& device) {
@@ -38,6 +51,8 @@ bool share_cuda_context(GstElement* pipeline, const Device& device) {
   static auto* const contexts = new std::map<int, GstContext*>;
   if (!device.is_cuda()) return false;
   const std::lock_guard lock(mutex);
+  static GstContext* const kDisplay = make_absent_display();
+  if (kDisplay != nullptr) gst_element_set_context(pipeline, kDisplay);
   const auto [entry, added] = contexts->try_emplace(device.info().index);
   if (added) entry->second = wrap_primary_context(device);
   if (entry->second != nullptr) gst_element_set_context(pipeline, entry->second);

@@ -1,5 +1,7 @@
 #include "stages/sources/stream_source.hpp"
 
+#include <malloc.h>
+
 #include "stages/gst/decoder_choice.hpp"
 #include "stages/recording/recorder.hpp"
 
@@ -105,6 +107,8 @@ void StreamSource::run_live(SourcePort& port) {
     }
     if (reader_) request_.avoid = reader_->request().avoid;
     reader_.reset();
+    // Each connection's threads leave freed frames in other arenas, which the C library would keep for ever.
+    if (number_ > frames_before) malloc_trim(0);
     delay = number_ > frames_before ? kFirstDelay : std::min(2 * delay, longest_retry_delay());
     retry = retry && !port.stop().wait_for(delay);
   }

@@ -101,9 +101,11 @@ fs::path Workspace::write(const std::string& name, const std::string& bytes) con
 }
 
 Outcome Workspace::expect(int status, const std::string& command) const {
+  const auto both_ends = [](const std::string& text) {
+    return text.size() < 4000 ? text : text.substr(0, 2000) + "\n...\n" + text.substr(text.size() - 2000);
+  };
   Outcome outcome = sh(command);
-  EXPECT_EQ(outcome.status, status) << command << "\n"
-                                    << outcome.out.substr(0, 3000) << outcome.err.substr(0, 3000);
+  EXPECT_EQ(outcome.status, status) << command << "\n" << both_ends(outcome.out) << both_ends(outcome.err);
   return outcome;
 }
 

@@ -207,8 +207,6 @@ int main(int argc, char** argv) {
   // A closed pipe or a file-size limit is an output's error, and must not end the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  // With CUDA's default of 8 hardware queues, streams beyond that would wait on each other.
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
   const int status = camlane::tools::exit_status_of(argc, argv);
   if (camlane::stages::stuck_pipes() > 0) std::_Exit(status);
   return status;
