@@ -72,6 +72,8 @@ class Soak:
     def _await_state(self, index: int, live: bool) -> None:
         deadline = time.monotonic() + PATIENCE_S
         while time.monotonic() < deadline and self.process.poll() is None:
+            if live and self.cameras[index].process.poll() is not None:
+                self.cameras[index].start()  # GStreamer's server sometimes dies on waking.
             try:
                 with self._client.open(f"http://127.0.0.1:{self._port}/api/report", timeout=5) as answer:
                     if (json.load(answer)["cameras"][index]["state"] == "live") == live:

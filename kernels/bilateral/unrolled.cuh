@@ -87,9 +87,9 @@ struct ReadyPixel {
   __device__ __forceinline__ explicit ReadyPixel(uint4 packed)
       : word(packed.x), red_green(as_half2(packed.y)), blue_one(as_half2(packed.z)) {}
 
-  __device__ __forceinline__ uint4 packed() const {
+  __device__ __forceinline__ uint4 packed_with(std::uint32_t original) const {
     return {word, reinterpret_cast<const std::uint32_t&>(red_green),
-            reinterpret_cast<const std::uint32_t&>(blue_one), 0};
+            reinterpret_cast<const std::uint32_t&>(blue_one), original};
   }
 
   std::uint32_t word;
@@ -107,35 +107,36 @@ class Neighbours {
   __device__ __forceinline__ Neighbours(const UnrolledArguments& arguments, int x, int y)
       : arguments_(arguments), x_(x), y_(y) {
     if constexpr (kTiled) {
-      constexpr int kThreads = Shape::block_x * Shape::block_y;
-      constexpr int kPixels = kTileWidth * (Shape::block_y * Shape::rows + 2 * Shape::radius);
-      __shared__ Stored tile[blocks_for(kPixels, kThreads) * kThreads];
-      const int left = blockIdx.x * Shape::block_x - Shape::radius;
-      const int top = blockIdx.y * Shape::block_y * Shape::rows - Shape::radius;
+      // Each pass loads whole rows, so that a thread keeps its column and only steps its address.
+      constexpr int kRowsPerPass = Shape::block_x * Shape::block_y / kTileWidth;
+      constexpr int kPasses = blocks_for(Shape::block_y * Shape::rows + 2 * Shape::radius, kRowsPerPass);
+      __shared__ Stored tile[kPasses * kRowsPerPass * kTileWidth];
       const unsigned thread = threadIdx.y * Shape::block_x + threadIdx.x;
-      constexpr int kLoads = blocks_for(kPixels, kThreads);
-      Words<kLoads> words;
-      const bool inside = left >= 0 && top >= 0 && left + kTileWidth <= arguments.size.width &&
-                          top + blocks_for(kLoads * kThreads, kTileWidth) <= arguments.size.height;
-      const auto load_tile = [&](const auto& load) {
+      if (thread < kRowsPerPass * kTileWidth) {
+        const int top = blockIdx.y * Shape::block_y * Shape::rows - Shape::radius;
+        const int column =
+            mirror(blockIdx.x * Shape::block_x - Shape::radius + thread % kTileWidth, arguments.size.width);
+        const int row = top + thread / kTileWidth;
+        Words<kPasses> words;
+        if (top >= 0 && top + kPasses * kRowsPerPass <= arguments.size.height) {
+          Plane at = {arguments.in.row(row) + Shape::channels * column};
 #pragma unroll
-        for (int i = 0; i < kLoads; ++i) {
-          const unsigned index = i * kThreads + thread;
-          words[i] = load(index % kTileWidth, index / kTileWidth);
-        }
-      };
-      if (inside) {
-        const Plane corner = {arguments.in.row(top) + Shape::channels * left, arguments.in.pitch};
-        load_tile([&](int column, int row) { return load_pixel<Shape::channels>(corner, column, row); });
-      } else {
-        load_tile([&](int column, int row) { return read(left + column, top + row); });
-      }
-#pragma unroll
-      for (int i = 0; i < kLoads; ++i) {
-        if constexpr (Shape::fetch == Fetch::unpacked) {
-          tile[i * kThreads + thread] = ReadyPixel(prepared(words[i])).packed();
+          for (int pass = 0; pass < kPasses; ++pass, at.data += kRowsPerPass * arguments.in.pitch)
+            words[pass] = load_pixel<Shape::channels>(at, 0, 0);
         } else {
-          tile[i * kThreads + thread] = prepared(words[i]);
+#pragma unroll
+          for (int pass = 0; pass < kPasses; ++pass)
+            words[pass] = load_pixel<Shape::channels>(
+                arguments.in, column, mirror(row + pass * kRowsPerPass, arguments.size.height));
+        }
+#pragma unroll
+        for (int pass = 0; pass < kPasses; ++pass) {
+          if constexpr (Shape::fetch == Fetch::unpacked) {
+            tile[pass * kRowsPerPass * kTileWidth + thread] =
+                ReadyPixel(prepared(words[pass])).packed_with(words[pass]);
+          } else {
+            tile[pass * kRowsPerPass * kTileWidth + thread] = prepared(words[pass]);
+          }
         }
       }
       __syncthreads();
@@ -146,6 +147,12 @@ class Neighbours {
   __device__ __forceinline__ ReadyPixel operator()(int dx, int dy) const {
     if constexpr (kTiled) return ReadyPixel(origin_[dy * kTileWidth + dx]);
     return ReadyPixel(prepared(read(x_ + dx, y_ + dy)));
+  }
+
+  /// One of the thread's own pixels as it came, for its alpha.
+  __device__ __forceinline__ std::uint32_t original(int row) const {
+    if constexpr (Shape::fetch == Fetch::unpacked) return origin_[row * kTileWidth].w;
+    return load_pixel<4>(arguments_.in, x_, min(y_ + row, arguments_.size.height - 1));
   }
 
  private:
@@ -320,8 +327,7 @@ __global__ void __launch_bounds__(Shape::block_x* Shape::block_y)
   if constexpr (Shape::channels == 4) {
     Words<Shape::rows> original;
 #pragma unroll
-    for (int row = 0; row < Shape::rows; ++row)
-      original[row] = load_pixel<4>(arguments.in, x, min(y + row, arguments.size.height - 1));
+    for (int row = 0; row < Shape::rows; ++row) original[row] = pixel.original(row);
     result = filter_color(pixel, arguments);
 #pragma unroll
     for (int row = 0; row < Shape::rows; ++row) result[row] = __byte_perm(result[row], original[row], 0x7210);

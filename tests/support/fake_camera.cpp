@@ -5,6 +5,7 @@
 #include <gst/rtsp-server/rtsp-server.h>
 #include <netinet/in.h>
 
+#include <csignal>
 #include <cstdio>
 #include <map>
 #include <string>
@@ -96,6 +97,7 @@ void serve_rtsp(const std::vector<std::string>& arguments, const std::string& so
 int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv, argv + argc);
   require(argc == 5 || argc == 7, "usage: PORT CODEC WIDTH HEIGHT [USER PASSWORD]");
+  std::signal(SIGPIPE, SIG_IGN);
   gst_init(nullptr, nullptr);
   const std::string source =
       "videotestsrc is-live=true horizontal-speed=2 ! video/x-raw,format=I420,framerate=30/1,width=" +
