@@ -21,17 +21,24 @@ template <int kBytes, int kRed, int kGreen, int kBlue>
 void rgb_row(const uint8_t* HWY_RESTRICT in, uint32_t* HWY_RESTRICT out, int width) {
   int x = 0;
 #if HWY_TARGET != HWY_SCALAR
-  const hn::Full128<uint8_t> bytes;
-  const hn::Full128<uint32_t> words;
+  const hn::ScalableTag<uint8_t> bytes;
+  const hn::ScalableTag<uint32_t> words;
+  const int lanes = static_cast<int>(hn::Lanes(words));
+  // Bytes shuffle only within a block of 16, so each block first gets the words of its four pixels.
+  std::array<std::int32_t, HWY_LANES(uint32_t)> spread = {};
+  for (int i = 0; i < lanes; ++i) spread[i] = i / 4 * kBytes + i % 4;
   alignas(16) std::array<uint8_t, 16> order = {};
   for (int i = 0; i < 4; ++i) {
     order[4 * i] = kBytes * i + kRed;
     order[4 * i + 1] = kBytes * i + kGreen;
     order[4 * i + 2] = kBytes * i + kBlue;
   }
-  const auto shuffle = hn::Load(bytes, order.data());
-  for (; kBytes > 1 && kBytes * x + 16 <= kBytes * width; x += 4) {
-    const auto pixels = hn::BitCast(words, hn::TableLookupBytes(hn::LoadU(bytes, in + kBytes * x), shuffle));
+  const auto to_blocks = hn::SetTableIndices(words, spread.data());
+  const auto shuffle = hn::LoadDup128(bytes, order.data());
+  for (; kBytes > 1 && kBytes * x + 4 * lanes <= kBytes * width; x += lanes) {
+    const auto blocks =
+        hn::TableLookupLanes(hn::BitCast(words, hn::LoadU(bytes, in + kBytes * x)), to_blocks);
+    const auto pixels = hn::BitCast(words, hn::TableLookupBytes(hn::BitCast(bytes, blocks), shuffle));
     hn::StoreU(hn::Or(pixels, hn::Set(words, kOpaque)), words, out + x);
   }
 #endif

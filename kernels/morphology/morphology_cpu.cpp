@@ -18,22 +18,28 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <Morphology kKind>
 HWY_INLINE void extremes(const std::uint8_t* first, int step, int terms, std::uint8_t* HWY_RESTRICT out,
                          int count) {
-  const auto fill = [&](auto tag, int at) HWY_ATTR {
-    auto extreme = hn::LoadU(tag, first + at);
-    for (int k = 1; k < terms; ++k) {
-      const auto next = hn::LoadU(tag, first + at + k * step);
-      extreme = kKind == Morphology::erode ? hn::Min(extreme, next) : hn::Max(extreme, next);
+  const auto extreme = [](auto a, auto b)
+                           HWY_ATTR { return kKind == Morphology::erode ? hn::Min(a, b) : hn::Max(a, b); };
+  // Two vectors at a time, which may be the same one.
+  const auto fill = [&](auto tag, int at, int also) HWY_ATTR {
+    auto one = hn::LoadU(tag, first + at);
+    auto other = hn::LoadU(tag, first + also);
+#pragma GCC unroll 2
+    for (const std::uint8_t* next = first + step; next != first + terms * step; next += step) {
+      one = extreme(one, hn::LoadU(tag, next + at));
+      other = extreme(other, hn::LoadU(tag, next + also));
     }
-    hn::StoreU(extreme, tag, out + at);
+    hn::StoreU(one, tag, out + at);
+    hn::StoreU(other, tag, out + also);
   };
   const hn::ScalableTag<std::uint8_t> bytes;
   const int lanes = static_cast<int>(hn::Lanes(bytes));
   if (count < lanes) {
-    for (int at = 0; at < count; ++at) fill(HWY_CAPPED(std::uint8_t, 1)(), at);
+    for (int at = 0; at < count; ++at) fill(HWY_CAPPED(std::uint8_t, 1)(), at, at);
     return;
   }
-  for (int at = 0; at < count - lanes; at += lanes) fill(bytes, at);
-  fill(bytes, count - lanes);
+  for (int at = 0; at < count; at += 2 * lanes)
+    fill(bytes, std::min(at, count - lanes), std::min(at + lanes, count - lanes));
 }
 
 template <Morphology kKind>

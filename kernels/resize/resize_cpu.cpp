@@ -10,6 +10,7 @@
 #define HWY_TARGET_INCLUDE "kernels/resize/resize_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+#include <utility>
 
 HWY_BEFORE_NAMESPACE();
 namespace camlane::kernels {
@@ -42,6 +43,36 @@ void mix_rows(const uint8_t* upper, const uint8_t* lower, int16_t weight, int16_
   }
 }
 
+/// The reverse: two rows in fixed point to one of bytes.
+void mix_to_bytes(const int16_t* upper, const int16_t* lower, int16_t weight, uint8_t* HWY_RESTRICT out,
+                  int count) {
+  for (int i = 0; i < count; ++i) {
+    const auto half = static_cast<int16_t>((static_cast<int16_t>(lower[i] - upper[i]) * weight) >> 16);
+    out[i] = static_cast<uint8_t>(static_cast<int16_t>(upper[i] + 2 * half + 65) >> 7);
+  }
+}
+
+template <int kChannels>
+void pick_neighbours(const int16_t* row, const int* columns, int16_t* HWY_RESTRICT lefts,
+                     int16_t* HWY_RESTRICT rights, std::ptrdiff_t width) {
+#pragma GCC unroll 4
+  for (std::ptrdiff_t x = 0; x < width; ++x) {
+    std::memcpy(lefts + kChannels * x, row + columns[x], kChannels * sizeof(int16_t));
+    std::memcpy(rights + kChannels * x, row + columns[x] + kChannels, kChannels * sizeof(int16_t));
+  }
+}
+
+/// Mixes in 9.7 fixed point, by weights of 32768. `out` may be `first`.
+void mix_fixed(const int16_t* first, const int16_t* second, const int16_t* weights, int16_t* out, int count) {
+  const hn::ScalableTag<int16_t> shorts;
+  for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(shorts))) {
+    const auto from = hn::LoadU(shorts, first + i);
+    const auto half =
+        hn::MulHigh(hn::Sub(hn::LoadU(shorts, second + i), from), hn::LoadU(shorts, weights + i));
+    hn::StoreU(hn::Add(from, hn::Add(half, half)), shorts, out + i);
+  }
+}
+
 template <int kChannels>
 void linear_rows(const ImageView& in, const ImageView& out, int begin, int end) {
   const ResizeAxis across(in.width(), out.width());
@@ -51,33 +82,30 @@ void linear_rows(const ImageView& in, const ImageView& out, int begin, int end) 
   auto* columns = scratch<int>(width);
   auto* weights = scratch<int16_t, 0>(count);
   auto* mixed = scratch<int16_t, 1>(kChannels * in.width());
-  auto* lefts = scratch<int16_t, 2>(count);
-  auto* rights = scratch<int16_t, 3>(count);
+  auto* rights = scratch<int16_t, 2>(count);
+  const std::array<int16_t*, 2> lines = {scratch<int16_t, 3>(count), scratch<int16_t, 4>(count)};
   for (int x = 0; x < width; ++x) {
     const ResizeAxis::Pair pair = across.linear(x);
     columns[x] = kChannels * pair.first;
     std::fill_n(weights + kChannels * x, kChannels, pair.first == pair.second ? 0 : pair.weight / 2);
   }
-  const hn::ScalableTag<int16_t> shorts;
-  const int lanes = static_cast<int>(hn::Lanes(shorts));
-  for (int y = begin; y < end; ++y) {
-    const ResizeAxis::Pair rows = down.linear(y);
+  const auto make_line = [&](ResizeAxis::Pair rows, int16_t* line) HWY_ATTR {
     mix_rows(in.plane().row(rows.first), in.plane().row(rows.second), static_cast<int16_t>(rows.weight / 2),
              mixed, kChannels * in.width());
-#pragma GCC unroll 4
-    for (int x = 0; x < width; ++x) {
-      const int16_t* pair = mixed + columns[x];
-      std::memcpy(lefts + kChannels * x, pair, kChannels * sizeof(int16_t));
-      std::memcpy(rights + kChannels * x, pair + kChannels, kChannels * sizeof(int16_t));
+    pick_neighbours<kChannels>(mixed, columns, line, rights, width);
+    mix_fixed(line, rights, weights, line, count);
+  };
+  // Scaling across is the slow part, so a picture that grows has it done once for each of its own rows.
+  const bool grows = out.height() > in.height();
+  std::array<int, 2> held = {-1, -1};
+  for (int y = begin; y < end; ++y) {
+    const ResizeAxis::Pair rows = down.linear(y);
+    if (!grows) make_line(rows, lines[0]);
+    for (const int row : {rows.first, rows.second}) {
+      if (grows && std::exchange(held[row % 2], row) != row) make_line({row, row, 0}, lines[row % 2]);
     }
-    for (int i = 0; i < count; i += lanes) {
-      const auto left = hn::LoadU(shorts, lefts + i);
-      const auto half =
-          hn::MulHigh(hn::Sub(hn::LoadU(shorts, rights + i), left), hn::LoadU(shorts, weights + i));
-      hn::StoreU(hn::ShiftRight<7>(hn::Add(hn::Add(left, hn::Set(shorts, 65)), hn::Add(half, half))), shorts,
-                 lefts + i);
-    }
-    std::copy_n(lefts, count, out.plane().row(y));
+    mix_to_bytes(lines[grows ? rows.first % 2 : 0], lines[grows ? rows.second % 2 : 0],
+                 static_cast<int16_t>(rows.weight / 2), out.plane().row(y), count);
   }
 }
 

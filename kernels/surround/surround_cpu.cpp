@@ -6,93 +6,97 @@
 #define HWY_TARGET_INCLUDE "kernels/surround/surround_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+#include <cstring>
 
 HWY_BEFORE_NAMESPACE();
 namespace camlane::kernels {
 namespace HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
 /// Gains in 8.8 fixed point.
 using FixedGains = std::array<std::array<int, 3>, kMaxRigCameras>;
 
-template <class Ints, class Vector>
-HWY_INLINE Vector mix_vectors(Ints ints, Vector a, Vector b, Vector weight) {
-  const hn::RebindToUnsigned<Ints> words;
-  const auto even = hn::Set(words, 0x00FF00FFU);
-  const auto half = hn::Set(words, 0x00800080U);
-  const auto of_b = hn::BitCast(words, weight);
-  const auto of_a = hn::Sub(hn::Set(words, 256), of_b);
-  const auto lanes = [&](auto x, auto y) HWY_ATTR {
-    return hn::Add(hn::Add(hn::Mul(hn::And(x, even), of_a), hn::Mul(hn::And(y, even), of_b)), half);
-  };
-  const auto low = lanes(hn::BitCast(words, a), hn::BitCast(words, b));
-  const auto high = lanes(hn::ShiftRight<8>(hn::BitCast(words, a)), hn::ShiftRight<8>(hn::BitCast(words, b)));
-  return hn::BitCast(ints, hn::Or(hn::And(hn::ShiftRight<8>(low), even), hn::AndNot(even, high)));
+/// Short enough that a stretch's working rows stay in the first-level cache.
+constexpr int kStretch = 256;
+
+/// How many items from the first have its `kind`.
+template <class Item, class Kind>
+HWY_INLINE int run_length(const Item* items, int count, const Kind& kind) {
+  constexpr int kBlock = 32;
+  const Item first = kind(items[0]);
+  int length = 0;
+  for (; length + kBlock <= count; length += kBlock) {
+    Item differences = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < kBlock; ++i) differences |= kind(items[length + i]) ^ first;
+    if (differences != 0) break;
+  }
+  while (length < count && kind(items[length]) == first) ++length;
+  return length;
 }
 
-/// A vector of spots in one camera, sampled and scaled by its gain.
-template <class Ints>
-HWY_INLINE auto shade_vector(Ints ints, const RigPicture& picture, const std::array<int, 3>& gain,
-                             const Spot* at) {
-  const auto set = [&](int value) HWY_ATTR { return hn::Set(ints, value); };
-  const auto position = [&](auto scaled, int pixels) HWY_ATTR {
-    return hn::Min(hn::Max(hn::Sub(scaled, set(128)), set(0)), set(pixels * 256 - 257));
-  };
-  const auto spots = hn::LoadU(ints, reinterpret_cast<const std::int32_t*>(at));
-  const auto [width, height] = picture.size;
-  const auto x = position(hn::ShiftRight<7>(hn::Mul(hn::And(spots, set(0x7FFF)), set(width))), width);
-  const auto y = position(
-      hn::ShiftRight<6>(hn::Mul(hn::And(hn::ShiftRight<15>(spots), set(0x3FFF)), set(height))), height);
-  const auto index =
-      hn::Add(hn::Mul(hn::ShiftRight<8>(y), set(picture.plane.pitch / 4)), hn::ShiftRight<8>(x));
-  const auto row = [&](const std::int32_t* start) HWY_ATTR {
-    return mix_vectors(ints, hn::GatherIndex(ints, start, index), hn::GatherIndex(ints, start + 1, index),
-                       hn::And(x, set(255)));
-  };
-  const auto pixels = mix_vectors(ints, row(picture.plane.row<std::int32_t>(0)),
-                                  row(picture.plane.row<std::int32_t>(1)), hn::And(y, set(255)));
-  const auto scaled = [&](auto shifted, int by) HWY_ATTR {
-    return hn::Min(hn::ShiftRight<8>(hn::Add(hn::Mul(hn::And(shifted, set(255)), set(by)), set(128))),
-                   set(255));
-  };
-  return hn::Or(
-      hn::Or(scaled(pixels, gain[0]), hn::ShiftLeft<8>(scaled(hn::ShiftRight<8>(pixels), gain[1]))),
-      hn::Or(hn::ShiftLeft<16>(scaled(hn::ShiftRight<16>(pixels), gain[2])), set(static_cast<int>(kOpaque))));
-}
-
-HWY_INLINE bool is_one_seen_camera(const SurroundJob& job, const Spot* spots, int count) {
-  Spot differences = 0;
-  Spot largest = 0;
+/// Samples one camera and applies its gain. Three plain loops, since gather instructions are slower than
+/// loads.
+void shade_run(const RigPicture picture, const std::array<int, 3> gain, const Spot* spots,
+               std::uint32_t* HWY_RESTRICT out, int count) {
+  std::array<int, kStretch> offsets;
+  std::array<std::uint32_t, kStretch> across;
+  std::array<std::uint32_t, kStretch> down;
   for (int i = 0; i < count; ++i) {
-    differences |= spots[i] ^ spots[0];
-    largest = std::max(largest, spots[i]);
+    const int x = spot_position(spots[i] & 0x7FFFU, 15, picture.size.width);
+    const int y = spot_position((spots[i] >> 15) & 0x3FFFU, 14, picture.size.height);
+    offsets[i] = (y >> 8) * static_cast<int>(picture.plane.pitch) + 4 * (x >> 8);
+    across[i] = x & 255;
+    down[i] = y & 255;
   }
-  return camera_of(differences) == 0 && is_seen(job, largest);
+  std::array<std::uint32_t, 2 * kStretch> upper;
+  std::array<std::uint32_t, 2 * kStretch> lower;
+#pragma GCC unroll 4
+  for (std::ptrdiff_t i = 0; i < count; ++i) {
+    std::memcpy(&upper[2 * i], picture.plane.row(0) + offsets[i], 8);
+    std::memcpy(&lower[2 * i], picture.plane.row(1) + offsets[i], 8);
+  }
+  for (std::ptrdiff_t i = 0; i < count; ++i) {
+    const std::uint32_t pixel = mix(mix(upper[2 * i], upper[2 * i + 1], across[i]),
+                                    mix(lower[2 * i], lower[2 * i + 1], across[i]), down[i]);
+    const auto scaled = [&](int c) { return std::min((channel(pixel, c) * gain[c] + 128) >> 8, 255); };
+    out[i] = pack_rgb(scaled(0), scaled(1), scaled(2)) & (spots[i] == kNoSpot ? 0 : ~0U);
+  }
 }
 
-/// Draws one vector of pixels if they all use the same cameras, as nearly all do.
-HWY_INLINE bool draw_vector(const SurroundJob& job, const FixedGains& gains, int index, std::uint32_t* out) {
-  const hn::ScalableTag<std::int32_t> ints;
-  const int lanes = static_cast<int>(hn::Lanes(ints));
-  const auto blends =
-      hn::PromoteTo(ints, hn::LoadU(hn::Rebind<std::uint8_t, decltype(ints)>(), job.map.blend + index));
-  const Spot* first = job.map.first + index;
-  const Spot* second = job.map.second + index;
-  const auto painted = hn::Eq(blends, hn::Set(ints, kPainted));
-  if (hn::AllTrue(ints, painted)) {
-    std::copy_n(first, lanes, out);
-    return true;
+/// Leaves 0 where no camera sees the spot, and returns whether there is no such place.
+bool shade(const SurroundJob& job, const FixedGains& gains, const Spot* spots, std::uint32_t* out,
+           int count) {
+  for (int at = 0, length = 0; at < count; at += length) {
+    length = run_length(spots + at, count - at, [](Spot spot) { return spot >> 29; });
+    const int camera = camera_of(spots[at]);
+    if (job.cameras[camera].plane.data != nullptr) {
+      shade_run(job.cameras[camera], gains[camera], spots + at, out + at, length);
+    } else {
+      std::fill_n(out + at, length, 0);
+    }
   }
-  if (!hn::AllFalse(ints, painted) || !is_one_seen_camera(job, first, lanes)) return false;
-  auto pixels = shade_vector(ints, job.cameras[camera_of(*first)], gains[camera_of(*first)], first);
-  if (!hn::AllTrue(ints, hn::Eq(blends, hn::Zero(ints)))) {
-    if (!is_one_seen_camera(job, second, lanes)) return false;
-    pixels = mix_vectors(
-        ints, pixels, shade_vector(ints, job.cameras[camera_of(*second)], gains[camera_of(*second)], second),
-        blends);
+  std::uint32_t common = kOpaque;
+  for (int i = 0; i < count; ++i) common &= out[i];
+  return common != 0;
+}
+
+/// Draws pixels of one row that are all painted, all blended, or all of one camera each.
+void draw_stretch(const SurroundJob& job, const FixedGains& gains, int index, int x, int y,
+                  std::uint32_t* HWY_RESTRICT out, int count) {
+  const std::uint8_t* blends = job.map.blend + index;
+  if (blends[0] == kPainted) {
+    std::copy_n(job.map.first + index, count, out);
+    return;
   }
-  hn::StoreU(pixels, ints, reinterpret_cast<std::int32_t*>(out));
-  return true;
+  if (shade(job, gains, job.map.first + index, out, count) && blends[0] == 0) return;
+  std::array<std::uint32_t, kStretch> seconds;
+  shade(job, gains, job.map.second + index, seconds.data(), count);
+  for (int i = 0; i < count; ++i) {
+    const std::uint32_t blend = blends[i];
+    const std::uint32_t share = out[i] == 0 ? 256 : blend;
+    const std::uint32_t mixed = mix(out[i], seconds[i], seconds[i] == 0 ? 0 : share);
+    out[i] = mixed | (mixed == 0 ? hatch_pixel(x + i, y) : 0);
+  }
 }
 
 void surround_rows(const SurroundJob& job, const ImageView& out, int begin, int end) {
@@ -101,23 +105,14 @@ void surround_rows(const SurroundJob& job, const ImageView& out, int begin, int 
     for (int c = 0; c < 3; ++c)
       gains[camera][c] = static_cast<int>(std::lround(256 * (*job.gains)[camera].rgb[c]));
   }
-  const auto shade = [&](Spot spot) {
-    const std::uint32_t pixel = sample(job.cameras[camera_of(spot)], spot);
-    const auto scaled = [&](int c) {
-      return std::min((channel(pixel, c) * gains[camera_of(spot)][c] + 128) >> 8, 255);
-    };
-    return pack_rgb(scaled(0), scaled(1), scaled(2));
+  const auto kind_of = [](std::uint8_t blend) -> std::uint8_t {
+    return (blend == 0 ? 1 : 0) | (blend == kPainted ? 2 : 0);
   };
-  const int lanes = static_cast<int>(hn::Lanes(hn::ScalableTag<std::int32_t>()));
   const int width = out.width();
   for (int y = begin; y < end; ++y) {
-    auto* to = out.plane().row<std::uint32_t>(y);
-    for (int left = 0; left < width; left += lanes) {
-      if (left + lanes <= width && draw_vector(job, gains, y * width + left, to + left)) continue;
-      for (int x = left; x < std::min(left + lanes, width); ++x) {
-        const int index = y * width + x;
-        to[x] = ground_pixel(job, job.map.first[index], job.map.blend[index], index, x, y, shade);
-      }
+    for (int x = 0, length = 0; x < width; x += length) {
+      length = run_length(job.map.blend + y * width + x, std::min(width - x, kStretch), kind_of);
+      draw_stretch(job, gains, y * width + x, x, y, out.plane().row<std::uint32_t>(y) + x, length);
     }
   }
 }
