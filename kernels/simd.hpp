@@ -15,6 +15,9 @@ std::string simd_name();
 /// Calls `body` once under each instruction set that this CPU has. For tests: it is not thread-safe.
 void for_each_simd_target(void (*body)());
 
+/// Keeps a loop of table look-ups scalar. The compiler's vector form of it moves each lane out and back in.
+inline int read_alone(const volatile int& index) { return index; }
+
 /// A thread's working memory: it grows on first use and is kept. `kUse` tells a kernel's buffers apart.
 template <class T, int kUse = 0>
 T* scratch(std::size_t count) {

@@ -57,8 +57,9 @@ void pick_neighbours(const int16_t* row, const int* columns, int16_t* HWY_RESTRI
                      int16_t* HWY_RESTRICT rights, std::ptrdiff_t width) {
 #pragma GCC unroll 4
   for (std::ptrdiff_t x = 0; x < width; ++x) {
-    std::memcpy(lefts + kChannels * x, row + columns[x], kChannels * sizeof(int16_t));
-    std::memcpy(rights + kChannels * x, row + columns[x] + kChannels, kChannels * sizeof(int16_t));
+    const int16_t* pair = row + read_alone(columns[x]);
+    std::memcpy(lefts + kChannels * x, pair, kChannels * sizeof(int16_t));
+    std::memcpy(rights + kChannels * x, pair + kChannels, kChannels * sizeof(int16_t));
   }
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "kernels/simd.hpp"
 #include "kernels/surround/sampling.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -11,12 +12,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace camlane::kernels {
 namespace HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
 
 /// Gains in 8.8 fixed point.
 using FixedGains = std::array<std::array<int, 3>, kMaxRigCameras>;
 
 /// Short enough that a stretch's working rows stay in the first-level cache.
-constexpr int kStretch = 256;
+constexpr int kStretch = 512;
 
 /// How many items from the first have its `kind`.
 template <class Item, class Kind>
@@ -34,7 +36,7 @@ HWY_INLINE int run_length(const Item* items, int count, const Kind& kind) {
   return length;
 }
 
-/// Samples one camera and applies its gain. Three plain loops, since gather instructions are slower than
+/// Samples one camera and applies its gain. In three passes, since gather instructions are slower than
 /// loads.
 void shade_run(const RigPicture picture, const std::array<int, 3> gain, const Spot* spots,
                std::uint32_t* HWY_RESTRICT out, int count) {
@@ -52,10 +54,47 @@ void shade_run(const RigPicture picture, const std::array<int, 3> gain, const Sp
   std::array<std::uint32_t, 2 * kStretch> lower;
 #pragma GCC unroll 4
   for (std::ptrdiff_t i = 0; i < count; ++i) {
-    std::memcpy(&upper[2 * i], picture.plane.row(0) + offsets[i], 8);
-    std::memcpy(&lower[2 * i], picture.plane.row(1) + offsets[i], 8);
+    const std::uint8_t* pair = picture.plane.data + read_alone(offsets[i]);
+    std::memcpy(&upper[2 * i], pair, 8);
+    std::memcpy(&lower[2 * i], pair + picture.plane.pitch, 8);
   }
-  for (std::ptrdiff_t i = 0; i < count; ++i) {
+  std::ptrdiff_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  // The same arithmetic as below, two channels to a word in 16-bit lanes.
+  const hn::ScalableTag<std::uint32_t> words;
+  const hn::ScalableTag<std::uint16_t> shorts;
+  const auto twice = [&](auto low)
+                         HWY_ATTR { return hn::BitCast(shorts, hn::Or(low, hn::ShiftLeft<16>(low))); };
+  const auto blend = [&](auto a, auto b, auto weight) HWY_ATTR {
+    return hn::ShiftRight<8>(
+        hn::Add(hn::Add(hn::Mul(a, hn::Sub(hn::Set(shorts, 256), weight)), hn::Mul(b, weight)),
+                hn::Set(shorts, 128)));
+  };
+  for (const auto lanes = static_cast<int>(hn::Lanes(words)); i + lanes <= count; i += lanes) {
+    const auto x = twice(hn::LoadU(words, &across[i]));
+    const auto y = twice(hn::LoadU(words, &down[i]));
+    const auto channels = [&](const auto& pick, int first_gain, int second_gain) HWY_ATTR {
+      const auto row = [&](const std::uint32_t* pairs) HWY_ATTR {
+        const auto low = hn::LoadU(words, pairs);
+        const auto high = hn::LoadU(words, pairs + lanes);
+        return blend(pick(hn::BitCast(shorts, hn::ConcatEven(words, high, low))),
+                     pick(hn::BitCast(shorts, hn::ConcatOdd(words, high, low))), x);
+      };
+      const auto doubled_gains = hn::BitCast(shorts, hn::Set(words, 2 * (first_gain | second_gain << 16)));
+      const auto doubled =
+          hn::MulHigh(hn::ShiftLeft<8>(blend(row(&upper[2 * i]), row(&lower[2 * i]), y)), doubled_gains);
+      return hn::Min(hn::AverageRound(doubled, hn::Zero(shorts)), hn::Set(shorts, 255));
+    };
+    const auto red_blue =
+        channels([&](auto bytes) HWY_ATTR { return hn::And(bytes, hn::Set(shorts, 255)); }, gain[0], gain[2]);
+    const auto green = channels([](auto bytes) HWY_ATTR { return hn::ShiftRight<8>(bytes); }, gain[1], 0);
+    const auto pixels =
+        hn::Or(hn::BitCast(words, hn::Or(red_blue, hn::ShiftLeft<8>(green))), hn::Set(words, kOpaque));
+    hn::StoreU(hn::IfThenZeroElse(hn::Eq(hn::LoadU(words, spots + i), hn::Set(words, kNoSpot)), pixels),
+               words, out + i);
+  }
+#endif
+  for (; i < count; ++i) {
     const std::uint32_t pixel = mix(mix(upper[2 * i], upper[2 * i + 1], across[i]),
                                     mix(lower[2 * i], lower[2 * i + 1], across[i]), down[i]);
     const auto scaled = [&](int c) { return std::min((channel(pixel, c) * gain[c] + 128) >> 8, 255); };

@@ -18,7 +18,7 @@ inline double time_on_cpu(const std::function<void()>& call) {
     call();
     times.push_back(now() - before);
   } while (times[0] < kSecond &&
-           (times.size() < 4 || (now() - start < 60 * kMillisecond && times.size() < 200)));
+           (times.size() < 4 || (now() - start < 150 * kMillisecond && times.size() < 200)));
   if (times.size() > 1) times.erase(times.begin());
   std::sort(times.begin(), times.end());
   return 1e6 * to_seconds(times[times.size() / 2]);
