@@ -52,6 +52,13 @@ __device__ __forceinline__ __half2 as_half2(std::uint32_t bits) {
   return raw;
 }
 
+__device__ __forceinline__ std::uint32_t bits_of(__half2 halves) {
+  const __half2_raw raw = halves;
+  std::uint32_t bits;
+  std::memcpy(&bits, &raw, sizeof bits);
+  return bits;
+}
+
 __device__ __forceinline__ float fast_exp2(float exponent) {
   float power;
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(exponent));
@@ -88,8 +95,7 @@ struct ReadyPixel {
       : word(packed.x), red_green(as_half2(packed.y)), blue_one(as_half2(packed.z)) {}
 
   __device__ __forceinline__ uint4 packed_with(std::uint32_t original) const {
-    return {word, reinterpret_cast<const std::uint32_t&>(red_green),
-            reinterpret_cast<const std::uint32_t&>(blue_one), original};
+    return {word, bits_of(red_green), bits_of(blue_one), original};
   }
 
   std::uint32_t word;
@@ -197,17 +203,19 @@ struct HalfSums {
     blue_weight = __hadd2(blue_weight, other.blue_weight);
   }
 
-  /// The centre joins last and in single precision, or its weight of 1 would swallow the small ones.
+  /// The centre joins last, as the place that the others pull from, or its weight of 1 would swallow theirs.
   __device__ __forceinline__ std::uint32_t mean_with(const ReadyPixel& centre) const {
-    float scale;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(scale) : "f"(fmaf(__high2float(blue_weight), 255.0F, 255.0F)));
-    const auto mean = [&](__half sum, __half own) {
-      const float unit = __saturatef(fmaf(__half2float(sum) + __half2float(own), scale, 128.0F / 255.0F));
-      return round_to_low_byte(unit * 255.0F);
+    float reciprocal;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(__high2float(blue_weight) + 1.0F));
+    const __half2 scale = __float2half2_rn(reciprocal);
+    // Halves from 1024 up count in ones, so the sum is rounded, and its low byte is the level.
+    const auto levels = [&](__half2 sums, __half2 own, std::uint32_t selector) {
+      const __half2 pull = __hfma2(__hneg2(own), __high2half2(blue_weight), sums);
+      const __half2 mean = __hfma2(pull, scale, as_half2(__byte_perm(centre.word, 0, selector)));
+      return bits_of(__hmin2(__hmax2(mean, as_half2(0x64006400U)), as_half2(0x64FF64FFU)));
     };
-    return pack_low_bytes({mean(__low2half(red_green), __low2half(centre.red_green)),
-                           mean(__high2half(red_green), __high2half(centre.red_green)),
-                           mean(__low2half(blue_weight), __low2half(centre.blue_one)), 0});
+    return __byte_perm(levels(red_green, centre.red_green, 0x3130),
+                       levels(blue_weight, centre.blue_one, 0x3332), 0x6420);
   }
 };
 

@@ -100,6 +100,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
         known.is_hardware = choice.chain.is_hardware;
         known.hardware_refusal = choice.hardware_refusal;
       });
+      drains_for_new_caps = choice.chain.is_hardware && this_platform().board.empty();
       stays_on_gpu = choice.chain.is_hardware && this_platform().board.empty() && request.may_stay_on_gpu &&
                      share_cuda_context(pipeline, *request.device);
       const std::string parser = parser_for(caps.get());
@@ -161,6 +162,10 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
       if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return GST_PAD_PROBE_OK;
       GstCaps* caps = nullptr;
       gst_event_parse_caps(event, &caps);
+      // nvcodec starts afresh at new caps, and would lose the frames that it holds. A still frame drains it.
+      if (drains_for_new_caps && coded_caps && gst_caps_is_equal(coded_caps.get(), caps) == FALSE &&
+          gst_pad_send_event(pad, gst_video_event_new_still_frame(TRUE)) == FALSE)
+        log::debug("the decoder was not drained before new caps");
       const std::lock_guard lock(mutex);
       coded_caps.reset(gst_caps_ref(caps));
       has_new_caps = true;
@@ -302,6 +307,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
   std::atomic<Nanos> clock_correction = 0;
 
   GstSegment coded_segment = {};
+  bool drains_for_new_caps = false;
   bool has_new_caps = false;
   std::int64_t packets = 0;
   std::optional<Nanos> coded_origin;
