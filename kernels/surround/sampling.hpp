@@ -104,7 +104,11 @@ class GainEquation {
   float scale_ = 1;
 };
 
-CAMLANE_HOST_DEVICE void adapt_gain(const SurroundJob& job, int camera, int color, float log_gain) {
+/// `lowest` is the least of all the log gains. A gain under 1 turns a clipped white grey, so all are lifted,
+/// by up to a sixth.
+CAMLANE_HOST_DEVICE void adapt_gain(const SurroundJob& job, int camera, int color, float log_gain,
+                                    float lowest) {
+  log_gain += fminf(-lowest, 0.15F);
   const float current = (*job.gains)[camera].rgb[color];
   const float wanted =
       job.cameras[camera].plane.data == nullptr ? current : fminf(fmaxf(expf(log_gain), 0.33F), 3.0F);

@@ -28,7 +28,10 @@ __device__ void measure_gains(const SurroundJob& job) {
     log_gain = equation.step(
         log_gain, [&](int camera) { return __shfl_sync(0x00FFFFFFU, log_gain, camera, kMaxRigCameras); });
   }
-  adapt_gain(job, threadIdx.x, threadIdx.y, log_gain);
+  float lowest = 0;
+  for (int lane = 0; lane < 3 * kMaxRigCameras; ++lane)
+    lowest = fminf(lowest, __shfl_sync(0x00FFFFFFU, log_gain, lane));
+  adapt_gain(job, threadIdx.x, threadIdx.y, log_gain, lowest);
 }
 
 /// The first row of blocks draws nothing: one of them measures, beside the drawing and so at no cost in time.

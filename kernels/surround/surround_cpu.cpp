@@ -172,18 +172,24 @@ void measure_gains(const SurroundJob& job) {
   for (int patch = 0; patch < job.map.patch_count; ++patch) {
     measure_patch(job, job.map.patches[patch], sums, [](int& total, int amount) { total += amount; });
   }
+  std::array<std::array<float, kMaxRigCameras>, 3> all_logs = {};
+  float lowest = 0;
   for (int color = 0; color < 3; ++color) {
     std::array<GainEquation, kMaxRigCameras> equations;
     for (int camera = 0; camera < kMaxRigCameras; ++camera)
       equations[camera] = GainEquation(sums, camera, color);
-    std::array<float, kMaxRigCameras> logs = {};
+    std::array<float, kMaxRigCameras>& logs = all_logs[color];
     for (int step = 0; step < GainEquation::kSteps; ++step) {
       const auto before = logs;
       for (int camera = 0; camera < kMaxRigCameras; ++camera) {
         logs[camera] = equations[camera].step(before[camera], [&](int other) { return before[other]; });
       }
     }
-    for (int camera = 0; camera < kMaxRigCameras; ++camera) adapt_gain(job, camera, color, logs[camera]);
+    lowest = std::min(lowest, *std::min_element(logs.begin(), logs.end()));
+  }
+  for (int color = 0; color < 3; ++color) {
+    for (int camera = 0; camera < kMaxRigCameras; ++camera)
+      adapt_gain(job, camera, color, all_logs[color][camera], lowest);
   }
 }
 

@@ -77,6 +77,7 @@ function showCameras(report) {
   for (const [name, tile] of tiles) {
     const camera = report.cameras.find((row) => row.name === name);
     const join = report.stages.find((row) => row.name === name);
+    tile.element.classList.toggle("joined", !camera);
     tile.state.textContent = camera?.state ?? "joined";
     tile.state.className = `state ${camera?.state ?? "live"}`;
     tile.facts.textContent = !camera ? `${(join?.fps ?? 0).toFixed(1)} fps · skew p99 ${millis(join?.skew_ms?.p99 ?? 0)}` :
