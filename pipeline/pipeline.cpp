@@ -125,8 +125,7 @@ void Pipeline::add_join(const Feed& feed, const std::vector<JoinMember>& members
   const int position = feed.nodes[0].stage;
   const StageConfig& stage = config_.stages[position];
   StageMeter& meter = meters_.stage(stage.name, stage.info.type, rank_of_stage(position));
-  joins_.back() =
-      std::make_unique<Join>(members, config_.sync, stage.info.accepts, frames_in_flight, meter, meters_);
+  joins_.back() = std::make_unique<Join>(members, config_.sync, stage.info, frames_in_flight, meter, meters_);
   int member = 0;
   for (const auto& [source, nodes] : members_of(feed)) {
     const int first_tap = lanes_[source]->attach(joins_.back()->entrance(member++), &meter);

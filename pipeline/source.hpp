@@ -40,6 +40,9 @@ class SourcePort {
   /// Hands a frame on, with the time that making it took. Returns false when no more are wanted.
   virtual bool push(Frame frame, Nanos work) = 0;
 
+  /// Counts frames that came from the camera and were dropped before they were decoded.
+  virtual void count_undecoded(std::int64_t frames) = 0;
+
   virtual void set_decoder(const std::string& name) = 0;
   /// The elements in use, for `doctor`.
   virtual void set_chain(const std::string& elements) = 0;

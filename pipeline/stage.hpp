@@ -77,6 +77,8 @@ struct StageInfo {
   bool joins = false;
   /// It only reads, and its input passes through.
   bool observes = false;
+  /// For a join: a camera that changes size is scaled to its first.
+  bool keeps_input_sizes = false;
 };
 
 template <class T>

@@ -9,14 +9,18 @@
 namespace camlane::stages {
 namespace {
 
+/// Also a link to one that is unplugged.
+bool is_video_device(const fs::path& path) {
+  std::error_code error;
+  const std::string target = fs::weakly_canonical(path, error).string();
+  return target.starts_with("/dev/video") || target.starts_with("/dev/v4l/") ||
+         (fs::is_symlink(path, error) && fs::read_symlink(path, error).native().starts_with("/dev/v"));
+}
+
 std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
   const fs::path path = resolve_path(setup.camera.folder, path_of(setup.camera.uri));
   std::error_code error;
-  const std::string target = fs::weakly_canonical(path, error).string();
-  if (target.starts_with("/dev/video") || target.starts_with("/dev/v4l/") ||
-      (fs::is_symlink(path, error) && fs::read_symlink(path, error).native().starts_with("/dev/v"))) {
-    return make_v4l2_source(setup, path);
-  }
+  if (is_video_device(path)) return make_v4l2_source(setup, path);
   if (fs::exists(path, error) && !fs::is_directory(path, error)) {
     setup.around.files.add_input(path);
     return is_picture_file(path) ? make_picture_source(setup, {path}) : make_video_file_source(setup, path);
@@ -43,6 +47,12 @@ void warn_of_idle_keys(const Endpoint& output, const Names& used) {
 }
 
 }  // namespace
+
+bool is_real_camera(const Endpoint& camera) {
+  const std::string scheme = scheme_of(camera.uri);
+  if (!scheme.empty() && scheme != "file") return scheme != "test";
+  return is_video_device(resolve_path(camera.folder, path_of(camera.uri)));
+}
 
 const std::vector<StageInfo>& built_in_stages() {
   // Listed in one place, since a static library would drop stages that registered themselves.
@@ -84,7 +94,7 @@ std::unique_ptr<Source> BuiltIns::make_source(const Endpoint& camera, const Surr
 std::unique_ptr<Sink> BuiltIns::make_sink(const Endpoint& output, const std::string& feed, bool live,
                                           const Surroundings& around) {
   keep_secrets_of(output.uri);
-  const SinkSetup setup = {output, feed, live, around.files, commons_};
+  const SinkSetup setup = {output, feed, live, around.files, commons_, around.device.info().index};
   const std::string scheme = scheme_of(output.uri);
   const std::string word = lower(output.uri);
   const std::string extension =

@@ -9,6 +9,9 @@ class Recording;
 /// Every stage that comes with camlane.
 const std::vector<StageInfo>& built_in_stages();
 
+/// Neither a file nor a test picture.
+bool is_real_camera(const Endpoint& camera);
+
 /// Sources and sinks by their URIs, for one run.
 class BuiltIns : public Components {
  public:

@@ -22,9 +22,23 @@ std::string percent_decoded(const std::string& text) {
   return decoded;
 }
 
+/// The @ that ends the credentials. A password may hold both @ and /, and a path an @, so it is the last one,
+/// unless a host with a dot or a port plainly stands before the first slash.
+std::size_t end_of_credentials(const std::string& rest) {
+  const std::string authority = rest.substr(0, rest.find('/'));
+  const std::size_t sign = authority.rfind('@');
+  const std::string host = authority.substr(sign + 1);
+  const std::size_t colon = host.ends_with(']') ? std::string::npos : host.rfind(':');
+  const bool has_port = colon != std::string::npos && parse_number(host.substr(colon + 1));
+  const bool is_address = host.find('.') < colon || host.starts_with('[') || host.starts_with("localhost");
+  const bool is_plain =
+      has_port ? is_address || sign != std::string::npos : is_address && colon == std::string::npos;
+  return is_plain ? sign : rest.rfind('@');
+}
+
 /// Removes `user:password@` from what follows the scheme, and keeps the password secret.
 void take_credentials(std::string& rest, NetworkUri& uri) {
-  const std::size_t sign = rest.rfind('@');
+  const std::size_t sign = end_of_credentials(rest);
   const std::size_t colon = rest.find(':');
   // With no colon before it, an @ after a slash belongs to the path.
   if (sign == std::string::npos || rest.find('/') < std::min(colon, sign)) return;

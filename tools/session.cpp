@@ -6,6 +6,12 @@ namespace camlane::tools {
 
 void configure_log(const Config& config, bool to_file) {
   const Params& params = config.log;
+  for (const Endpoint& camera : config.cameras) {
+    if (std::error_code error;
+        params.has("file") &&
+        fs::equivalent(params.text("file"), resolve_path(camera.folder, camera.uri), error))
+      refuse("log: {} is an input of this run, and is never written to", params.text("file"));
+  }
   const bool json = params.text("format") == "json" && (to_file || !params.has("file"));
   log::configure({log::level_named(params.text("level")), to_file ? params.text("file") : "", json,
                   params.number("max_mb"), params.integer("files")});

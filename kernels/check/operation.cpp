@@ -28,7 +28,7 @@ std::string_view Operation::stage() const {
 
 std::string Operation::name() const {
   constexpr std::array<const char*, 3> kFilters = {" linear", " area", " nearest"};
-  const std::string base = std::string(stage()) + (in.pixel == PixelFormat::gray ? " gray" : "");
+  std::string base = std::string(stage()) + (in.pixel == PixelFormat::gray ? " gray" : "");
   switch (kind) {
     case Kind::rgba:
     case Kind::yuv420: return std::string(name_of(in.pixel)) + " to " + std::string(name_of(out.pixel));

@@ -31,17 +31,34 @@ void hide_uri_passwords(std::string& text) {
   }
 }
 
+/// For a URI whose scheme was left out or mistyped.
+void hide_bare_passwords(std::string& text) {
+  for (std::size_t sign = text.find('@'); sign != std::string::npos; sign = text.find('@', sign + 1)) {
+    const std::size_t start = text.find_last_of(" \n\"/", sign) + 1;
+    const std::size_t colon = text.find(':', start);
+    if (colon > sign) continue;
+    text.replace(colon + 1, sign - colon - 1, kHidden);
+    sign = colon + 1 + kHidden.size();
+  }
+}
+
+bool names_a_secret(const std::string& key) {
+  for (const char* ending : {"pas", "pass", "password", "passwd", "passphrase", "pw", "pwd", "token",
+                             "secret", "auth", "apikey", "api_key"}) {
+    if (key.ends_with(ending)) return true;
+  }
+  return key.ends_with("?key") || key.ends_with("&key");
+}
+
 void hide_named_values(std::string& text) {
-  for (const std::string_view key : {"-pw=", "password=", "passwd=", "pwd=", "passphrase=", "token="}) {
-    for (std::size_t at = lower(text).find(key); at != std::string::npos;
-         at = lower(text).find(key, at + 1)) {
-      const std::size_t start = at + key.size();
-      const bool quoted = start < text.size() && (text[start] == '"' || text[start] == '\'');
-      const std::size_t end =
-          quoted ? text.find(text[start], start + 1) : text.find_first_of(" &\n\"", start);
-      const std::size_t first = start + (quoted ? 1 : 0);
-      text.replace(first, std::min(end, text.size()) - first, kHidden);
-    }
+  for (std::size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
+    const std::size_t key_length = std::min<std::size_t>(at, 12);
+    if (!names_a_secret(lower(text.substr(at - key_length, key_length)))) continue;
+    const std::size_t start = at + 1;
+    const bool quoted = start < text.size() && (text[start] == '"' || text[start] == '\'');
+    const std::size_t end = quoted ? text.find(text[start], start + 1) : text.find_first_of(" &\n\"", start);
+    const std::size_t first = start + (quoted ? 1 : 0);
+    text.replace(first, std::min(end, text.size()) - first, kHidden);
   }
 }
 
@@ -67,6 +84,7 @@ std::string redact(std::string text) {
     for (const auto& [secret, shown_as] : kept.longest_first) replace_all(text, secret, shown_as);
   }
   hide_uri_passwords(text);
+  hide_bare_passwords(text);
   hide_named_values(text);
   return text;
 }

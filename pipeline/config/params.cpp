@@ -95,6 +95,8 @@ std::string describe_unknown_key(const Node& entry, const ParamTable& table) {
   if (entry.kind == Node::Kind::null && parse_number(entry.key)) {
     return fmt::format("\"{}\" follows a comma; write a decimal point, not a decimal comma", entry.key);
   }
+  // It may be the rest of a password, so it is not shown.
+  if (entry.key.find('@') != std::string::npos) return "a URI with a comma in it needs quotes";
   Names known;
   for (const ParamSpec& spec : table) known.push_back(spec.name);
   if (entry.kind == Node::Kind::null && entry.key.find(':') != std::string::npos) {

@@ -51,6 +51,8 @@ void File::sync() const {
   if (fdatasync(descriptor_) != 0 && errno != EINVAL && errno != EROFS) fail_to("sync");
 }
 
+bool File::try_lock() const { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
 void File::lock() const {
   if (flock(descriptor_, LOCK_EX) != 0 && errno != ENOLCK && errno != EOPNOTSUPP) fail_to("lock");
 }

@@ -24,6 +24,8 @@ class File {
   void sync() const;
   /// Waits until no other process holds this file's lock. Closing the file releases it.
   void lock() const;
+  /// The same without waiting: false if another holds it.
+  [[nodiscard]] bool try_lock() const;
   [[nodiscard]] const fs::path& path() const { return path_; }
 
  private:

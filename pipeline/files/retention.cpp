@@ -28,9 +28,17 @@ fs::path within(const fs::path& root, const fs::path& file) {
 Retention::Retention(fs::path root, const std::string& owner, std::optional<double> max_gb,
                      std::function<void(const fs::path&)> removed)
     : root_(root.empty() ? "." : std::move(root)),
-      ledger_(root_ / fmt::format(".camlane-files-{:08x}", stable_hash(owner))),
+      ledger_name_(fmt::format(".camlane-files-{:08x}", stable_hash(owner))),
       max_gb_(max_gb),
-      removed_(std::move(removed)) {
+      removed_(std::move(removed)) {}
+
+void Retention::take_ledger() {
+  // Writers that are at work in one place together each take the first ledger that is free.
+  for (int number = 1; !ledger_lock_; ++number) {
+    ledger_ = root_ / (ledger_name_ + (number == 1 ? "" : fmt::format("-{}", number)));
+    auto lock = std::make_unique<File>(ledger_.string() + ".lock", File::Mode::append);
+    if (lock->try_lock()) ledger_lock_ = std::move(lock);
+  }
   std::ifstream lines(ledger_);
   for (std::string line; std::getline(lines, line);) {
     const fs::path name = fs::path(line).lexically_normal();
@@ -51,6 +59,8 @@ std::uintmax_t Retention::size_of(const fs::path& name) const {
 void Retention::opened(const fs::path& file) {
   const std::lock_guard lock(mutex_);
   const fs::path name = within(root_, file);
+  if (!ledger_lock_) take_ledger();
+  ledger_changed_ = true;
   std::erase_if(files_, [&](const Kept& kept) { return kept.name == name; });
   File ledger(ledger_, File::Mode::append);
   ledger.write(fmt::format("{}\n{}", fs::is_empty(ledger_) ? kLedgerHeader : "", name.string()));
@@ -66,38 +76,49 @@ void Retention::closed(const fs::path& file) {
 }
 
 void Retention::enforce() {
-  const std::lock_guard lock(mutex_);
-  const std::size_t before = files_.size();
-  if (max_gb_) remove_oldest();
-  if (files_.empty()) return;
-  if (files_.size() == before) return File(ledger_, File::Mode::append).sync();
+  const std::lock_guard turn(enforcing_);
+  std::unique_lock lock(mutex_);
+  const std::vector<fs::path> oldest = max_gb_ ? take_oldest() : std::vector<fs::path>();
+  ledger_is_stale_ |= !oldest.empty();
+  if (!std::exchange(ledger_changed_, false) && !ledger_is_stale_) return;
   std::string text(kLedgerHeader);
   for (const Kept& kept : files_) text += "\n" + kept.name.string();
-  replace_file(ledger_, text, true);
+  lock.unlock();
+  for (const fs::path& name : oldest) remove(name);
+  ledger_is_stale_ ? replace_file(ledger_, text, true) : File(ledger_, File::Mode::append).sync();
+  lock.lock();
+  // A name that was appended meanwhile may have gone to the file that was replaced.
+  ledger_is_stale_ &= ledger_changed_;
 }
 
-void Retention::remove_oldest() {
+std::vector<fs::path> Retention::take_oldest() {
   double total = 0;
   for (Kept& kept : files_)
     total += static_cast<double>(kept.is_open ? kept.bytes = size_of(kept.name) : kept.bytes);
+  std::vector<fs::path> taken;
   for (auto oldest = files_.begin();
        total > *max_gb_ * 1e9 && oldest != files_.end() && oldest + 1 != files_.end();) {
     if (oldest->is_open) {
       ++oldest;
       continue;
     }
-    const fs::path path = root_ / oldest->name;
-    std::error_code error;
-    fs::remove(path, error);
-    if (error) log::warn("max_gb: cannot remove {}: {}", path.string(), error.message());
-    log::debug("max_gb: removed {}", path.string());
-    if (removed_) removed_(path);
-    // Only empty folders can go.
-    for (fs::path folder = oldest->name.parent_path(); !folder.empty() && fs::remove(root_ / folder, error);)
-      folder = folder.parent_path();
+    taken.push_back(oldest->name);
     total -= static_cast<double>(oldest->bytes);
     oldest = files_.erase(oldest);
   }
+  return taken;
+}
+
+void Retention::remove(const fs::path& name) const {
+  const fs::path path = root_ / name;
+  std::error_code error;
+  fs::remove(path, error);
+  if (error) log::warn("max_gb: cannot remove {}: {}", path.string(), error.message());
+  log::debug("max_gb: removed {}", path.string());
+  if (removed_) removed_(path);
+  // Only empty folders can go.
+  for (fs::path folder = name.parent_path(); !folder.empty() && fs::remove(root_ / folder, error);)
+    folder = folder.parent_path();
 }
 
 }  // namespace camlane::pipeline

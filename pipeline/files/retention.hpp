@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "pipeline/config/node.hpp"
+#include "pipeline/files/file.hpp"
 
 namespace camlane::pipeline {
 
@@ -30,14 +30,22 @@ class Retention {
   };
 
   [[nodiscard]] std::uintmax_t size_of(const fs::path& name) const;
-  void remove_oldest();
+  void take_ledger();
+  std::vector<fs::path> take_oldest();
+  void remove(const fs::path& name) const;
 
   fs::path root_;
-  fs::path ledger_;
+  std::string ledger_name_;
   std::optional<double> max_gb_;
   std::function<void(const fs::path&)> removed_;
+  /// Held through slow disk work, which `opened` and `closed` must not wait for.
+  std::mutex enforcing_;
   std::mutex mutex_;
+  fs::path ledger_;
+  std::unique_ptr<File> ledger_lock_;
   std::deque<Kept> files_;
+  bool ledger_changed_ = false;
+  bool ledger_is_stale_ = false;
 };
 
 }  // namespace camlane::pipeline

@@ -173,6 +173,11 @@ void Meters::report_failing(const std::string& part, const std::string& message)
   if (before == 0 || now() - before > kSpellGap) report_failure(part + ": " + message);
 }
 
+void Meters::note_failing(const std::string& part) {
+  const std::lock_guard lock(mutex_);
+  last_failed_[part] = now();
+}
+
 void Meters::note_frame_in(Nanos moment) {
   if (first_in_.load(std::memory_order_relaxed) != 0) return;
   const std::lock_guard lock(mutex_);

@@ -141,6 +141,8 @@ class Meters {
 
   /// For a part with no row of its own, at each failed try. A spell of them is logged once.
   void report_failing(const std::string& part, const std::string& message);
+  /// The same for a failure that has been reported.
+  void note_failing(const std::string& part);
   void note_frame_in(Nanos moment);
   void note_frame_out(Nanos moment) { last_out_.store(moment, std::memory_order_relaxed); }
   /// From here on the run's figures stand still.

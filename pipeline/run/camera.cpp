@@ -104,6 +104,13 @@ void Camera::note_arrival(const Frame& frame) {
   });
 }
 
+void Camera::count_undecoded(std::int64_t frames) {
+  meter_.edit([&](CameraReport& row) {
+    row.frames_in += frames;
+    row.dropped["decoder_slow"] += frames;
+  });
+}
+
 void Camera::set_decoder(const std::string& name) {
   meter_.edit([&](CameraReport& row) { row.decoder = name; });
 }

@@ -77,15 +77,17 @@ class Join::Entrance final : public Consumer {
   Wish wish_;
 };
 
-Join::Join(const std::vector<JoinMember>& members, const Params& sync, const std::vector<PixelFormat>& pixels,
-           int in_flight, StageMeter& meter, Meters& meters)
+Join::Join(const std::vector<JoinMember>& members, const Params& sync, const StageInfo& stage, int in_flight,
+           StageMeter& meter, Meters& meters)
     : meter_(meter),
       meters_(meters),
       settings_(settings_for(members, sync)),
       synchronizer_(outages_of(members), settings_) {
   // A member's frames can be queued, held, or in a set under way.
-  const Wish wish = {
-      .pixels = pixels, .on_host = false, .keeps_size = true, .quota = settings_.capacity + 1 + in_flight};
+  const Wish wish = {.pixels = stage.accepts,
+                     .on_host = false,
+                     .keeps_size = stage.keeps_input_sizes,
+                     .quota = settings_.capacity + 1 + in_flight};
   for (const JoinMember& member : members)
     entrances_.push_back(
         std::make_unique<Entrance>(*this, static_cast<int>(entrances_.size()), member, wish));

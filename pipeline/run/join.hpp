@@ -17,8 +17,8 @@ struct JoinMember {
 /// Collects frames from several lanes, and gives the synchronizer's sets to the join's own lane.
 class Join final : public Inlet {
  public:
-  Join(const std::vector<JoinMember>& members, const Params& sync, const std::vector<PixelFormat>& pixels,
-       int in_flight, StageMeter& meter, Meters& meters);
+  Join(const std::vector<JoinMember>& members, const Params& sync, const StageInfo& stage, int in_flight,
+       StageMeter& meter, Meters& meters);
   ~Join() override;
 
   Consumer& entrance(int member);

@@ -163,6 +163,7 @@ void Lane::start(const FrameInfo& info) {
   if (!failed_ && note_formats()) replan();
   if (failed_ || !schedule_) {
     std::fill(inputs_.begin(), inputs_.end(), Frame());
+    if (!failed_) context_.meters.note_failing(name());
     return inlet_.count_drop(failed_ ? "failed" : "does_not_fit");
   }
   const int slot = static_cast<int>(started_++ % request_.in_flight);

@@ -39,6 +39,11 @@ void Output::deliver(std::span<const Frame> frames) {
     queue_.push({frames[0], now()});
   } else if (!queue_.push_over_oldest({frames[0], now()})) {
     meter_.drop("queue_full");
+    const Nanos since = writing_since_;
+    if (since != 0 && now() - since > kStuckAfter && !stalled_.exchange(true)) {
+      log::warn("output \"{}\" of \"{}\" is stalled, and drops its frames", meter_.name(), feed_);
+      meters_.set_output_error(meter_.name(), feed_, "it is stalled");
+    }
   }
 }
 
@@ -49,11 +54,13 @@ void Output::feed_ended(bool /*failed*/) {
 
 void Output::run() {
   const bool watches = live_ && sink_->shows_outages();
+  // Frames that were under way when the camera was lost must not end its outage.
+  Nanos newest = 0;
   while (!queue_.finished()) {
     if (const std::optional<Queued> queued = watches ? queue_.pop_within(200 * kMillisecond) : queue_.pop()) {
-      outage_ = false;
+      newest = queued->frame.info.arrived;
       write(queued->frame, queued->since);
-    } else if (outage_ && failure_.empty()) {
+    } else if (lost_at_ > newest && failure_.empty()) {
       attempt([&] { sink_->show_outage(patience_); });
     }
   }
@@ -65,9 +72,16 @@ void Output::run() {
 
 void Output::write(const Frame& frame, Nanos queued_since) {
   const Nanos start = now();
-  if (start < retry_at_ || !attempt([&] { sink_->write(frame, patience_); }))
-    return meter_.drop("output_failed");
+  if (start < retry_at_) return meter_.drop("output_failed");
+  writing_since_ = start;
+  const bool written = attempt([&] { sink_->write(frame, patience_); });
+  writing_since_ = 0;
+  if (stalled_.exchange(false)) meters_.set_output_error(meter_.name(), feed_, failure_);
   const Nanos end = now();
+  if (!written) {
+    meter_.add_busy(end - start, feed_index_);
+    return meter_.drop("output_failed");
+  }
   meter_.add(feed_, frame.info.number, start, end - start, start - queued_since, feed_index_);
   meter_.add_end_to_end(end - frame.info.captured);
   // A file takes a few frames before it shows that the disk is still full.

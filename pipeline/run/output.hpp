@@ -24,7 +24,7 @@ class Output final : public Consumer {
   [[nodiscard]] std::vector<Tap> taps() const override;
   bool wants(const FrameInfo& info) override { return sink_->wants(info); }
   void deliver(std::span<const Frame> frames) override;
-  void camera_lost() override { outage_ = true; }
+  void camera_lost() override { lost_at_ = now(); }
   void feed_ended(bool failed) override;
 
  private:
@@ -46,7 +46,9 @@ class Output final : public Consumer {
   Meters& meters_;
   Queue<Queued> queue_;
   Patience patience_;
-  std::atomic<bool> outage_ = false;
+  std::atomic<Nanos> lost_at_ = 0;
+  std::atomic<Nanos> writing_since_ = 0;
+  std::atomic<bool> stalled_ = false;
   std::string failure_;
   Nanos retry_at_ = 0;
 };

@@ -56,7 +56,8 @@ StageInfo add_stage() {
                                     "One for each input. The default is equal ones that sum to 1.")},
           .make = make_stage<Add>,
           .accepts = kRgbaOnly,
-          .joins = true};
+          .joins = true,
+          .keeps_input_sizes = true};
 }
 
 }  // namespace camlane::stages

@@ -31,7 +31,14 @@ class Surround final : public Stage {
 
   FrameFormat configure(InputFormats inputs) override {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
-      if (inputs[i] && rig_.cameras[i].accept_picture(inputs[i]->image.size())) first_.reset();
+      try {
+        if (inputs[i] && rig_.cameras[i].accept_picture(inputs[i]->image.size())) first_.reset();
+        misfits_[i] = false;
+      } catch (const Refusal& refusal) {
+        // Once there is a view, one camera must not end it.
+        if (!gains_) throw;
+        if (!std::exchange(misfits_[i], true)) log::warn("surround: {}; going on without it", refusal.what());
+      }
     }
     return {{PixelFormat::rgba, view_.size.width, view_.size.height}};
   }
@@ -56,8 +63,12 @@ class Surround final : public Stage {
     kernels::SurroundJob job = {.map = map_};
     unsigned present = 0;
     for (std::size_t i = 0; i < work.inputs.size(); ++i) {
+      // A still picture stays. The last frame of a video that has ended would pass for moving ground.
+      sets_with_[i] += work.presence[i] == Presence::current ? 1 : 0;
+      if (work.inputs[i].empty() || misfits_[i] || (work.presence[i] == Presence::ended && sets_with_[i] > 1))
+        continue;
       job.cameras[i] = {work.inputs[i].plane(), work.inputs[i].format.size()};
-      present |= work.inputs[i].empty() ? 0 : 1U << i;
+      present |= 1U << i;
     }
     // A camera's first frame is measured before it is drawn, so that it never shows uneven.
     if (balance_ && (present & ~seen_) != 0) draw(job, 1, {}, work.on);
@@ -95,6 +106,8 @@ class Surround final : public Stage {
   Buffer patches_ = no_buffer();
   Buffer gains_ = no_buffer();
   kernels::SurroundMap map_;
+  std::array<bool, kernels::kMaxRigCameras> misfits_ = {};
+  std::array<std::int64_t, kernels::kMaxRigCameras> sets_with_ = {};
   int turn_ = 0;
   unsigned seen_ = 0;
 };

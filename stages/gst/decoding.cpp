@@ -1,6 +1,7 @@
 #include "stages/gst/decoding.hpp"
 
 #include "pipeline/base/queue.hpp"
+#include "stages/gst/backlog.hpp"
 #include "stages/gst/cuda_memory.hpp"
 #include "stages/gst/decoder_choice.hpp"
 
@@ -105,10 +106,12 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
                      share_cuda_context(pipeline, *request.device);
       const std::string parser = parser_for(caps.get());
       if (!parser.empty()) add(parser);
+      if (request.live) chain.push_back(make_backlog(type == "image/jpeg", undecoded));
+      GstElement* backlog = request.live ? chain.back().get() : nullptr;
       add(choice.chain.text);
       // One bad frame must not end the stream.
       for (GstElement* element : elements_in(chain.back().get())) set_if_present(element, "max-errors", "-1");
-      add_probe(pad_of(chain.back().get(), "sink").get(),
+      add_probe(pad_of(request.live ? backlog : chain.back().get(), "sink").get(),
                 GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
                 [self = shared_from_this()](GstPad* at, GstPadProbeInfo* info) {
                   return self->before_decoder(at, info);
@@ -124,7 +127,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     std::vector<GstElement*> added;
     added.reserve(chain.size());
     for (const Owned<GstElement>& element : chain) added.push_back(element.get());
-    Pipe::append_to(pipeline, std::move(chain));
+    Pipe::append_to(pipeline, chain);
     start_and_link(pad, added);
   }
 
@@ -175,10 +178,10 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     if (releasing_group) return GST_PAD_PROBE_OK;
     last_data = decoder_fed = now();
     auto* packet = GST_BUFFER(info->data);
-    if (has_new_caps && GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT) == FALSE) {
+    if (GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT) == FALSE) {
       const std::lock_guard lock(mutex);
-      color_tags = read_color_tags(coded_caps.get(), packet);
-      has_new_caps = false;
+      ++facts.key_frames_fed;
+      if (std::exchange(has_new_caps, false)) color_tags = read_color_tags(coded_caps.get(), packet);
     }
     const std::optional<Nanos> time = running_time(&coded_segment, GST_BUFFER_PTS(packet));
     if (request.on_packet) {
@@ -252,8 +255,6 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     if (buffer == nullptr ||
         gst_video_info_from_caps(&frame.info, gst_sample_get_caps(sample.get())) == FALSE)
       fail("the decoder gave a frame with no format");
-    if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED) || (concealed && *concealed > 0))
-      note_damage("the decoder met corrupt data");
     const std::optional<Nanos> time =
         running_time(gst_sample_get_segment(sample.get()), GST_BUFFER_PTS(buffer));
     const double stated_fps = frame.info.fps_n > 0 ? 1.0 * frame.info.fps_n / frame.info.fps_d : 0;
@@ -272,7 +273,13 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
       before_start = request.start > 0 && frame.time - *known.origin < request.start - kRoundingSlack;
       if (before_start && frame.time >= counted_from) ++known.skipped;
     });
+    // Decoding that begins in mid-stream lacks what its first frames refer to, which is no damage.
+    if (before_start && concealed) *concealed = 0;
+    if (!before_start &&
+        (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_CORRUPTED) || (concealed && *concealed > 0)))
+      note_damage("the decoder met corrupt data");
     frame.format.orientation = orientation;
+    frame.undecoded = undecoded->exchange(0);
     frame.sample = std::move(sample);
     const bool taken = before_start || frames.push(std::move(frame));
     resumed = now();
@@ -301,6 +308,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
   Owned<GstCaps> coded_caps;
   std::optional<ColorTags> color_tags;
   std::shared_ptr<std::atomic<int>> concealed;
+  std::shared_ptr<std::atomic<std::int64_t>> undecoded = std::make_shared<std::atomic<std::int64_t>>(0);
   std::atomic<Nanos> last_data = 0;
   std::atomic<Nanos> decoder_fed = 0;
   std::atomic<Nanos> resumed = 0;

@@ -18,6 +18,8 @@ struct Decoded {
   Nanos work = 0;
   Nanos arrived = 0;
   bool has_decoder = false;
+  /// Live frames since the last one that the decoder had no time for.
+  std::int64_t undecoded = 0;
 };
 
 /// Is given each compressed frame before the decoder, with its time as in `Decoded`.
@@ -64,6 +66,7 @@ class Decoding {
     /// Media types of the streams that are not decoded.
     Names other_streams;
     bool has_video = false;
+    std::int64_t key_frames_fed = 0;
     /// The time of the stream's first frame, and how many frames `start` has passed over.
     std::optional<Nanos> origin;
     std::int64_t skipped = 0;

@@ -31,7 +31,7 @@ std::vector<Chain> hardware_decoders(const Platform& platform, const std::string
 }
 
 std::vector<Chain> encoders(const Platform& platform, const EncoderSettings& settings) {
-  const auto& [codec, bitrate, key_interval, live] = settings;
+  const auto& [codec, bitrate, key_interval, live, gpu] = settings;
   std::vector<Chain> chains;
   const auto offer = [&](const std::string& before, const std::string& element, const std::string& properties,
                          bool hardware) {
@@ -44,7 +44,8 @@ std::vector<Chain> encoders(const Platform& platform, const EncoderSettings& set
           true);
   }
   for (const char* family : {"nvcuda", "nv"})
-    offer("", family + codec + "enc", fmt::format("bitrate={} gop-size={}", bitrate, key_interval), true);
+    offer("", family + codec + (gpu == 0 ? "" : fmt::format("device{}", gpu)) + "enc",
+          fmt::format("bitrate={} gop-size={}", bitrate, key_interval), true);
   // No B-frames and no look-ahead, so that a killed run loses little. Without a rate buffer x264 is
   // repeatable.
   const std::string common =

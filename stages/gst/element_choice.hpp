@@ -36,6 +36,7 @@ struct EncoderSettings {
   int bitrate_kbps = 0;
   int key_interval = 30;
   bool live = false;
+  int gpu = 0;
 };
 
 /// Hardware first, then software. Hardware may be present and still not work, so each needs a trial.

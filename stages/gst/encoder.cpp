@@ -46,11 +46,11 @@ std::string try_encoder(const Chain& chain, const FrameFormat& format) {
   }
 }
 
-EncoderChoice choose_encoder(const std::string& codec, const std::string& preference) {
+EncoderChoice choose_encoder(const std::string& codec, const std::string& preference, int gpu) {
   static std::mutex mutex;
   static std::map<std::string, std::string> faults;
   const std::lock_guard lock(mutex);
-  for (const Chain& chain : encoders(this_platform(), {codec, 2000})) {
+  for (const Chain& chain : encoders(this_platform(), {.codec = codec, .bitrate_kbps = 2000, .gpu = gpu})) {
     if (preference != "auto" && chain.is_hardware != (preference == "hardware")) continue;
     const auto [fault, added] = faults.try_emplace(chain.element);
     if (added && chain.is_hardware) fault->second = try_encoder(chain, {{PixelFormat::nv12, 640, 480}});
@@ -59,7 +59,7 @@ EncoderChoice choose_encoder(const std::string& codec, const std::string& prefer
     if (!fault->second.empty()) continue;
     // Loading the plugins now keeps that out of the first frame's time.
     if (added) parse_chain(fmt::format("videoconvert ! {} ! {}parse", chain.text, codec));
-    return {codec, chain.element, preference != "hardware"};
+    return {codec, chain.element, preference != "hardware", gpu};
   }
   if (preference == "hardware")
     refuse("encoder: hardware is set, but no hardware encoder for {} works here", codec);
@@ -72,7 +72,7 @@ Encoder::Encoder(const EncoderChoice& choice, const FrameFormat& format, double 
     : period_(from_seconds(1 / fps)) {
   const EncoderSettings settings = {
       choice.codec, bitrate_kbps > 0 ? bitrate_kbps : default_bitrate(format.image.size(), fps),
-      std::max(1, static_cast<int>(std::lround(live ? fps : 2 * fps))), live};
+      std::max(1, static_cast<int>(std::lround(live ? fps : 2 * fps))), live, choice.gpu};
   std::string fault = "no encoder is left";
   for (const Chain& chain : encoders(this_platform(), settings)) {
     if (chain.is_hardware ? chain.element != choice.element : !choice.may_use_software) continue;

@@ -21,6 +21,7 @@ struct EncoderChoice {
   std::string codec;
   std::string element;
   bool may_use_software = true;
+  int gpu = 0;
 
   [[nodiscard]] PixelFormat pixel() const {
     return element == "x265enc" ? PixelFormat::i420 : PixelFormat::nv12;
@@ -28,7 +29,7 @@ struct EncoderChoice {
 };
 
 /// `preference` is auto, hardware or software. A hardware encoder has to encode a trial frame.
-EncoderChoice choose_encoder(const std::string& codec, const std::string& preference);
+EncoderChoice choose_encoder(const std::string& codec, const std::string& preference, int gpu);
 
 /// Why the chain cannot encode a frame of this format; empty if it can.
 std::string try_encoder(const Chain& chain, const FrameFormat& format);

@@ -55,7 +55,8 @@ void on_debug_message(GstDebugCategory* category, GstDebugLevel level, const gch
 void take_over_debug_log() {
   FILE* destination = nullptr;
   // An application that has its own log function keeps it.
-  if (gst_debug_remove_log_function(gst_debug_log_default) > 0 &&
+  const guint removed = gst_debug_remove_log_function(gst_debug_log_default);
+  if (removed > 0 &&
       (std::getenv("GST_DEBUG") != nullptr || gst_debug_get_default_threshold() > GST_LEVEL_ERROR)) {
     const char* path = std::getenv("GST_DEBUG_FILE");
     if (path != nullptr) destination = std::fopen(path, "ae");

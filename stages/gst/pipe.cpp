@@ -78,7 +78,7 @@ Pipe::~Pipe() {
 
 GstElement* Pipe::get() const { return state_->pipeline.get(); }
 
-GstElement* Pipe::append_to(GstElement* pipeline, std::vector<Owned<GstElement>> elements) {
+GstElement* Pipe::append_to(GstElement* pipeline, const std::vector<Owned<GstElement>>& elements) {
   GstElement* last = nullptr;
   for (const Owned<GstElement>& element : elements) {
     if (gst_bin_add(GST_BIN(pipeline), element.get()) == FALSE ||

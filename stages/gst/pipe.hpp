@@ -32,10 +32,10 @@ class Pipe {
 
   [[nodiscard]] GstElement* get() const;
   /// Adds the elements and links them in order. Returns the last.
-  GstElement* append(std::vector<Owned<GstElement>> elements) const {
-    return append_to(get(), std::move(elements));
+  GstElement* append(const std::vector<Owned<GstElement>>& elements) const {
+    return append_to(get(), elements);
   }
-  static GstElement* append_to(GstElement* pipeline, std::vector<Owned<GstElement>> elements);
+  static GstElement* append_to(GstElement* pipeline, const std::vector<Owned<GstElement>>& elements);
 
   void play();
   void set_stop_patience(Nanos time) { stop_patience_ = time; }

@@ -44,10 +44,34 @@ SegmentWriter::~SegmentWriter() {
 }
 
 void SegmentWriter::write(const Packet& packet, const Patience& patience) {
-  if (feeder_ && packet.is_key() &&
-      (is_due(packet.time, start_, settings_.segment_length) ||
-       !is_same_stream(caps_.get(), packet.caps.get())))
-    close(patience);
+  const bool shown_earlier = packet.time < latest_time_;
+  latest_time_ = std::max(latest_time_, packet.time);
+  reorders_ |= shown_earlier;
+  const std::int64_t number = frames_++;
+  const auto hold = [&] {
+    at_cut_.push_back(
+        {own(gst_buffer_ref(packet.data.get())), own(gst_caps_ref(packet.caps.get())), packet.time});
+  };
+  if (!at_cut_.empty()) {
+    if (shown_earlier) return hold();
+    // In an open group those frames need the old file's pictures and the key frame too, so both files get it.
+    const std::vector<Packet> held = std::exchange(at_cut_, {});
+    for (std::size_t i = 0; held.size() > 1 && i < held.size(); ++i) append(held[i], patience);
+    finish_file(patience);
+    next_number_ = number - 1;
+    append(held[0], patience);
+  }
+  if (feeder_ && packet.is_key()) {
+    const bool same_stream = is_same_stream(caps_.get(), packet.caps.get());
+    const bool due = is_due(packet.time, start_, settings_.segment_length);
+    if (same_stream && due && reorders_) return hold();
+    if (due || !same_stream) finish_file(patience);
+  }
+  next_number_ = number;
+  append(packet, patience);
+}
+
+void SegmentWriter::append(const Packet& packet, const Patience& patience) {
   if (!feeder_ && !packet.is_key()) return;
   try {
     if (!feeder_) open(packet);
@@ -64,7 +88,7 @@ void SegmentWriter::write(const Packet& packet, const Patience& patience) {
 }
 
 void SegmentWriter::open(const Packet& packet) {
-  path_ = settings_.next_path(packet);
+  path_ = settings_.next_path(packet, next_number_);
   start_ = packet.time;
   caps_.reset(gst_caps_ref(packet.caps.get()));
   if (std::error_code error; !fs::is_other(path_, error)) {
@@ -85,6 +109,11 @@ void SegmentWriter::open(const Packet& packet) {
 }
 
 void SegmentWriter::close(const Patience& patience) {
+  for (const Packet& packet : std::exchange(at_cut_, {})) append(packet, patience);
+  finish_file(patience);
+}
+
+void SegmentWriter::finish_file(const Patience& patience) {
   try {
     if (feeder_) feeder_->finish(patience);
   } catch (const std::exception& error) {
@@ -111,12 +140,19 @@ void SegmentWriter::sync_now() {
   const bool has_new_name = std::exchange(has_new_name_, false);
   lock.unlock();
   try {
-    if (settings_.retention) settings_.retention->enforce();
-    if (settings_.also_sync && !files.empty()) settings_.also_sync();
+    // Making room comes first, but its failure must not keep the video from the disk.
+    std::exception_ptr failure;
+    try {
+      if (settings_.retention) settings_.retention->enforce();
+    } catch (...) {
+      failure = std::current_exception();
+    }
     for (const auto& file : files) {
       file->sync();
       if (has_new_name) sync_folder(file->path().parent_path());
     }
+    if (settings_.also_sync && !files.empty()) settings_.also_sync();
+    if (failure) std::rethrow_exception(failure);
   } catch (const std::exception& error) {
     if (closing_.raised()) log::warn("{}", error.what());
     lock.lock();

@@ -10,8 +10,9 @@ namespace camlane::stages {
 class SegmentWriter {
  public:
   struct Settings {
-    /// Names the file that starts with this packet. Its extension picks the container.
-    std::function<fs::path(const Packet&)> next_path;
+    /// Names the file that starts with this packet, after that many frames. Its extension picks the
+    /// container.
+    std::function<fs::path(const Packet&, std::int64_t frames)> next_path;
     /// 0 is one file.
     Nanos segment_length = 0;
     std::shared_ptr<Retention> retention = {};
@@ -34,6 +35,8 @@ class SegmentWriter {
   }
 
  private:
+  void append(const Packet& packet, const Patience& patience);
+  void finish_file(const Patience& patience);
   void open(const Packet& packet);
   void release();
   void sync_now();
@@ -43,6 +46,12 @@ class SegmentWriter {
   Owned<GstCaps> caps_;
   fs::path path_;
   Nanos start_ = 0;
+  std::int64_t frames_ = 0;
+  std::int64_t next_number_ = 0;
+  Nanos latest_time_ = 0;
+  bool reorders_ = false;
+  /// The key frame that the next file is to start with, and the frames after it that are shown before it.
+  std::vector<Packet> at_cut_;
 
   std::mutex mutex_;
   std::shared_ptr<File> open_file_;

@@ -39,11 +39,16 @@ const Decoded* VideoReader::peek(const Flag& stop) {
       if (read_++ >= given_) peeked_ = std::move(frame);
       waiting_since_ = now();
     } else if (!decoding_->is_over()) {
+      // No decoder holds this many groups of pictures back.
+      constexpr int kMostKeyFrames = 3;
+      const bool swallows = request_.live && read_ == 0 && now() - waiting_since_ > 6 * kSecond &&
+                            facts().key_frames_fed > kMostKeyFrames;
+      if (swallows && fall_back("it gives no frame")) waiting_since_ = now();
       check_silence();
     } else if (const std::optional<PipeError> error = pipe().error()) {
       const bool decoders_fault = error->element == facts().decoder ||
                                   error->detail.find("not-negotiated") != std::string::npos ||
-                                  (read_ == 0 && error->domain != GST_RESOURCE_ERROR);
+                                  (read_ == 0 && !request_.live && error->domain != GST_RESOURCE_ERROR);
       if (!decoders_fault || !fall_back(error->detail.empty() ? error->message : error->detail))
         throw StreamError(*error);
     } else if (read_ > 0 || request_.live || request_.start > 0 || !fall_back("it gave no frame")) {

@@ -54,6 +54,10 @@ void read_event(const Json& line, const std::string& name, RecordingIndex& index
     segment.fps = std::clamp(line["fps"].get<double>(), 0.01, 10000.0);
   const std::int64_t turn = whole_number(line, "orientation", 7).value_or(0);
   segment.orientation = {(turn & 4) != 0, (turn & 1) != 0, (turn & 2) != 0};
+  const auto side = [&](const char* key) {
+    return static_cast<int>(whole_number(line, key, kernels::kMaxImageSide).value_or(0));
+  };
+  segment.size = {side("width"), side("height")};
   index.segments.push_back(std::move(segment));
 }
 
@@ -75,6 +79,8 @@ std::string line_of(const RecordingIndex::Segment& segment) {
                   {"file", segment.file},
                   {"first_frame", segment.first_frame},
                   {"fps", segment.fps},
+                  {"width", segment.size.width},
+                  {"height", segment.size.height},
                   {"orientation", (transpose ? 4 : 0) + (mirror_x ? 1 : 0) + (mirror_y ? 2 : 0)}}) +
          "\n";
 }

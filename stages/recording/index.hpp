@@ -18,6 +18,8 @@ struct RecordingIndex {
     std::int64_t first_frame = 0;
     double fps = kDefaultFps;
     kernels::Orientation orientation = {};
+    /// The picture without the padding that encoding it added; 0 if it came compressed.
+    Size size = {};
   };
 
   struct Outage {

@@ -27,6 +27,7 @@ class RecordedSource final : public Source, private SourcePort {
   [[nodiscard]] const Flag& stop() const override { return port_->stop(); }
   [[nodiscard]] Nanos epoch() const override { return port_->epoch(); }
   Frame acquire(const FrameFormat& format) override { return port_->acquire(format); }
+  void count_undecoded(std::int64_t frames) override { port_->count_undecoded(frames); }
   void set_decoder(const std::string& name) override { port_->set_decoder(name); }
   void set_chain(const std::string& elements) override { port_->set_chain(elements); }
   void report_damage(const std::string& what) override { port_->report_damage(what); }
@@ -59,14 +60,14 @@ std::unique_ptr<Source> CameraRecorder::wrap(std::unique_ptr<Source> source,
 void CameraRecorder::start(Nanos epoch, bool live) {
   live_ = live;
   recording_->camera_started(epoch);
-  const auto next_path = [this](const Packet& first) {
+  const auto next_path = [this, self = shared_from_this()](const Packet& first, std::int64_t frames) {
     int numerator = 0;
     int denominator = 1;
     gst_structure_get_fraction(gst_caps_get_structure(first.caps.get(), 0), "framerate", &numerator,
                                &denominator);
     const double fps = fps_ > 0 ? fps_.load() : numerator > 0 ? 1.0 * numerator / denominator : kDefaultFps;
-    return recording_->add(
-        {camera_, fmt::format("{}/{:06}.mkv", camera_, segments_++), first.time, frames_, fps, orientation_});
+    return recording_->add({camera_, fmt::format("{}/{:06}.mkv", camera_, segments_++), first.time, frames,
+                            fps, orientation_, size_});
   };
   writer_ = std::make_shared<SegmentWriter>(
       SegmentWriter::Settings{next_path, from_seconds(recording_->params().number("segment_s")),
@@ -84,12 +85,12 @@ void CameraRecorder::add_frame(const Frame& frame) {
   fps_ = frame.info.fps;
   if (has_packets_) return;
   Item item;
-item.packet.time = frame.info.time;
-item.picture = std::make_unique<HostPicture>();
-item.format = frame.format;
-item.bytes = kernels::layout_bytes(frame.view.format);
-kernels::copy(frame.view, item.picture->reset(frame.view.format), Executor::cpu());
-enqueue(std::move(item));
+  item.packet.time = frame.info.time;
+  item.picture = std::make_unique<HostPicture>();
+  item.format = frame.format;
+  item.bytes = kernels::layout_bytes(frame.view.format);
+  kernels::copy(frame.view, item.picture->reset(frame.view.format), Executor::cpu());
+  enqueue(std::move(item));
 }
 
 void CameraRecorder::add_outage() { enqueue(Item()); }
@@ -148,8 +149,8 @@ void CameraRecorder::write(Item& item) {
   } else if (item.packet.data) {
     // After a gap the stream cannot be decoded until its next key frame, where a new file starts.
     if (item.follows_gap || encoder_) end_stretch();
+    size_ = {};
     writer_->write(item.packet, patience_);
-    ++frames_;
   } else {
     end_stretch();
     if (last_time_)
@@ -164,20 +165,19 @@ void CameraRecorder::encode(const Item& item) {
   const int height = (given.height + 1) & ~1;
   const bool is_420 = given.pixel == PixelFormat::nv12 || given.pixel == PixelFormat::i420;
   const FrameFormat format = {{is_420 ? given.pixel : PixelFormat::nv12, (given.width + 1) & ~1, height,
-                               is_420 ? given.color : kernels::default_color(height)},
+                               kernels::is_yuv(given.pixel) ? given.color : kernels::default_color(height)},
                               {},
                               item.format.pixel_shape};
-  if (encoder_ && format != encoded_format_) end_stretch();
+  if (encoder_ && (format != encoded_format_ || given.size() != size_)) end_stretch();
   const Nanos time = item.packet.time;
   if (!encoder_) {
     encoded_format_ = format;
+    size_ = given.size();
     orientation_ = item.format.orientation;
     last_key_time_ = time;
-    encoder_ = std::make_unique<Encoder>(choose_encoder("h264", "auto"), format, fps_, 0, true,
-                                         [this](const Packet& packet) {
-                                           writer_->write(packet, patience_);
-                                           ++frames_;
-                                         });
+    encoder_ = std::make_unique<Encoder>(
+        choose_encoder("h264", "auto", recording_->gpu()), format, fps_, 0, true,
+        [writer = writer_, patience = patience_](const Packet& packet) { writer->write(packet, patience); });
   }
   const bool key =
       SegmentWriter::is_due(time, last_key_time_, from_seconds(recording_->params().number("segment_s")));

@@ -9,7 +9,7 @@
 namespace camlane::stages {
 
 /// Writes one camera's part of a recording, on a thread of its own, so that a slow disk delays no frame.
-class CameraRecorder {
+class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
  public:
   CameraRecorder(std::shared_ptr<Recording> recording, std::string camera);
 
@@ -65,7 +65,8 @@ class CameraRecorder {
   FrameFormat encoded_format_;
   HostConverter convert_;
   HostPicture converted_;
-  std::atomic<std::int64_t> frames_ = 0;
+  /// Of a raw camera, before it was padded for the encoder.
+  Size size_;
   int segments_ = 0;
   std::optional<Nanos> last_time_;
   Nanos last_key_time_ = 0;

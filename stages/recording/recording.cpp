@@ -24,7 +24,10 @@ void remove_index_if_alone(const fs::path& removed_segment, const fs::path& curr
 }  // namespace
 
 Recording::Recording(const Surroundings& around)
-    : params_(*around.config.record), files_(around.files), report_failing_(around.report_failing) {
+    : params_(*around.config.record),
+      gpu_(around.device.info().index),
+      files_(around.files),
+      report_failing_(around.report_failing) {
   for (const Endpoint& camera : around.config.cameras) cameras_.push_back(camera.name);
   const fs::path root = params_.text("dir");
   files_.claim(PathPattern(root, std::string("{run}/") + kIndexName, "", {"run"}), false);

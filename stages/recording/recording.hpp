@@ -13,6 +13,7 @@ class Recording {
  public:
   explicit Recording(const Surroundings& around);
 
+  [[nodiscard]] int gpu() const { return gpu_; }
   [[nodiscard]] const Params& params() const { return params_; }
   [[nodiscard]] const std::shared_ptr<Retention>& retention() const { return retention_; }
   void report_failing(const std::string& part, const std::string& message) const {
@@ -31,6 +32,7 @@ class Recording {
   void open_index();
 
   Params params_;
+  int gpu_;
   Names cameras_;
   FileClaims& files_;
   decltype(Surroundings::report_failing) report_failing_;

@@ -32,6 +32,19 @@ class BoardViews {
     for (const fs::path& file : files) add_picture(file);
   }
 
+  /// Skips the views of any size but the commonest.
+  void keep_one_size() {
+    const auto count_of = [&](cv::Size size) { return std::count(sizes_.begin(), sizes_.end(), size); };
+    for (const cv::Size size : sizes_) picture = count_of(size) > count_of(picture) ? size : picture;
+    for (auto i = std::ssize(sizes_) - 1; i >= 0; --i) {
+      if (sizes_[i] == picture) continue;
+      skip(names[i], fmt::format("it is {}x{}, and the others are {}x{}", sizes_[i].width, sizes_[i].height,
+                                 picture.width, picture.height));
+      names.erase(names.begin() + i);
+      corners.erase(corners.begin() + i);
+    }
+  }
+
   void skip(const std::string& name, const std::string& why) const { log::warn("skipped {}: {}", name, why); }
 
  private:
@@ -46,8 +59,12 @@ class BoardViews {
 
   void add_video(const fs::path& path) {
     constexpr int kMostTried = 60;
-    const std::unique_ptr<VideoReader> reader =
-        open_video_file(path.string(), path, {.add_source = {}, .decoder = "software"});
+    std::unique_ptr<VideoReader> reader;
+    try {
+      reader = open_video_file(path.string(), path, {.add_source = {}, .decoder = "software"});
+    } catch (const Refusal& refusal) {
+      return skip(path.string(), refusal.what());
+    }
     const Nanos step = reader->duration() / kMostTried;
     const Flag never;
     HostPicture rgba;
@@ -72,9 +89,6 @@ class BoardViews {
 
   /// Returns why not, or nothing.
   std::string add(const std::string& name, const cv::Mat& rgba) {
-    if (!corners.empty() && rgba.size() != picture)
-      return fmt::format("it is {}x{}, and the others are {}x{}", rgba.cols, rgba.rows, picture.width,
-                         picture.height);
     cv::Mat gray;
     cv::cvtColor(rgba, gray, cv::COLOR_RGBA2GRAY);
     Corners found;
@@ -92,13 +106,14 @@ class BoardViews {
     for (std::size_t i = 0; i < corners.size(); ++i) {
       if (cv::norm(found, corners[i], cv::NORM_INF) < 2) return "the board is where it was in " + names[i];
     }
-    picture = gray.size();
+    sizes_.push_back(gray.size());
     names.push_back(name);
     corners.push_back(found);
     return "";
   }
 
   cv::Size board_;
+  std::vector<cv::Size> sizes_;
 };
 
 /// Returns the error in pixels, which is huge if the solver gives up.
@@ -150,6 +165,7 @@ double coverage_of(const BoardViews& views) {
 Calibration calibrate_lens(const CalibrationRequest& request) {
   BoardViews views(request.board);
   for (const std::string& input : request.inputs) views.add_input(input);
+  views.keep_one_size();
   if (views.corners.size() < 3) {
     refuse(
         "the board was found in {} pictures, and at least 3 are needed; --board counts inner corners, one "

@@ -1,4 +1,5 @@
 #include "stages/rig/ground_fit.hpp"
+#include <map>
 
 namespace camlane::stages {
 namespace {
@@ -72,27 +73,39 @@ double mean_error_cm(const cv::Matx33d& to_ray, const Sightings& seen) {
   return sum / static_cast<double>(seen.size());
 }
 
-/// A wrong point pulls the fit towards itself, so each is judged by a fit of the others.
+/// In square pixels, since a click is as good near as far, while a pixel there covers far more ground.
+double squared_error(const cv::Matx33d& to_ray, const Sightings& seen, double focal_length) {
+  double sum = 0;
+  for (const auto& [ground, ray] : seen)
+    sum += std::pow(focal_length * cv::norm(cv::normalize(to_ray * ground) - cv::normalize(ray)), 2);
+  return sum;
+}
+
+/// A wrong point pulls the fit towards itself, so each is judged by how much better the others fit without
+/// it.
 std::string doubt_about(const Sightings& seen, const std::vector<GroundPoint>& points,
-                        const GroundFit& whole) {
-  if (whole.worst_error_cm < 3) return "";
-  std::string doubt =
-      whole.worst_error_cm < 10
-          ? ""
-          : "the points disagree, and none stands out; measure again, add points, and check the lens";
-  double best_rest = whole.mean_error_cm / 2;
+                        const cv::Matx33d& to_ray, double focal_length) {
+  constexpr double kClickError = 2 * 2;
+  const double whole = squared_error(to_ray, seen, focal_length);
+  std::multimap<double, std::string> suspects;
   for (std::size_t i = 0; i < seen.size() && seen.size() > 5; ++i) {
     Sightings rest = seen;
     rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(i));
     const std::optional<cv::Matx33d> fit = solve_homography(rest);
-    if (!fit || mean_error_cm(*fit, rest) >= best_rest || error_cm(*fit, seen[i]) < 8) continue;
-    best_rest = mean_error_cm(*fit, rest);
-    doubt = fmt::format(
-        "ground_points[{}] (pixel [{:g}, {:g}], ground [{:g}, {:g}]) disagrees with the rest by {:.0f} cm", i,
-        points[i].pixel.x, points[i].pixel.y, points[i].ground.x, points[i].ground.y,
-        error_cm(*fit, seen[i]));
+    const double left = fit ? squared_error(*fit, rest, focal_length) : whole;
+    if (left > whole / 4 || whole - left < std::min(10 * kClickError, 1 + 100 * left)) continue;
+    suspects.emplace(left, fmt::format("ground_points[{}] (pixel [{:g}, {:g}], ground [{:g}, {:g}]) "
+                                       "disagrees with the rest by {:.0f} cm",
+                                       i, points[i].pixel.x, points[i].pixel.y, points[i].ground.x,
+                                       points[i].ground.y, error_cm(*fit, seen[i])));
   }
-  return doubt;
+  Names likely;
+  for (const auto& [left, text] : suspects) {
+    if (left < 3 * suspects.begin()->first + 1) likely.push_back(text);
+  }
+  if (!likely.empty() || whole < 6 * kClickError * static_cast<double>(seen.size()))
+    return join(likely, ", or ");
+  return "the points disagree, and none stands out; measure again, add points, and check the lens";
 }
 
 }  // namespace
@@ -128,7 +141,8 @@ GroundFit fit_ground(const Lens& lens, const std::vector<GroundPoint>& points) {
                    ""};
   for (const Sighting& point : seen)
     fit.worst_error_cm = std::max(fit.worst_error_cm, error_cm(*to_ray, point));
-  fit.doubt = doubt_about(seen, points, fit);
+  fit.doubt = doubt_about(seen, points, *to_ray,
+                          cv::norm(lens.pixel_of({0.01, 0, 1}) - lens.pixel_of({0, 0, 1})) / 0.01);
   // Seen from above the ground, x forward and y left turn one way.
   if (fit.doubt.empty() && cv::determinant(*to_ray) > 0)
     fit.doubt =

@@ -10,6 +10,8 @@ namespace {
 
 using kernels::kNoSpot;
 
+constexpr std::uint32_t kBlindSpot = kernels::pack_rgb(30, 32, 36);
+
 /// A camera's claim to a place on the ground.
 struct Claim {
   double strength = 0;
@@ -59,10 +61,13 @@ class Viewpoint {
 };
 
 /// Narrower than the whole overlap, since whatever stands above the ground shows twice in a blend.
-std::uint8_t second_share(const Claim& first, const Claim& second) {
+/// Both count from the third camera's strength, so that the second has no share left where it gives way to
+/// that.
+std::uint8_t second_share(const std::array<Claim, 3>& claims) {
   constexpr double kFeather = 0.3;
-  const double ramp =
-      std::max(0.0, (second.strength / (first.strength + second.strength) - 0.5 + kFeather) / (2 * kFeather));
+  const double second = claims[1].strength - claims[2].strength;
+  const double both = claims[0].strength - claims[2].strength + second;
+  const double ramp = both > 0 ? std::max(0.0, (second / both - 0.5 + kFeather) / (2 * kFeather)) : 0;
   return static_cast<std::uint8_t>(std::lround(256 * ramp * ramp * (3 - 2 * ramp)));
 }
 
@@ -80,7 +85,7 @@ void paint_vehicle(GroundMap& map, const Vehicle& vehicle, const GroundView& vie
     for (int x = std::max(start.x, 0); x < view.size.width - std::max(start.x, 0); ++x) {
       const auto row = static_cast<int>(std::int64_t{y - start.y} * drawn.height / whole.height);
       const auto column = static_cast<int>(std::int64_t{x - start.x} * drawn.width / whole.width);
-      map.first[y * view.size.width + x] = picture.at<std::uint32_t>(row, column);
+      map.first[y * view.size.width + x] = picture.ptr<std::uint32_t>(row)[column];
       map.blend[y * view.size.width + x] = kernels::kPainted;
     }
   }
@@ -120,19 +125,24 @@ GroundMap make_ground_map(const Rig& rig, const GroundView& view) {
   const std::size_t pixels = static_cast<std::size_t>(view.size.width) * view.size.height;
   GroundMap map = {
       std::vector(pixels, kNoSpot), std::vector(pixels, kNoSpot), std::vector<std::uint8_t>(pixels), {}};
+  const bool knows_all_sizes =
+      std::all_of(rig.cameras.begin(), rig.cameras.end(),
+                  [](const RigCamera& camera) { return camera.lens.size != Size(); });
   kernels::ThreadPool().for_bands(view.size.height, [&](int begin, int end) {
     for (int index = begin * view.size.width; index < end * view.size.width; ++index) {
       const std::div_t at = std::div(index, view.size.width);
-      Claim first;
-      Claim second;
+      std::array<Claim, 3> claims;
       for (const Viewpoint& viewpoint : viewpoints) {
-        const Claim claim = viewpoint.claim(rig.vehicle, view.ground_at(at.rem, at.quot));
-        if (claim.strength > second.strength) second = claim;
-        if (second.strength > first.strength) std::swap(first, second);
+        Claim claim = viewpoint.claim(rig.vehicle, view.ground_at(at.rem, at.quot));
+        for (Claim& ranked : claims) {
+          if (claim.strength > ranked.strength) std::swap(claim, ranked);
+        }
       }
-      map.first[index] = first.spot;
-      map.second[index] = second.spot;
-      if (second.strength > 0) map.blend[index] = second_share(first, second);
+      // Hatching is kept for a lost camera's ground.
+      const bool is_blind = claims[0].spot == kNoSpot && knows_all_sizes;
+      map.first[index] = is_blind ? kBlindSpot : claims[0].spot;
+      map.second[index] = claims[1].spot;
+      map.blend[index] = is_blind ? kernels::kPainted : second_share(claims);
     }
   });
   paint_vehicle(map, rig.vehicle, view);

@@ -90,6 +90,8 @@ class LensReader {
     }
     if (cameras.empty()) return root;
     if (contains(cameras, hints_.entry)) return *root.find(hints_.entry);
+    if (hints_.entry_is_asked)
+      refuse("{} has no \"{}\"; set lens_camera to one of {}", name_.string(), hints_.entry, join(cameras));
     if (cameras.size() > 1)
       refuse("{} holds several cameras; set lens_camera to one of {}", name_.string(), join(cameras));
     return *root.find(cameras[0]);
@@ -212,7 +214,8 @@ ParamTable lens_params() {
 Lens read_lens(const Params& params, const std::string& camera) {
   const fs::path path = params.text("lens");
   return parse_lens(read_text_file(path, "lens file"), path,
-                    {params.text("model"), params.has("lens_camera") ? params.text("lens_camera") : camera});
+                    {params.text("model"), params.has("lens_camera") ? params.text("lens_camera") : camera,
+                     params.has("lens_camera")});
 }
 
 Lens parse_lens(const std::string& text, const fs::path& name, const LensHints& hints) {

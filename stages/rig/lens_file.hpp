@@ -16,6 +16,8 @@ struct LensHints {
   std::string model = {};
   /// Which entry of a Kalibr file with several.
   std::string entry = {};
+  /// The user named it, so it must be there.
+  bool entry_is_asked = false;
 };
 
 /// OpenCV FileStorage, ROS camera_info or Kalibr text. `name` is for errors.

@@ -21,7 +21,7 @@ void RigCamera::solve(const Vehicle& vehicle) {
   const auto within_one = [](double share) { return std::clamp(share, -1.0, 1.0); };
   const cv::Point2d lean = 3 * fit.heading + cv::Point2d(within_one(2 * fit.position.x / vehicle.length),
                                                          within_one(2 * fit.position.y / vehicle.width));
-  constexpr double kCornerShare = 0.7;
+  constexpr double kCornerShare = 0.5;
   if (std::abs(lean.x) >= kCornerShare * std::abs(lean.y)) sides.emplace_back(lean.x > 0 ? "front" : "back");
   if (std::abs(lean.y) > kCornerShare * std::abs(lean.x)) sides.emplace_back(lean.y > 0 ? "left" : "right");
 }

@@ -11,7 +11,9 @@ class EncodingSink : public Sink {
  public:
   explicit EncodingSink(const SinkSetup& setup) : setup_(setup) {}
 
-  void open() override { choice_ = choose_encoder(params().text("codec"), params().text("encoder")); }
+  void open() override {
+    choice_ = choose_encoder(params().text("codec"), params().text("encoder"), setup_.gpu);
+  }
   [[nodiscard]] Wish wish() const final { return {.pixels = {choice_.pixel()}, .keeps_size = true}; }
   [[nodiscard]] std::string chain() const override { return choice_.element; }
 

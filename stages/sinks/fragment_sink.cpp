@@ -37,8 +37,16 @@ class FragmentSink : public Sink {
   FragmentSink(std::string fragment, std::string feed)
       : fragment_(std::move(fragment)), feed_(std::move(feed)) {
     replace_all(fragment_, "{camera}", kCameraMark);
-    // A trial, so that a wrong fragment is refused before the run.
-    if (!fragment_.empty()) build().reset();
+  }
+
+  /// Also a trial, so that a wrong fragment is refused before the run.
+  void claim_files(FileClaims& files) const {
+    const Owned<GstElement> bin = build(false);
+    for (GstElement* element : elements_in(bin.get())) {
+      gchar* location = nullptr;
+      if (factory_of(element) == "filesink") g_object_get(element, "location", &location, nullptr);
+      if (location != nullptr) files.claim_replaceable(take_text(location));
+    }
   }
 
   [[nodiscard]] Wish wish() const override { return {.keeps_size = true}; }
@@ -47,7 +55,8 @@ class FragmentSink : public Sink {
   void write(const Frame& frame, const Patience& patience) override {
     try {
       if (!feeder_) {
-        feeder_ = std::make_unique<Feeder>(caps_of(frame.format, frame.info.fps).get(), chain_of(build()));
+        feeder_ = std::make_unique<Feeder>(caps_of(frame.format, frame.info.fps).get(),
+                                           chain_of(build(std::exchange(has_begun_, true))));
         origin_ = frame.info.time;
       }
       feeder_->push(frame.view, std::max<Nanos>(frame.info.time - origin_, 0),
@@ -66,12 +75,15 @@ class FragmentSink : public Sink {
   void use(const std::string& fragment) { fragment_ = fragment; }
 
  private:
-  [[nodiscard]] Owned<GstElement> build() const {
+  [[nodiscard]] Owned<GstElement> build(bool is_retry) const {
     Owned<GstElement> bin =
         parse_chain("videoconvert name=camlane-head ! " + fragment_, "camlane-head", "sink");
     if (GST_OBJECT_FLAG_IS_SET(bin.get(), GST_ELEMENT_FLAG_SINK) == FALSE)
       refuse("a gst: output must end in a sink, such as filesink or udpsink");
-    for (GstElement* element : elements_in(bin.get())) put_in_camera(element, feed_);
+    for (GstElement* element : elements_in(bin.get())) {
+      put_in_camera(element, feed_);
+      if (is_retry && factory_of(element) == "filesink") set_if_present(element, "append", "true");
+    }
     return bin;
   }
 
@@ -79,6 +91,7 @@ class FragmentSink : public Sink {
   std::string feed_;
   std::unique_ptr<Feeder> feeder_;
   Nanos origin_ = 0;
+  bool has_begun_ = false;
 };
 
 bool can_open_window(const char* factory) {
@@ -130,7 +143,9 @@ class DisplaySink final : public FragmentSink {
 
 std::unique_ptr<Sink> make_fragment_sink(const SinkSetup& setup) {
   if (setup.output.uri.size() <= 4) refuse("gst: needs GStreamer elements after it");
-  return std::make_unique<FragmentSink>(setup.output.uri.substr(4), setup.feed);
+  auto sink = std::make_unique<FragmentSink>(setup.output.uri.substr(4), setup.feed);
+  sink->claim_files(setup.files);
+  return sink;
 }
 
 std::unique_ptr<Sink> make_display_sink(const SinkSetup& setup) {

@@ -22,6 +22,7 @@ struct SinkSetup {
   bool live;
   FileClaims& files;
   SinkCommons& commons;
+  int gpu;
 
   [[nodiscard]] PathPattern pattern(const Names& placeholders) const;
   void claim(const PathPattern& pattern) const { files.claim(pattern, output.params.flag("overwrite")); }

@@ -44,7 +44,7 @@ class VideoSink final : public EncodingSink {
     if (!params().has("max_gb")) return;
     std::shared_ptr<Retention>& shared = setup.commons.retentions[setup.output.name];
     const std::string& uri = setup.output.uri;
-    const std::string owner = uri.substr(uri.rfind('/', uri.find('{')) + 1);
+    const std::string owner = uri.substr(uri.rfind('/', uri.find('{')) + 1) + join(params().names("cameras"));
     if (!shared) shared = std::make_shared<Retention>(pattern_.root(), owner, params().number("max_gb"));
     retention_ = shared;
   }
@@ -72,8 +72,9 @@ class VideoSink final : public EncodingSink {
     if (setup().files.discards()) return [](const Packet&) {};
     if (names_) names_->retrying = true;
     if (!names_) names_ = std::make_shared<SegmentNames>(pattern_, setup().run_name(pattern_));
-    writer_ = std::make_shared<SegmentWriter>(SegmentWriter::Settings{
-        [names = names_](const Packet&) { return names->next(); }, segment_length_, retention_});
+    writer_ = std::make_shared<SegmentWriter>(
+        SegmentWriter::Settings{[names = names_](const Packet&, std::int64_t) { return names->next(); },
+                                segment_length_, retention_});
     return [writer = writer_, patience](const Packet& packet) { writer->write(packet, patience); };
   }
 

@@ -65,6 +65,9 @@ class NetworkSource final : public StreamSource {
     if (mentions("(404)")) return fmt::format("{} answers 404: there is no stream at that path", place);
     if (mentions("Failed to connect") || mentions("Could not connect") || mentions("Connection refused"))
       return fmt::format("cannot connect to {}", place);
+    // That is all that souphttpsrc says of either.
+    if (error.element == "souphttpsrc" && mentions("reason error"))
+      return fmt::format("cannot connect to {}, or it closed the connection", place);
     return fmt::format("{}: {}", place, StreamSource::explain(error));
   }
 

@@ -1,5 +1,6 @@
 #include "pipeline/files/file_claims.hpp"
 #include "stages/recording/index.hpp"
+#include "stages/sources/container_check.hpp"
 #include "stages/sources/delivery.hpp"
 #include "stages/sources/video_file.hpp"
 
@@ -14,9 +15,11 @@ class RecordingSource final : public Source {
         folder_(folder.parent_path()),
         delivery_(setup),
         index_(read_index(folder_)) {
-    // max_gb may have removed the oldest.
+    // max_gb removes a camera's oldest. A file that is missing after one that is there is a fault.
+    std::set<std::string> begun;
     std::erase_if(index_.segments, [&](const RecordingIndex::Segment& segment) {
-      return !fs::is_regular_file(folder_ / segment.file);
+      if (fs::is_regular_file(folder_ / segment.file)) begun.insert(segment.camera);
+      return !begun.contains(segment.camera);
     });
     if (index_.segments.empty()) refuse("the recording {} has no video left", folder_.string());
     origin_ = index_.segments[0].start;
@@ -37,9 +40,8 @@ class RecordingSource final : public Source {
 
   SourceInfo probe() override {
     if (!open_next()) return {};
-    Decoded const& first = *reader_->peek(Flag());
-    SourceInfo info = delivery_.describe(first, reader_->facts().decoder);
-    info.format->orientation = segment_->orientation;
+    SourceInfo info = delivery_.describe(*reader_->peek(Flag()), reader_->facts().decoder);
+    restore(*info.format);
     info.fps = segment_->fps;
     info.duration = std::max<Nanos>(std::max(index_.end, index_.segments.back().start) - origin_, 0);
     return info;
@@ -83,16 +85,40 @@ class RecordingSource final : public Source {
     const Decoding::Facts facts = reader_->facts();
     port.set_decoder(facts.decoder);
     std::int64_t number = segment_->first_frame + facts.skipped;
+    bool starts_file = true;
     while (std::optional<Decoded> frame = reader_->next(port.stop())) {
       const Nanos captured = segment_->start + frame->time - facts.origin.value_or(0);
-      frame->format.orientation = segment_->orientation;
+      // An open group's key frame ends one file and starts the next.
+      const bool repeated = std::exchange(starts_file, false) && last_captured_ &&
+                            std::abs(captured - *last_captured_) < 2 * kMillisecond;
+      last_captured_ = captured;
+      if (repeated) {
+        ++number;
+        continue;
+      }
+      restore(frame->format);
       frame->fps = segment_->fps;
       const FrameInfo info = {.number = number++,
                               .time = std::max<Nanos>(captured - origin_, 0),
                               .recorded_utc = index_.started_utc + captured};
       if (!delivery_.push(port, std::move(*frame), info)) return false;
     }
-    return !port.stop().raised();
+    if (port.stop().raised()) return false;
+    const fs::path file = folder_ / segment_->file;
+    std::string damage =
+        check_container(file) == ContainerState::cut_short ? "it is cut short" : reader_->facts().damage;
+    if (damage.empty()) damage = find_broken_framing(file);
+    if (!damage.empty())
+      note_fault(
+          fmt::format("{} is damaged; reading stopped at frame {}: {}", file.string(), number, damage));
+    return true;
+  }
+
+  void restore(FrameFormat& format) const {
+    format.orientation = segment_->orientation;
+    if (segment_->size.width <= 0 || segment_->size.height <= 0) return;
+    format.image.width = std::min(format.image.width, segment_->size.width);
+    format.image.height = std::min(format.image.height, segment_->size.height);
   }
 
   std::string name_;
@@ -103,6 +129,7 @@ class RecordingSource final : public Source {
   std::size_t next_ = 0;
   const RecordingIndex::Segment* segment_ = nullptr;
   std::unique_ptr<VideoReader> reader_;
+  std::optional<Nanos> last_captured_;
   Names faults_;
 };
 

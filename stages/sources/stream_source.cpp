@@ -53,11 +53,16 @@ void StreamSource::open(Silence silence) {
 
 bool StreamSource::play(SourcePort& port) {
   Nanos origin = port.epoch();
+  std::size_t avoided = 0;
   for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
+    if (first || std::exchange(avoided, reader_->request().avoid.size()) != reader_->request().avoid.size()) {
+      port.set_decoder(reader_->facts().decoder);
+      port.set_chain(elements_text() + " ! " + reader_->facts().chain);
+    }
+    if (frame->undecoded > 0) port.count_undecoded(frame->undecoded);
+    number_ += frame->undecoded;
     if (first) {
       const Decoding::Facts facts = reader_->facts();
-      port.set_decoder(facts.decoder);
-      port.set_chain(elements_text() + " ! " + facts.chain);
       if (!live_) origin = facts.origin.value_or(0) + request_.start;
       number_ += facts.skipped;
       if (setup_.recorder) setup_.recorder->expect_packets(live_ && frame->has_decoder);
@@ -105,7 +110,8 @@ void StreamSource::run_live(SourcePort& port) {
     } catch (const std::exception& error) {
       port.report_lost(error.what());
     }
-    if (reader_) request_.avoid = reader_->request().avoid;
+    // If software did no better, the fault was not the hardware decoder's.
+    if (reader_) request_.avoid = number_ > frames_before ? reader_->request().avoid : request_.avoid;
     reader_.reset();
     // Each connection's threads leave freed frames in other arenas, which the C library would keep for ever.
     if (number_ > frames_before) malloc_trim(0);

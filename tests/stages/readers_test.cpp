@@ -19,6 +19,15 @@ TEST(Uri, APasswordMayHoldAnything) {
               ::testing::AllOf(HasSubstr("port"), Not(HasSubstr("secret"))));
 }
 
+TEST(Uri, AnAtSignInThePathDoesNotMoveTheHost) {
+  for (const std::string credentials : {"", "me:pw@"}) {
+    for (const std::string place : {"camera.example:554/s?u=me@other.example", "10.0.0.5/a@b"})
+      EXPECT_EQ(stages::parse_network_uri("rtsp://" + credentials + place).without_credentials(),
+                "rtsp://" + place);
+  }
+  EXPECT_EQ(stages::parse_network_uri("rtsp://me:p@ss/word@camera/x").host, "camera");
+}
+
 TEST(RecordingIndex, VersionOneOpensWithATornTail) {
   std::istringstream lines(read_file(source_folder() / "tests/fuzz/corpus/index").substr(1) +
                            "{\"event\":\"segm" + std::string(50, '\0'));

@@ -103,6 +103,20 @@ TEST_F(RigFile, APointThatDisagreesIsNamed) {
   EXPECT_THAT(changed("[3, -1.5]", "[3, 1.5]").cameras[0].describe(), HasSubstr("ground_points[1]"));
 }
 
+TEST_F(RigFile, OrdinaryClickingErrorIsNotBlamed) {
+  const stages::Rig rig = stages::virtual_rig();
+  cv::RNG random(1);
+  int blamed = 0;
+  for (int round = 0; round < 100; ++round) {
+    const stages::RigCamera& camera = rig.cameras[round % 4];
+    std::vector<stages::GroundPoint> points = camera.points;
+    for (stages::GroundPoint& point : points)
+      point.pixel += cv::Point2d(random.gaussian(1), random.gaussian(1));
+    blamed += stages::fit_ground(camera.lens, points).doubt.empty() ? 0 : 1;
+  }
+  EXPECT_LE(blamed, 10);
+}
+
 TEST_F(RigFile, BadPointsAreRefusedByName) {
   const std::string three =
       "{pixel: [300, 300], ground: [3, 0]}, {pixel: [400, 350], ground: [4, 0]}, {pixel: [500, 300], ground: "

@@ -84,6 +84,12 @@ TEST_F(CommandLine, FilesAreNotOverwrittenUnaskedAndInputsNever) {
   EXPECT_EQ(files_in("runs").size(), 4);
 }
 
+TEST_F(CommandLine, ADeclaredSizeIsCheckedBeforeTheCameraIsThere) {
+  write("c.yaml", "cameras: [{uri: 'rtsp://127.0.0.1:" + free_port() +
+                      "/cam', width: 320, height: 240}]\nstages: [{type: crop, width: 400, height: 10}]");
+  EXPECT_THAT(expect(2, "camlane run c.yaml --backend cpu --duration 1").err, HasSubstr("320x240"));
+}
+
 TEST_F(CommandLine, TheLogGoesToRotatingJsonLines) {
   expect(0,
          "camlane run c.yaml --duration 0.6 --output null --set 'log={interval: 0.05, file: log/camlane.log, "

@@ -190,6 +190,47 @@ TEST_P(Live, ARecordingHoldsWhatTheCameraSent) {
   }
 }
 
+TEST_P(Live, ARawRecordingKeepsAnOddSizeAndItsDamageIsReported) {
+  write("c.yaml",
+        "cameras: [{name: a, uri: 'test://', width: 165, height: 149, live: false}]\nrecord: {dir: rec, "
+        "segment_s: 1}");
+  expect(0, camlane("run c.yaml --frames 120"));
+  expect(0, camlane("replay c.yaml rec --frames 1 --output first.png"));
+  EXPECT_EQ(picture_at(folder / "first.png").size(), cv::Size(165, 149));
+  const std::vector<fs::path> files = files_in("rec");
+  fs::resize_file(files[1], fs::file_size(files[1]) / 2);
+  fs::remove(files[2]);
+  EXPECT_THAT(expect(1, camlane("replay c.yaml rec")).err,
+              ::testing::AllOf(HasSubstr("000001.mkv is damaged"), HasSubstr("000002.mkv")));
+}
+
+TEST_P(Live, OpenGroupsLoseNoFrameAtACut) {
+  const fs::path clip = from_ffmpeg("open-groups.mp4",
+                                    "-f lavfi -i testsrc2=s=160x96:r=30 -frames:v 120 -pix_fmt yuv420p "
+                                    "-x264-params keyint=30:open-gop=1:bframes=3:b-adapt=0:scenecut=0");
+  SKIP_UNLESS(!clip.empty(), "ffmpeg", "CI")
+  write("c.yaml", "cameras: [{uri: " + json(clip).dump() + "}]\nrecord: {dir: rec, segment_s: 0.5}");
+  expect(0, camlane("run c.yaml --output 'live/{frame}.png'"));
+  EXPECT_GE(files_in("rec").size(), 4);
+  expect(0, camlane("replay c.yaml rec --output 'again/{frame}.png'"));
+  ASSERT_EQ(files_in("again").size(), 120);
+  for (const fs::path& live : files_in("live"))
+    EXPECT_TRUE(read_file(live) == read_file(folder / "again" / live.filename())) << live;
+  expect(0, camlane("replay c.yaml --start 2 " + in_quotes(clip)));
+}
+
+TEST_P(Live, ASlowDecoderDropsAndCounts) {
+  if (on_gpu()) return;
+  const fs::path picture = folder / "large.jpg";
+  cv::imwrite(picture, noise({1600, 1200}, 1), {cv::IMWRITE_JPEG_QUALITY, 30});
+  write("c.yaml",
+        "cameras: [{live: true, uri: 'gst:multifilesrc location=large.jpg loop=true "
+        "caps=image/jpeg,width=1600,height=1200,framerate=30/1'}]");
+  expect(0, camlane("run c.yaml --duration 2"));
+  EXPECT_GT(report()["cameras"][0]["dropped"]["decoder_slow"], 0);
+  expect_balanced();
+}
+
 TEST_P(Live, MaxGbRemovesOnlyTheOldestOfItsOwn) {
   write("c.yaml", "cameras: [{" + kQuickCamera + "}]\nrecord: {dir: rec, segment_s: 1, max_gb: 0.00008}");
   const fs::path foreign = write("rec/notes.mkv", "mine");

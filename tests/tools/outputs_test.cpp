@@ -63,6 +63,17 @@ TEST_F(Outputs, SegmentsHoldEveryFrameAndMaxGbCountsAcrossRuns) {
   EXPECT_TRUE(fs::exists(foreign));
 }
 
+TEST_F(Outputs, AFragmentNeverWritesOverAnInputOrItsOwnWork) {
+  expect(0, "camlane run c.yaml --frames 3 --output in.mp4");
+  EXPECT_THAT(expect(2, "camlane replay c.yaml in.mp4 --output 'gst:filesink location=in.mp4'").err,
+              HasSubstr("is an input"));
+  EXPECT_THAT(expect(2, "camlane replay c.yaml in.mp4 --set log.file=in.mp4").err, HasSubstr("is an input"));
+  expect(1,
+         "camlane run live.yaml --duration 3.5 --output 'gst:video/x-raw,format=RGBA ! identity "
+         "error-after=3 ! filesink location=o.raw'");
+  EXPECT_EQ(read("o.raw").size(), 2 * 2 * 96 * 64 * 4);
+}
+
 TEST_F(Outputs, AfterSigkillEveryFilePlaysAndLacksAtMostTwoSeconds) {
   const auto running =
       start("camlane run live.yaml --output o.mp4 --output o.mkv --output o.ts --output o.rgba");

@@ -64,6 +64,17 @@ TEST_P(Web, HealthFailsWithAFailedOutput) {
   EXPECT_TRUE(eventually([&] { return get("/healthz").body.ends_with("1 outputs are failing\n"); }));
 }
 
+TEST_P(Web, HealthFailsWithAStalledOutput) {
+  serve("cameras: [{" + kSmallCamera + "}]\noutputs: ['gst:identity sleep-time=60000000 ! fakesink']");
+  EXPECT_TRUE(eventually([&] { return get("/healthz").body.ends_with("1 outputs are failing\n"); }));
+}
+
+TEST_P(Web, HealthFailsWhileFramesDoNotFit) {
+  serve("cameras: [{uri: 'gst:videotestsrc is-live=true'}, {" + kSmallCamera + "}]\nstages: [add]");
+  EXPECT_TRUE(running->logs("put a resize before it"));
+  EXPECT_TRUE(eventually([&] { return get("/healthz").body.starts_with("0 of 2"); }));
+}
+
 TEST_P(Web, TheTokenGuardsAllButThePageAndHealth) {
   serve("cameras: [{name: front, " + kSmallCamera + "}]", "token: sesame");
   ASSERT_TRUE(becomes_healthy());

@@ -70,8 +70,8 @@ int profile_command(RunFlags flags, int cameras) {
   configure_log(config, false);
   const std::shared_ptr<Device> device = open_device_for(config);
   const StandIns stand_ins(config, device);
-  if (cameras > 0) set_camera_count(config, cameras);
   Verdict verdict = {.notes = stand_ins.notes()};
+  if (cameras > 0) set_camera_count(config, cameras, verdict.notes);
   for (const Endpoint& output : config.outputs) {
     if (stages::scheme_of(output.uri) != "gst" && lower(output.uri) != "display") continue;
     verdict.notes.push_back(

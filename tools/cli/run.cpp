@@ -4,6 +4,20 @@
 
 namespace camlane::tools {
 
+namespace {
+
+/// A live camera is planned for when it comes, but a size that it declares can be refused now.
+void check_declared_sizes(const Config& config, const std::shared_ptr<Device>& device) {
+  const auto declares_size = [](const Endpoint& camera) {
+    return camera.params.has("width") && stages::is_real_camera(camera);
+  };
+  if (std::none_of(config.cameras.begin(), config.cameras.end(), declares_size)) return;
+  stages::BuiltIns components;
+  Pipeline(config, device, components, {.overwrite = true, .check_only = true}).plan();
+}
+
+}  // namespace
+
 int run_config(Config config, const RunFlags& flags, RunOptions options) {
   configure_log(config, true);
   std::optional<TraceFile> trace;
@@ -13,6 +27,7 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
   options.overwrite = flags.config.overrides.overwrite;
   stages::BuiltIns components;
   const std::shared_ptr<Device> device = open_device_for(config);
+  check_declared_sizes(config, device);
   Session session(std::move(config), device, components, options);
   Pipeline& pipeline = session.pipeline();
   const StopOnSignal stop(pipeline);

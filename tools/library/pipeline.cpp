@@ -53,7 +53,9 @@ class Pipeline::Run final : public stages::BuiltIns {
                              .overwrite = options.overwrite});
   }
 
-  ~Run() override {
+  ~Run() override { release_receivers(); }
+
+  void release_receivers() const {
     for (const auto& mailbox : mailboxes) started ? mailbox->stop_waiting() : mailbox->abandon();
   }
 
@@ -124,8 +126,13 @@ Receiver Pipeline::receive(const std::string& stage, const ReceiveOptions& optio
 void Pipeline::start() {
   with_public_errors([&] {
     if (std::exchange(run_->planned, true)) refuse("a pipeline starts once; load it again");
-    run_->session->pipeline().plan();
-    run_->session->start();
+    try {
+      run_->session->pipeline().plan();
+      run_->session->start();
+    } catch (...) {
+      run_->release_receivers();
+      throw;
+    }
     run_->started = true;
   });
 }
@@ -150,7 +157,7 @@ bool Pipeline::wait() {
 
 bool Pipeline::stop() {
   run_->session->pipeline().request_stop();
-  for (const auto& mailbox : run_->mailboxes) mailbox->stop_waiting();
+  run_->release_receivers();
   return wait();
 }
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion for camlane. Commands, flags and stages are read from the program, so they are never out of date.
+# Completion for camlane. Commands, flags and stages are read from the program.
 _camlane() {
   local program=${COMP_WORDS[0]} current=${COMP_WORDS[COMP_CWORD]} words=""
   local -a command=("${COMP_WORDS[1]}")
@@ -10,8 +10,9 @@ _camlane() {
     *:--backend:*) words="auto cuda cpu" ;;
     *:--log-level:*) words="trace debug info warn error off" ;;
     *:--model:*) words="fisheye pinhole" ;;
-    *:-*:-* | *:*:*:-*) words=$("$program" "${command[@]}" --help 2>/dev/null | grep -o -e '--[a-z][a-z-]*' | sort -u) ;;
-    *:stages:* | *:bench:*) words=$("$program" stages | sed -n 's/^\([a-z]\+\):.*/\1/p') ;;
+    *:*:*:-*) words=$("$program" "${command[@]}" --help 2>/dev/null | grep -o -e '--[a-z][a-z-]*' | sort -u) ;;
+    *:bench:*) words="rgba yuv bilateral gray flip crop resize erode dilate add stats surround link" ;;
+    *:stages:*) words=$("$program" stages | sed -n 's/^\([a-z]\+\):.*/\1/p') ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }

@@ -33,7 +33,7 @@ std::string power_mode(const fs::path& root) {
   std::string status;
   std::ifstream(root / "var/lib/nvpmodel/status") >> status;
   if (!status.starts_with("pmode:")) return "";
-  const std::string number = fmt::format("{:g}", parse_number(status.substr(6)).value_or(-1));
+  std::string number = fmt::format("{:g}", parse_number(status.substr(6)).value_or(-1));
   std::ifstream modes(root / "etc/nvpmodel.conf");
   for (std::string word; modes >> word;) {
     if (word == "ID=" + number && modes >> word && word.starts_with("NAME="))

@@ -9,15 +9,6 @@
 namespace camlane::tools {
 namespace {
 
-bool needs_sample(const Endpoint& camera) {
-  const std::string scheme = stages::scheme_of(camera.uri);
-  if (!scheme.empty() && scheme != "file") return scheme != "test";
-  std::error_code error;
-  return fs::weakly_canonical(resolve_path(camera.folder, stages::path_of(camera.uri)), error)
-      .native()
-      .starts_with("/dev/v");
-}
-
 void use_test_picture(Endpoint& camera, Size size, double fps) {
   camera.uri = "test://";
   if (!camera.params.has("format")) camera.params.set("format", std::string("nv12"));
@@ -29,7 +20,7 @@ void use_test_picture(Endpoint& camera, Size size, double fps) {
 }  // namespace
 
 StandIns::StandIns(Config& config, const std::shared_ptr<Device>& device) {
-  if (std::any_of(config.cameras.begin(), config.cameras.end(), needs_sample)) {
+  if (std::any_of(config.cameras.begin(), config.cameras.end(), stages::is_real_camera)) {
     std::string name = fs::temp_directory_path() / "camlane-profile-XXXXXX";
     if (mkdtemp(name.data()) == nullptr)
       fail("cannot make a folder for the samples in {}: {}", fs::temp_directory_path().string(),
@@ -39,7 +30,7 @@ StandIns::StandIns(Config& config, const std::shared_ptr<Device>& device) {
   notes_.resize(config.cameras.size());
   const Names refusals = in_parallel(config.cameras.size(), [&](std::size_t i) {
     Endpoint& camera = config.cameras[i];
-    if (needs_sample(camera))
+    if (stages::is_real_camera(camera))
       notes_[i] = fmt::format("camera \"{}\" is {}", camera.name, replace(camera, config, device));
     camera.params.set("live", false);
     camera.params.set("loop", true);
@@ -106,7 +97,7 @@ std::string StandIns::make_up(Endpoint& camera, const std::string& why_absent,
   return fmt::format("absent, so a made-up {} {} clip stands in for it", kernels::to_string(size), codec);
 }
 
-void set_camera_count(Config& config, int count) {
+void set_camera_count(Config& config, int count, Names& notes) {
   Names originals;
   for (const Endpoint& camera : config.cameras) originals.push_back(camera.name);
   std::vector<Entry*> entries;
@@ -116,6 +107,14 @@ void set_camera_count(Config& config, int count) {
     const bool fixed = stage.info.type == "surround" || stage.params.has("weights");
     if (fixed && !stage.params.has("cameras") && count > std::ssize(originals))
       stage.params.set("cameras", originals);
+    if (fixed && count < std::ssize(originals))
+      refuse("--cameras {}: the stage \"{}\" is set up for the config's {}", count, stage.name,
+             originals.size());
+    if (fixed && count > std::ssize(originals))
+      notes.push_back(
+          fmt::format("\"{}\" takes only the config's own cameras; the others pass it by, each to the later "
+                      "stages and outputs",
+                      stage.name));
     if (!fixed) entries.push_back(&stage);
   }
   for (std::size_t i = originals.size(); static_cast<int>(i) < count; ++i) {

@@ -26,6 +26,6 @@ class StandIns {
 };
 
 /// Repeats or drops cameras until there are this many. A copy gets the stages and outputs of its original.
-void set_camera_count(Config& config, int count);
+void set_camera_count(Config& config, int count, Names& notes);
 
 }  // namespace camlane::tools

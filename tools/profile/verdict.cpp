@@ -12,7 +12,19 @@ double mean_rate(const Report& report) {
   return sum / static_cast<double>(report.cameras.size());
 }
 
-int cameras_held(const Report& report) { return static_cast<int>(report.fps / mean_rate(report)); }
+double headroom_of(const CameraReport& camera) {
+  return camera.fps / (camera.nominal_fps > 0 ? camera.nominal_fps : kDefaultFps);
+}
+
+const CameraReport& slowest_camera(const Report& report) {
+  return *std::min_element(report.cameras.begin(), report.cameras.end(),
+                           [](const auto& a, const auto& b) { return headroom_of(a) < headroom_of(b); });
+}
+
+/// By the slowest, since cameras that differ do not trade frames one for one.
+int cameras_held(const Report& report) {
+  return static_cast<int>(static_cast<double>(report.cameras.size()) * headroom_of(slowest_camera(report)));
+}
 
 double bytes_per_s(const Report& report, const std::function<bool(const std::string& type)>& counts) {
   double sum = 0;
@@ -23,7 +35,7 @@ double bytes_per_s(const Report& report, const std::function<bool(const std::str
 Names software_decoded(const Report& report) {
   Names cameras;
   for (const CameraReport& camera : report.cameras) {
-    if (!camera.decoder.starts_with("nv") && camera.decoder != "none")
+    if (!camera.decoder.starts_with("nv") && !contains({"none", "opencv"}, camera.decoder))
       cameras.push_back(fmt::format("{} ({})", camera.name, camera.decoder));
   }
   return cameras;
@@ -100,6 +112,8 @@ std::string Verdict::text() const {
     text += "decoded in software: " + join(soft) + "\n";
   if (const std::string mode = power_mode(); !mode.empty())
     text += "power mode: " + mode + "; `sudo nvpmodel -m` changes it\n";
+  text +=
+      fmt::format("slowest camera: {} at {:.1f} fps\n", slowest_camera(run).name, slowest_camera(run).fps);
   text += fmt::format("\nbottleneck: {}: {}\n", run.bottleneck, advice_for(run));
   return text + fmt::format("capacity: {} such cameras would hold {:.4g} fps; --cameras N tries a number\n",
                             cameras_held(run), mean_rate(run));
