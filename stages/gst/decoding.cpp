@@ -182,7 +182,10 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
       const std::lock_guard lock(mutex);
       ++facts.key_frames_fed;
       if (std::exchange(has_new_caps, false)) color_tags = read_color_tags(coded_caps.get(), packet);
+      awaits_key_frame = false;
     }
+    // Joined in mid-stream, a decoder would give smeared pictures until then. A few cameras never mark one.
+    if (request.live && awaits_key_frame && now() - opened < 12 * kSecond) return GST_PAD_PROBE_DROP;
     const std::optional<Nanos> time = running_time(&coded_segment, GST_BUFFER_PTS(packet));
     if (request.on_packet) {
       ++packets;
@@ -317,6 +320,8 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
   GstSegment coded_segment = {};
   bool drains_for_new_caps = false;
   bool has_new_caps = false;
+  bool awaits_key_frame = true;
+  Nanos opened = now();
   std::int64_t packets = 0;
   std::optional<Nanos> coded_origin;
   std::vector<Owned<GstBuffer>> group;

@@ -48,7 +48,9 @@ class Viewpoint {
     const double clearance =
         clearance_(static_cast<int>(pixel.y) + 1, static_cast<int>(pixel.x) + 1) / (0.06 * size_.height);
     const double edge = std::min({1.0, clearance, spare_angle / 0.15});
-    return {edge * outward * outward / (cv::norm(ground - camera_.fit.position) + 0.1),
+    // Between cameras on one side, the one that faces the spot wins; else they would blend over all of it.
+    const double facing = std::pow(std::cos((widest_ - spare_angle) / 2), 4);
+    return {edge * facing * outward * outward / (cv::norm(ground - camera_.fit.position) + 0.1),
             kernels::make_spot(index_, pixel.x / size_.width, pixel.y / size_.height)};
   }
 
