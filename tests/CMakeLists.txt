@@ -24,7 +24,7 @@ camlane_tests(stages any_reader opencv_modules)
 camlane_tests(library camlane opencv_modules)
 camlane_tests(tools camlane_stages opencv_modules PkgConfig::HTTPLIB)
 # A sanitized library loads only into a sanitized program.
-target_compile_definitions(tools-tests PRIVATE "EXAMPLE_FLAGS=\"$<$<BOOL:${CAMLANE_SANITIZE}>:-fsanitize=${CAMLANE_SANITIZE}>\"")
+target_compile_definitions(tools-tests PRIVATE SANITIZERS="${CAMLANE_SANITIZE}")
 
 add_executable(fake-camera support/fake_camera.cpp)
 target_link_libraries(fake-camera PRIVATE PkgConfig::GST)

@@ -103,15 +103,6 @@ std::vector<VariantTime> time_bilateral_variants() {
       .with<Fetch::shared, 32, 4, 4, true>()
       .with<Fetch::global, 32, 4, 4, true>()
       .with<Fetch::texture, 32, 4, 4, true>();
-  Comparison<4, 4>(results)
-      .with<Fetch::unpacked, 16, 8, 4>()
-      .with<Fetch::unpacked, 16, 8, 6, true>()
-      .with<Fetch::unpacked, 32, 4, 6, true>();
-  Comparison<4, 7>(results)
-      .with<Fetch::unpacked, 16, 8, 4, true>()
-      .with<Fetch::unpacked, 16, 8, 6, true>()
-      .with<Fetch::unpacked, 32, 4, 2, true>()
-      .with<Fetch::unpacked, 32, 4, 4>();
   return results;
 }
 

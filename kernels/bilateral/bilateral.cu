@@ -17,7 +17,7 @@ constexpr auto chosen_shape() {
   } else if constexpr (kRadius == 2) {
     return UnrolledShape<4, 2, kSquare, Fetch::shared, 32, 4, 6, kSquare>{};
   } else {
-    return UnrolledShape<4, kRadius, kSquare, Fetch::unpacked, 32, 4, 4, true>{};
+    return UnrolledShape<4, kRadius, kSquare, Fetch::unpacked, 32, 4, 4, (kRadius > 4 || kSquare)>{};
   }
 }
 

@@ -4,6 +4,7 @@
 #include "stages/gst/backlog.hpp"
 #include "stages/gst/cuda_memory.hpp"
 #include "stages/gst/decoder_choice.hpp"
+#include "stages/gst/parameter_sets.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -101,9 +102,8 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
         known.is_hardware = choice.chain.is_hardware;
         known.hardware_refusal = choice.hardware_refusal;
       });
-      drains_for_new_caps = choice.chain.is_hardware && this_platform().board.empty();
-      stays_on_gpu = choice.chain.is_hardware && this_platform().board.empty() && request.may_stay_on_gpu &&
-                     share_cuda_context(pipeline, *request.device);
+      is_nvcodec = choice.chain.is_hardware && this_platform().board.empty();
+      stays_on_gpu = is_nvcodec && share_cuda_context(pipeline, *request.device) && request.may_stay_on_gpu;
       const std::string parser = parser_for(caps.get());
       if (!parser.empty()) add(parser);
       if (request.live) chain.push_back(make_backlog(type == "image/jpeg", undecoded));
@@ -166,7 +166,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
       GstCaps* caps = nullptr;
       gst_event_parse_caps(event, &caps);
       // nvcodec starts afresh at new caps, and would lose the frames that it holds. A still frame drains it.
-      if (drains_for_new_caps && coded_caps && gst_caps_is_equal(coded_caps.get(), caps) == FALSE &&
+      if (is_nvcodec && coded_caps && gst_caps_is_equal(coded_caps.get(), caps) == FALSE &&
           gst_pad_send_event(pad, gst_video_event_new_still_frame(TRUE)) == FALSE)
         log::debug("the decoder was not drained before new caps");
       const std::lock_guard lock(mutex);
@@ -190,10 +190,11 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     if (request.on_packet) {
       ++packets;
       guarded([&] {
-        request.on_packet(packet, coded_caps.get(),
-                          request.live
-                              ? capture_time(time)
-                              : time.value_or(from_seconds(static_cast<double>(packets - 1) / coded_fps())));
+        const bool is_key = GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT) == FALSE;
+        request.on_packet(
+            is_key ? parameter_sets.complete(packet, coded_caps.get()).get() : packet, coded_caps.get(),
+            request.live ? capture_time(time)
+                         : time.value_or(from_seconds(static_cast<double>(packets - 1) / coded_fps())));
       });
     }
     return request.start > 0 && !start_reached ? skip_to_start(pad, packet, time) : GST_PAD_PROBE_OK;
@@ -318,8 +319,9 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
   std::atomic<Nanos> clock_correction = 0;
 
   GstSegment coded_segment = {};
-  bool drains_for_new_caps = false;
+  bool is_nvcodec = false;
   bool has_new_caps = false;
+  ParameterSets parameter_sets;
   bool awaits_key_frame = true;
   Nanos opened = now();
   std::int64_t packets = 0;

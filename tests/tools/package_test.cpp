@@ -27,7 +27,8 @@ class Package : public Workspace {
     expect(0, "cmake --install " + in_quotes(program_folder()) + " --prefix prefix");
     expect_long(
         "cmake -S prefix/share/camlane/examples -B examples -DCMAKE_PREFIX_PATH=$PWD/prefix "
-        "-DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror " EXAMPLE_FLAGS "' && cmake --build examples");
+        "-DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror " +
+        std::string(*SANITIZERS != 0 ? "-fsanitize=" SANITIZERS : "") + "' && cmake --build examples");
     return "examples/";
   }
 };
