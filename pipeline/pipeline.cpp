@@ -104,7 +104,7 @@ void Pipeline::add_lanes() {
                            .host_memory = device_->host_memory(),
                            .kernel_memory = device_->kernel_memory(),
                            .mapped = mapped,
-                           .in_flight = in_flight(live)};
+                           .in_flight = in_flight(live, feed.is_join())};
     for (const Feed::StageNode& node : feed.nodes) {
       const StageConfig& stage = config_.stages[node.stage];
       const StageSetup setup = {stage.params_for(feed.name), feed.name,
@@ -133,10 +133,12 @@ void Pipeline::add_join(const Feed& feed, const std::vector<JoinMember>& members
   }
 }
 
-int Pipeline::in_flight(bool live) const {
+int Pipeline::in_flight(bool live, bool is_join) const {
   if (streams_->is_serial()) return 1;
   // Each frame under way adds to a live camera's latency under overload.
-  return live ? 2 : 3;
+  if (live) return 2;
+  // A join is one feed that has to fill the streams alone.
+  return is_join ? kMaxInFlight : 3;
 }
 
 void Pipeline::add_outputs() {

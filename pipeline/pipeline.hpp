@@ -82,7 +82,7 @@ class Pipeline {
   void add_lanes();
   void add_join(const Feed& feed, const std::vector<JoinMember>& members, int frames_in_flight);
   void add_outputs();
-  [[nodiscard]] int in_flight(bool live) const;
+  [[nodiscard]] int in_flight(bool live, bool is_join = false) const;
   void plan_lanes();
   void check_memory() const;
   [[nodiscard]] std::size_t bytes_in(Memory memory) const;

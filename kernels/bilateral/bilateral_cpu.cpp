@@ -17,18 +17,21 @@ using Floats = hn::ScalableTag<float>;
 using Ints = hn::RebindToSigned<Floats>;
 using FloatVector = decltype(hn::Zero(Floats()));
 
-/// 2^x for x <= 0, good to 0.02%, which is far under a level. It beats gathering weights from a table.
-HWY_INLINE FloatVector power_of_two(FloatVector exponent) {
+/// Floats from 512 up count in 16384ths, so with this added, an exponent's bits are nearly those of its
+/// power.
+constexpr float kExponentBias = 512 + 127;
+
+/// 2^x for a biased x <= 0, good to 0.35%, which moves no mean by half a level. It beats gathering from a
+/// table.
+HWY_INLINE FloatVector power_of_two(FloatVector biased) {
   const Floats f;
   // The floor keeps the products clear of subnormal numbers, which are slow.
-  const auto x = hn::Max(exponent, hn::Set(f, -60.0F));
-  const auto magic = hn::Set(f, 12582912.0F);
-  const auto shifted = hn::Add(x, magic);
-  const auto fraction = hn::Sub(x, hn::Sub(shifted, magic));
-  auto power = hn::MulAdd(fraction, hn::Set(f, 0.0550089F), hn::Set(f, 0.2422110F));
-  power = hn::MulAdd(fraction, power, hn::Set(f, 0.6932829F));
-  power = hn::MulAdd(fraction, power, hn::Set(f, 1.0F));
-  return hn::BitCast(f, hn::Add(hn::BitCast(Ints(), power), hn::ShiftLeft<23>(hn::BitCast(Ints(), shifted))));
+  const auto bits = hn::ShiftLeft<9>(hn::BitCast(Ints(), hn::Max(biased, hn::Set(f, kExponentBias - 60))));
+  // They give a straight line between whole powers, which a parabola in the mantissa bends.
+  const auto mantissa =
+      hn::BitCast(f, hn::Or(hn::And(bits, hn::Set(Ints(), 0x007FFFFF)), hn::Set(Ints(), 0x3F800000)));
+  const auto slope = hn::MulAdd(mantissa, hn::Set(f, 0.2337067F), hn::Set(f, -0.6942360F));
+  return hn::Mul(hn::BitCast(f, bits), hn::MulAdd(mantissa, slope, hn::Set(f, 1.4570882F)));
 }
 
 /// Splits a row into scaled float planes, `stride` apart, with mirrored margins.
@@ -108,7 +111,7 @@ void filter_band(const ImageView& in, const ImageView& out, const BilateralParam
       const int reach = window_reach(radius, dy, params.square);
       for (int dx = -reach; dx <= reach; ++dx) {
         offsets[taps] = ring_row(y + dy) - ring_row(y) + dx;
-        space[taps] = space_exponent * static_cast<float>(dx * dx + dy * dy);
+        space[taps] = kExponentBias + space_exponent * static_cast<float>(dx * dx + dy * dy);
         if (dx != 0 || dy != 0) ++taps;
       }
     }

@@ -77,9 +77,12 @@ Picture Picture::copy_to(Memory memory) const {
 }
 
 void Picture::fill_with_noise(std::uint32_t seed) {
-  std::minstd_rand random(seed + 1);
+  std::mt19937_64 random(seed + 1);
   for_each_row(view_, [&](int, int, std::uint8_t* row, int count) {
-    std::generate_n(row, count, [&] { return random() >> 12; });
+    for (int at = 0; at < count; at += 8) {
+      const std::uint64_t bytes = random();
+      std::memcpy(row + at, &bytes, std::min(8, count - at));
+    }
   });
 }
 

@@ -30,7 +30,7 @@ void nearest_rows(const ImageView& in, const ImageView& out, int begin, int end)
     const Pixel* HWY_RESTRICT from = in.plane().row<Pixel>(down.nearest(y));
     Pixel* HWY_RESTRICT to = out.plane().row<Pixel>(y);
 #pragma GCC unroll 8
-    for (int x = 0; x < width; ++x) to[x] = from[columns[x]];
+    for (int x = 0; x < width; ++x) to[x] = from[read_alone(columns[x])];
   }
 }
 

@@ -54,21 +54,35 @@ __global__ void __launch_bounds__(kThreads)
       y += rows_per_step + (quad >= quads_per_row ? 1 : 0);
       if (quad >= quads_per_row) quad -= quads_per_row;
     }
-#pragma unroll
-    for (int i = 0; i < 4 * kBatch; ++i) {
-      if (i % 4 >= counts[i / 4]) continue;
-      const std::uint32_t pixel = quads[i / 4][i % 4] * (kChannels == 1 ? 0x010101U : 1U);
-#pragma unroll
-      for (int c = 0; c < 3; ++c) totals[c] = __dp4a(pixel, 1U << (8 * c), totals[c]);
-      const std::uint32_t red_blue = pixel << 8;
+    std::uint32_t red_blue_sums = 0;
+    const auto take = [&](std::uint32_t stored) {
+      const std::uint32_t pixel = stored * (kChannels == 1 ? 0x010101U : 1U);
+      const std::uint32_t red_blue = pixel & 0x00FF00FFU;
+      red_blue_sums += red_blue;
+      totals[1] = __dp4a(pixel, 0x100U, totals[1]);
       low = {__vminu2(low.x, red_blue), __vminu2(low.y, pixel)};
       high = {__vmaxu2(high.x, red_blue), __vmaxu2(high.y, pixel)};
+    };
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      // Whole quads go without a test for each pixel, which lets the compiler take two at a time.
+      if (counts[i] == 4) {
+#pragma unroll
+        for (int k = 0; k < 4; ++k) take(quads[i][k]);
+      } else if (counts[i] > 0) {
+#pragma unroll
+        for (int k = 0; k < 3; ++k) {
+          if (k < counts[i]) take(quads[i][k]);
+        }
+      }
     }
+    totals[0] += red_blue_sums & 0xFFFFU;
+    totals[2] += red_blue_sums >> 16;
   }
 #pragma unroll
   for (int c = 0; c < 3; ++c) {
-    totals[3 + c] = channel(c == 1 ? low.y : low.x, c == 2 ? 3 : 1);
-    totals[6 + c] = channel(c == 1 ? high.y : high.x, c == 2 ? 3 : 1);
+    totals[3 + c] = channel(c == 1 ? low.y : low.x, c);
+    totals[6 + c] = channel(c == 1 ? high.y : high.x, c);
   }
   __shared__ Totals warps[kThreads / 32];
   reduce_warp(totals);

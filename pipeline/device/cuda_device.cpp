@@ -118,6 +118,7 @@ class CudaDevice final : public Device {
     info_ = {"cuda", gpu.name, true, gpu.integrated, index};
     bind_thread();
     clock_ = std::make_shared<EventClock>();
+    tables_ = new_stream();
   }
 
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
@@ -150,11 +151,11 @@ class CudaDevice final : public Device {
 
   Buffer copy_in(std::span<const std::byte> bytes) override {
     Buffer buffer = allocate(bytes.size(), Memory::device);
-    const StreamHandle stream = new_stream();
+    // Not a new stream: each takes a turn at the hardware queues, and would make two stages share one.
     check_cuda(
-        cudaMemcpyAsync(buffer.get(), bytes.data(), bytes.size(), cudaMemcpyHostToDevice, stream.get()),
+        cudaMemcpyAsync(buffer.get(), bytes.data(), bytes.size(), cudaMemcpyHostToDevice, tables_.get()),
         "uploading a table");
-    check_cuda(cudaStreamSynchronize(stream.get()), "uploading a table");
+    check_cuda(cudaStreamSynchronize(tables_.get()), "uploading a table");
     return buffer;
   }
 
@@ -165,6 +166,7 @@ class CudaDevice final : public Device {
 
  private:
   DeviceInfo info_;
+  StreamHandle tables_{nullptr, nullptr};
   std::shared_ptr<EventClock> clock_;
 };
 

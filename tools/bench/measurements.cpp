@@ -37,7 +37,10 @@ void Bench::add_transfers(Json& row, std::size_t bytes_up, std::size_t bytes_dow
 }
 
 Json Bench::time_operation(const Operation& operation) {
-  const std::vector<Picture> inputs = scene_for(operation);
+  // Drawing a scene takes longer than most measurements.
+  if (scene_.size() != operation.weights.size() || scene_[0].view().format != operation.in)
+    scene_ = scene_for(operation);
+  const std::vector<Picture>& inputs = scene_;
   Json row = {{"stage", operation.stage()},
               {"name", operation.name()},
               {"width", operation.in.width},

@@ -27,6 +27,7 @@ class Bench {
   bool on_cpu_;
   kernels::ThreadPool pool_;
   std::map<std::tuple<std::size_t, Memory, Memory>, double> transfers_;
+  std::vector<kernels::Picture> scene_;
 };
 
 }  // namespace camlane::tools
