@@ -167,6 +167,9 @@ void find_lookalike_spaces(const Names& lines, Problems& problems) {
 }
 
 std::string syntax_hint(const std::string& line) {
+  if (line.starts_with("```")) return "; remove the Markdown fence";
+  if (line.find("\xC2\xA0") != std::string::npos)
+    return "; this line has a no-break space, so use plain spaces";
   if (line.find("${") != std::string::npos || line.find("{camera}") != std::string::npos ||
       line.find("{frame}") != std::string::npos) {
     return "; put quotes around a value that has { in it";
