@@ -23,6 +23,8 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
   if (is_video_device(path)) return make_v4l2_source(setup, path);
   if (fs::exists(path, error) && !fs::is_directory(path, error)) {
     setup.around.files.add_input(path);
+    if (setup.camera.params.has("width") || setup.camera.params.has("height"))
+      log::info("camera \"{}\": a file keeps its own size; a resize stage changes it", setup.camera.name);
     return is_picture_file(path) ? make_picture_source(setup, {path}) : make_video_file_source(setup, path);
   }
   if (fs::exists(path.parent_path() / kIndexName, error) &&
@@ -32,7 +34,8 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
   if (std::vector<fs::path> files = find_sequence(path); !files.empty())
     return make_picture_source(setup, std::move(files));
   if (fs::is_directory(path, error))
-    refuse("{} is a folder with no pictures and no recording of this camera", path.string());
+    refuse("{} is a folder with no pictures; for one camera of a recording, name that camera's own folder",
+           path.string());
   const bool is_pattern =
       is_picture_file(path) && path.filename().string().find_first_of("%*?") != std::string::npos;
   refuse("{}: {}", path.string(), is_pattern ? "no file matches this pattern" : "no such file");

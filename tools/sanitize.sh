@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 
 configure() { cmake -G Ninja -DCAMLANE_CUDA=OFF -DCMAKE_BUILD_TYPE=None --log-level=WARNING "$@"; }
 # GLib has no frame pointers, and without a stack its own leaks cannot be told from ours.
-export ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=6
+export ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=9
 export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.txt:print_suppressions=0
 
 # setarch, since older sanitizers do not start under the wider address randomisation of new kernels.

@@ -76,6 +76,11 @@ void apply_set(Node& root, const std::string& setting, Problems& problems) {
   const std::string context = "--set " + join(path, ".");
   if (equals == std::string::npos || path.size() > kMaxYamlDepth)
     return problems.add({}, context, "write it as PATH=VALUE");
+  if (path[0].starts_with("x-"))
+    return problems.add({}, context, "anchors are already copied by now; set the key where it is used");
+  if (path.size() > 1 && contains({"cameras", "stages", "outputs"}, path[0]) && root.find(path[0]) == nullptr)
+    return problems.add({}, context,
+                        fmt::format("the config has no {0}; set the whole list, as in {0}=[...]", path[0]));
   Node* node = &root;
   for (std::size_t depth = 0; depth < path.size(); ++depth) {
     const std::string& part = path[depth];

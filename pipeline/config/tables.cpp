@@ -23,7 +23,7 @@ ParamTable top_table() {
       section("outputs", "Where the results go."),
       section("sync", "How joins match frames."),
       section("log", "The log and its tables."),
-      section("record", "Keeps what the live cameras send, for replay."),
+      section("record", "Keeps what the cameras send, for replay."),
       section("web", "Serves the live page and metrics."),
   };
 }

@@ -89,6 +89,16 @@ void FileClaims::claim_replaceable(const fs::path& path) {
   }
 }
 
+void FileClaims::claim_json(const fs::path& path) {
+  claim_replaceable(path);
+  char first = '{';
+  if (std::error_code error;
+      fs::is_regular_file(path, error) && path.extension() != ".json" && !path.native().starts_with("/dev/"))
+    std::ifstream(path) >> first;
+  if (first != '{' && !overwrite_)
+    refuse("{} exists already and is not JSON; remove it, or name another file", path.string());
+}
+
 std::string FileClaims::run_name(const fs::path& folder) {
   const std::lock_guard lock(mutex_);
   std::string& name = run_names_[fs::absolute(folder / "").lexically_normal()];

@@ -20,8 +20,10 @@ class FileClaims {
   void add_input(const fs::path& path);
   /// Refuses a clash. Claims with the same `shared_as` may name one file.
   void claim(const PathPattern& pattern, bool overwrite, const std::string& shared_as = "");
-  /// For a report or a trace, which may replace an older one.
+  /// For a file that may replace any but an input.
   void claim_replaceable(const fs::path& path);
+  /// For a report or a trace, which may replace older JSON.
+  void claim_json(const fs::path& path);
 
   /// This run's {run} in that folder: a counter kept there, and the UTC start.
   std::string run_name(const fs::path& folder);

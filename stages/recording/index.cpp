@@ -134,7 +134,10 @@ std::map<std::string, std::string> match_recording(const fs::path& folder, const
   std::map<std::string, std::string> folders;
   for (std::size_t i = 0; i < cameras.size(); ++i) {
     if (by_name ? !contains(recorded, cameras[i]) : i >= recorded.size()) {
-      refuse("the recording {} has no camera \"{}\"; it has {}", run.string(), cameras[i], join(recorded));
+      refuse(
+          "the recording {} has no camera \"{}\"; it has {}. To pair them yourself, pass {}={}/CAMERA for "
+          "each",
+          run.string(), cameras[i], join(recorded), cameras[i], run.string());
     }
     folders[cameras[i]] = (run / (by_name ? cameras[i] : recorded[i])).string();
   }

@@ -1,3 +1,5 @@
+#include <fnmatch.h>
+
 #include "pipeline/files/file.hpp"
 #include "stages/pictures.hpp"
 #include "stages/sinks/sinks.hpp"
@@ -12,6 +14,9 @@ class PictureSink final : public Sink {
         pattern_(setup.pattern({"camera", "run", "frame"})),
         every_(setup.output.params.integer("every")),
         extension_(lower(setup.output.uri).ends_with(".png") ? ".png" : ".jpg") {
+    const std::string name = fs::path(setup.output.uri).filename();
+    if (!pattern_.has("frame") && fnmatch("*%0[0-9]d*", name.c_str(), 0) == 0)
+      refuse("{} would be one file of that name; write {{frame}} for the frame's number", name);
     setup.claim(pattern_);
   }
 

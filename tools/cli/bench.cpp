@@ -119,7 +119,7 @@ int bench_command(BenchFlags flags) {
   for (const std::string& stage : flags.stages) {
     if (!contains(known, stage)) refuse("there is no benchmark for \"{}\"{}", stage, suggest(stage, known));
   }
-  if (!flags.json.empty() && flags.json != "-") FileClaims().claim_replaceable(flags.json);
+  if (!flags.json.empty() && flags.json != "-") FileClaims().claim_json(flags.json);
   const std::vector<Size> sizes = sizes_from(flags.sizes);
   const bool only_special = flags.variants || flags.sweep;
   const auto chosen = [&](std::string_view stage) {

@@ -29,7 +29,7 @@ class Profiler {
     Pipeline& pipeline = session.pipeline();
     const StopOnSignal stop(pipeline);
     for (const std::string& path : {flags_.report, flags_.trace}) {
-      if (!path.empty()) pipeline.files().claim_replaceable(path);
+      if (!path.empty()) pipeline.files().claim_json(path);
     }
     pipeline.plan();
     if (planned) planned();

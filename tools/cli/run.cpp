@@ -32,7 +32,7 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
   Pipeline& pipeline = session.pipeline();
   const StopOnSignal stop(pipeline);
   for (const std::string& path : {flags.report, flags.trace}) {
-    if (!path.empty()) pipeline.files().claim_replaceable(path);
+    if (!path.empty()) pipeline.files().claim_json(path);
   }
   pipeline.plan();
   if (!flags.trace.empty()) trace.emplace(flags.trace);
@@ -44,6 +44,11 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
   } catch (const std::exception& error) {
     pipeline.meters().report_failure(fmt::format("the trace is incomplete: {}", error.what()));
   }
+  const std::vector<CameraReport> cameras = pipeline.report().cameras;
+  if (options.start > 0 && std::all_of(cameras.begin(), cameras.end(), [](const CameraReport& camera) {
+        return camera.frames_in == 0 && camera.state == CameraState::ended;
+      }))
+    pipeline.meters().report_failure("no camera has a frame from --start on");
   const Report report = pipeline.report();
   log::write(log::Level::info,
              fmt::format("summary: {:.1f} fps over {:.2f} s, {:.2f} CPU cores, bottleneck: {}\n{}",
