@@ -9,6 +9,12 @@ namespace {
 constexpr int kBlockX = 8;
 constexpr int kBlockY = 32;
 constexpr int kPixelsPerThread = 4;
+// Bounds the registers, which the measuring would otherwise raise for all. Turing holds fewer threads.
+#if __CUDA_ARCH__ == 750
+constexpr int kBlocksAtOnce = 4;
+#else
+constexpr int kBlocksAtOnce = 6;
+#endif
 
 __device__ void measure_gains(const SurroundJob& job) {
   __shared__ OverlapSums sums;
@@ -35,7 +41,7 @@ __device__ void measure_gains(const SurroundJob& job) {
 }
 
 /// The first row of blocks draws nothing: one of them measures, beside the drawing and so at no cost in time.
-__global__ void __launch_bounds__(kBlockX* kBlockY, 6)
+__global__ void __launch_bounds__(kBlockX* kBlockY, kBlocksAtOnce)
     surround_kernel(const __grid_constant__ SurroundJob job, Plane out, Size size) {
   if (blockIdx.y == 0) {
     if (blockIdx.x == 0 && job.next_gains != nullptr) measure_gains(job);

@@ -91,12 +91,12 @@ TEST_F(CommandLine, ADeclaredSizeIsCheckedBeforeTheCameraIsThere) {
 }
 
 TEST_F(CommandLine, NaturalMistakesAreNotPassedOver) {
-  expect(0, "camlane run c.yaml --frames 2 --output keep.mp4");
+  write("one.yaml", "cameras: [{" + kQuickCamera + "}]");
+  expect(0, "camlane run one.yaml --frames 2 --output keep.mp4");
   EXPECT_THAT(expect(2, "camlane run c.yaml --frames 1 --report keep.mp4").err, HasSubstr("is not JSON"));
   EXPECT_THAT(expect(2, "camlane run c.yaml --frames 1 --output 'f/%05d.png'").err,
               HasSubstr("write {frame}"));
   EXPECT_THAT(expect(2, "camlane check c.yaml --set x-mode.width=320").err, HasSubstr("anchors"));
-  write("one.yaml", "cameras: [x]");
   EXPECT_THAT(expect(1, "camlane replay one.yaml keep.mp4 --start 90").err, HasSubstr("--start"));
 }
 
