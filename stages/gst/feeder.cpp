@@ -38,7 +38,7 @@ Feeder::Feeder(GstCaps* caps, std::vector<Owned<GstElement>> elements)
               intake->changed.notify_one();
               return GST_PAD_PROBE_OK;
             });
-  pipe_.append(std::move(elements));
+  pipe_.append(elements);
   pipe_.play();
 }
 
