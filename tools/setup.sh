@@ -9,7 +9,7 @@ build_packages=(
   gstreamer1.0-{tools,plugins-base,plugins-good,plugins-bad,plugins-ugly,libav,x})
 opencv_packages=(libopencv-{core,imgproc,imgcodecs,calib3d}-dev)
 test_packages=(libgtest-dev libgmock-dev ffmpeg xvfb xauth x11-apps locales git file dpkg-dev python3 prometheus)
-browser_packages=(chromium chromium-driver)
+browser_packages=(chromium chromium-driver chromium-sandbox)
 lint_packages=(clang-format clang-tidy shellcheck mypy g++-aarch64-linux-gnu qemu-user)
 
 is_installed() { [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }

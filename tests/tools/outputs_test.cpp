@@ -130,9 +130,9 @@ TEST_F(Outputs, RtspClientsComeAndGo) {
 
 TEST_F(Outputs, DisplayShowsThePicture) {
   NEEDS_PROGRAM("Xvfb")
-  const auto screen = start("Xvfb -displayfd 2 -screen 0 320x240x24 -nolisten tcp");
-  ASSERT_TRUE(screen->logs("\n"));
-  const std::string display = ":" + std::to_string(std::stoi(screen->log()));
+  const auto screen = start("Xvfb -displayfd 3 -screen 0 320x240x24 -nolisten tcp 3>display");
+  ASSERT_TRUE(eventually([&] { return read("display").ends_with('\n'); })) << screen->log();
+  const std::string display = ":" + std::to_string(std::stoi(read("display")));
   cv::imwrite(folder / "in.png", cv::Mat(240, 320, CV_8UC3, cv::Scalar(40, 120, 200)));
   const auto running =
       start("env DISPLAY=" + display +
