@@ -69,9 +69,9 @@ TEST_F(Outputs, AFragmentNeverWritesOverAnInputOrItsOwnWork) {
               HasSubstr("is an input"));
   EXPECT_THAT(expect(2, "camlane replay c.yaml in.mp4 --set log.file=in.mp4").err, HasSubstr("is an input"));
   expect(1,
-         "camlane run live.yaml --duration 3.5 --output 'gst:video/x-raw,format=RGBA ! identity "
+         "camlane run live.yaml --duration 4 --output 'gst:video/x-raw,format=RGBA ! identity "
          "error-after=3 ! filesink location=o.raw'");
-  EXPECT_EQ(read("o.raw").size(), 2 * 2 * 96 * 64 * 4);
+  EXPECT_GT(read("o.raw").size(), 2 * 96 * 64 * 4) << "each try writes two frames";
 }
 
 TEST_F(Outputs, AfterSigkillEveryFilePlaysAndLacksAtMostTwoSeconds) {

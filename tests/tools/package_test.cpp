@@ -17,7 +17,8 @@ class Package : public Workspace {
 
   void expect_main_job_runs(const std::string& prefix) const {
     expect(0, prefix + "/bin/camlane run " + prefix +
-                  "/share/camlane/configs/demo.yaml --frames 10 --output 'out/{camera}.mp4'");
+                  "/share/camlane/configs/demo.yaml --set=cameras.{0,1,2,3}.live=false --frames 10 --output "
+                  "'out/{camera}.mp4'");
     ASSERT_EQ(files_in("out").size(), 4);
     for (const fs::path& video : files_in("out")) EXPECT_EQ(probe(video)["frames"], 10);
   }
