@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <chrono>
 
 namespace camlane::kernels {
 
@@ -44,13 +43,6 @@ void ThreadPool::run(int count, const void* body, Call call) {
   open_loops_.push_back(&loop);
   work_ready_.notify_all();
   while (loop.started < loop.bands) work_on(loop, lock);
-  // The others are usually about to finish, and going to sleep would take longer than waiting for them.
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
-  while (loop.finished != loop.bands && std::chrono::steady_clock::now() < deadline) {
-    lock.unlock();
-    std::this_thread::yield();
-    lock.lock();
-  }
   loop_done_.wait(lock, [&] { return loop.finished == loop.bands; });
 }
 

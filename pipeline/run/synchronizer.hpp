@@ -48,6 +48,7 @@ class Synchronizer {
   /// For each feed: whether its times are capture times, so that a gap is an outage.
   Synchronizer(const std::vector<bool>& has_outages, const Settings& settings);
 
+  [[nodiscard]] bool is_full(int feed) const { return feeds_[feed].queue.full(); }
   void push(int feed, Stamp stamp);
   void drop_oldest(int feed) { feeds_[feed].queue.pop(); }
   void mark_lost(int feed) { feeds_[feed].lost = true; }

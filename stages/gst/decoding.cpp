@@ -5,7 +5,6 @@
 #include "stages/gst/cuda_memory.hpp"
 #include "stages/gst/decoder_choice.hpp"
 #include "stages/gst/parameter_sets.hpp"
-#include "stages/gst/stream_timing.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -194,7 +193,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
         const bool is_key = GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT) == FALSE;
         request.on_packet(
             is_key ? parameter_sets.complete(packet, coded_caps.get()).get() : packet, coded_caps.get(),
-            request.live ? capture_clock.moment_of(time, pipeline)
+            request.live ? capture_time(time)
                          : time.value_or(from_seconds(static_cast<double>(packets - 1) / coded_fps())));
       });
     }
@@ -237,6 +236,17 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     return GST_PAD_PROBE_OK;
   }
 
+  /// GStreamer's own estimate, which smooths out the network's jitter, unless it cannot be true.
+  Nanos capture_time(std::optional<Nanos> time) {
+    const Nanos moment = now();
+    if (!time) return moment;
+    const Nanos estimate = static_cast<Nanos>(gst_element_get_base_time(pipeline)) + *time + clock_correction;
+    if (estimate <= moment + kSecond / 4 && estimate >= moment - request.latency - 10 * kSecond)
+      return estimate;
+    clock_correction += moment - estimate;
+    return moment;
+  }
+
   bool on_sample(Owned<GstSample> sample) {
     Decoded frame;
     frame.arrived = last_data = now();
@@ -252,9 +262,12 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     const std::optional<Nanos> time =
         running_time(gst_sample_get_segment(sample.get()), GST_BUFFER_PTS(buffer));
     const double stated_fps = frame.info.fps_n > 0 ? 1.0 * frame.info.fps_n / frame.info.fps_d : 0;
-    frame.time = times.next(request.live ? capture_clock.moment_of(time, pipeline) : time, stated_fps,
-                            GST_BUFFER_DURATION(buffer));
-    frame.fps = times.fps();
+    frame.time =
+        request.live ? capture_time(time) : time.value_or(last_time ? *last_time + from_seconds(1 / fps) : 0);
+    if (last_time && frame.time <= *last_time)
+      frame.time = *last_time + (request.live ? kMillisecond : from_seconds(1 / fps));
+    follow_rate(stated_fps, frame.time, GST_BUFFER_DURATION(buffer));
+    frame.fps = fps;
     bool before_start = false;
     note([&](Facts& known) {
       frame.format = format_of(frame.info, coded_caps.get(), color_tags);
@@ -277,6 +290,20 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     return taken;
   }
 
+  /// Network cameras often state no rate, or a wrong one, so the times are asked too.
+  void follow_rate(double stated, Nanos time, GstClockTime duration) {
+    const bool plausible = stated > 0 && stated <= 1000;
+    if (!last_time && GST_CLOCK_TIME_IS_VALID(duration) && duration >= kMillisecond)
+      fps = 1 / to_seconds(static_cast<Nanos>(duration));
+    if (last_time) {
+      const double gap = std::clamp(to_seconds(time - *last_time), 0.001, 5.0);
+      mean_gap += (gap - mean_gap) / std::min(++gaps, 30.0);
+      if (gaps >= 4) fps = 1 / mean_gap;
+    }
+    if (plausible && (!request.live || gaps < 30 || std::abs(stated * mean_gap - 1) < 0.2)) fps = stated;
+    last_time = time;
+  }
+
   DecodeRequest request;
   GstElement* pipeline = nullptr;
   Queue<Decoded> frames{2};
@@ -289,7 +316,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
   std::atomic<Nanos> last_data = 0;
   std::atomic<Nanos> decoder_fed = 0;
   std::atomic<Nanos> resumed = 0;
-  CaptureClock capture_clock{request.latency};
+  std::atomic<Nanos> clock_correction = 0;
 
   GstSegment coded_segment = {};
   bool is_nvcodec = false;
@@ -306,7 +333,10 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
   bool releasing_group = false;
 
   kernels::Orientation orientation;
-  FrameTimes times{request.live};
+  std::optional<Nanos> last_time;
+  double fps = kDefaultFps;
+  double mean_gap = 0;
+  double gaps = 0;
 };
 
 Decoding::Decoding(const DecodeRequest& request)
@@ -333,7 +363,7 @@ bool Decoding::is_over() const { return shared_->frames.finished(); }
 bool Decoding::rewind() {
   if (shared_->request.start > 0 || pipe_.error()) return false;
   shared_->frames.reopen();
-  shared_->times.restart();
+  shared_->last_time.reset();
   shared_->resumed = 0;
   shared_->note([](Facts& known) { known.origin.reset(); });
   if (gst_element_seek_simple(pipe_.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0) == TRUE) return true;
