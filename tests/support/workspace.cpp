@@ -11,8 +11,10 @@ namespace camlane::tests {
 
 Process::Process(const fs::path& folder, const std::string& command) {
   static int count = 0;
-  out_ = folder / (".out" + std::to_string(++count));
-  err_ = folder / (".err" + std::to_string(count));
+  // Tests that run side by side may share the folder.
+  const std::string own = std::to_string(getpid()) + "-" + std::to_string(++count);
+  out_ = folder / (".out" + own);
+  err_ = folder / (".err" + own);
   const std::string script = "cd " + in_quotes(folder) + " && exec </dev/null >" + in_quotes(out_) + " 2>" +
                              in_quotes(err_) + " && PATH=" + in_quotes(program_folder()) + ":$PATH && " +
                              command;
