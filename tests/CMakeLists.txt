@@ -30,6 +30,16 @@ add_executable(fake-camera support/fake_camera.cpp)
 target_link_libraries(fake-camera PRIVATE PkgConfig::GST)
 add_dependencies(tools-tests camlane camlane_program fake-camera)
 
+# A folder for each machine, to be named in GST_PLUGIN_PATH.
+foreach(machine jetson desktop)
+  add_library(stand-in-${machine} MODULE support/stand_in_encoders.cpp)
+  set_target_properties(stand-in-${machine} PROPERTIES OUTPUT_NAME gststandin
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/stand-ins/${machine})
+  target_compile_definitions(stand-in-${machine} PRIVATE STAND_IN_JETSON=$<STREQUAL:${machine},jetson>)
+  target_link_libraries(stand-in-${machine} PRIVATE PkgConfig::GST)
+  add_dependencies(tools-tests stand-in-${machine})
+endforeach()
+
 if(CAMLANE_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_executable(fuzz-readers fuzz/fuzz_readers.cpp)
   target_link_libraries(fuzz-readers PRIVATE any_reader -fsanitize=fuzzer)

@@ -75,7 +75,7 @@ ParamTable output_table() {
       names("cameras", "Limits it to these cameras."),
       choice("codec", {"h264", "h265"}, "For video and rtsp://."),
       choice("encoder", {"auto", "hardware", "software"},
-             "auto takes a hardware encoder if it encodes a trial frame."),
+             "auto takes a hardware encoder if its trial frame decodes again."),
       integer("bitrate_kbps", {}, 10, 1000000,
               "For video and rtsp://. The default follows size and rate: about 8000 at 1080p30."),
       number("segment_s", {}, 0.1, kDay, "Starts a new video file this often."),

@@ -1,7 +1,7 @@
 #include "stages/gst/diagnosis.hpp"
 
 #include "stages/gst/element_choice.hpp"
-#include "stages/gst/encoder.hpp"
+#include "stages/gst/encoder_trial.hpp"
 #include "stages/gst/video_reader.hpp"
 
 namespace camlane::stages {
@@ -61,7 +61,7 @@ Finding try_decoder(const Codec& codec, const std::string& kind, const Device& d
 void try_encoders(const std::string& codec, std::vector<Finding>& findings) {
   bool any_works = false;
   for (const Chain& chain : encoders(this_platform(), {codec, 2000})) {
-    const std::string fault = try_encoder(chain, {{PixelFormat::nv12, 640, 480}});
+    const std::string fault = try_encoder(chain, kTrialFormat);
     any_works |= fault.empty();
     findings.push_back(
         {fault.empty() ? Result::works : Result::absent,

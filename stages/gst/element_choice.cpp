@@ -33,9 +33,14 @@ std::vector<Chain> hardware_decoders(const Platform& platform, const std::string
 std::vector<Chain> encoders(const Platform& platform, const EncoderSettings& settings) {
   const auto& [codec, bitrate, key_interval, live, gpu] = settings;
   std::vector<Chain> chains;
+  // A Jetson's encoder marks no key frame, and NVENC sends its parameter sets only once. The parser mends
+  // both.
+  const std::string parser =
+      fmt::format(" ! {0}parse config-interval=-1 ! capsfilter caps=video/x-{0},alignment=au", codec);
   const auto offer = [&](const std::string& before, const std::string& element, const std::string& properties,
                          bool hardware) {
-    if (platform.has(element)) chains.push_back({before + element + " " + properties, element, hardware});
+    if (platform.has(element))
+      chains.push_back({before + element + " " + properties + parser, element, hardware});
   };
   if (!platform.board.empty() && platform.has("nvvidconv")) {
     offer("nvvidconv ! capsfilter caps=\"video/x-raw(memory:NVMM)\" ! ", "nvv4l2" + codec + "enc",

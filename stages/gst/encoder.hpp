@@ -16,38 +16,28 @@ struct Packet {
   }
 };
 
-/// Which encoder to use, before the picture's size is known.
-struct EncoderChoice {
-  std::string codec;
-  std::string element;
-  bool may_use_software = true;
-  int gpu = 0;
-
-  [[nodiscard]] PixelFormat pixel() const {
-    return element == "x265enc" ? PixelFormat::i420 : PixelFormat::nv12;
-  }
-};
-
-/// `preference` is auto, hardware or software. A hardware encoder has to encode a trial frame.
-EncoderChoice choose_encoder(const std::string& codec, const std::string& preference, int gpu);
-
-/// Why the chain cannot encode a frame of this format; empty if it can.
-std::string try_encoder(const Chain& chain, const FrameFormat& format);
-
-/// Turns NV12 or I420 frames of one size into packets.
+/// Turns NV12 or I420 frames of one size into packets, one for each, and throws if it loses any. One thread
+/// uses it.
 class Encoder {
  public:
-  /// A bitrate of 0 follows size and rate. `on_packet` runs on a streaming thread, and may throw.
-  Encoder(const EncoderChoice& choice, const FrameFormat& format, double fps, int bitrate_kbps, bool live,
-          std::function<void(Packet)> on_packet);
+  /// `on_packet` runs on a streaming thread, and may throw.
+  Encoder(const Chain& chain, const FrameFormat& format, double fps, std::function<void(Packet)> on_packet);
 
   void push(const ImageView& picture, Nanos time, bool as_key_frame, const Patience& patience);
+  /// Drains the encoder.
   void finish(const Patience& patience) { feeder_->finish(patience); }
+  /// For after `finish`, and after the packets that did come are safe.
+  void require_every_frame() const { require_packets_for(frames_); }
 
  private:
-  std::unique_ptr<Feeder> feeder_;
+  void require_packets_for(std::int64_t frames) const;
+
+  std::string element_;
   Nanos period_;
+  std::int64_t frames_ = 0;
+  std::shared_ptr<std::atomic<std::int64_t>> packets_ = std::make_shared<std::atomic<std::int64_t>>(0);
   std::optional<Nanos> last_time_;
+  std::unique_ptr<Feeder> feeder_;
 };
 
 }  // namespace camlane::stages

@@ -39,6 +39,7 @@ Feeder::Feeder(GstCaps* caps, std::vector<Owned<GstElement>> elements)
               return GST_PAD_PROBE_OK;
             });
   pipe_.append(elements);
+  arrivals_.emplace(pipe_.get());
   pipe_.play();
 }
 
@@ -56,9 +57,16 @@ void Feeder::check(const Patience& patience, Nanos waiting_since) const {
   if (waiting_since > 0) patience.check(std::max<Nanos>(waiting_since, intake_->last_moved));
 }
 
+void Feeder::require_arrivals() const {
+  if (pushed_ > 0 && arrivals_->are_missing()) fail("it was given {} frames, and wrote none", pushed_);
+}
+
 void Feeder::push(Owned<GstBuffer> buffer, const Patience& patience) {
   constexpr int kMostWaiting = 2;
+  // Longer than an encoder's look-ahead and a muxer's first fragment together.
+  constexpr int kLongestStart = 900;
   check(patience, 0);
+  if (pushed_ >= kLongestStart) require_arrivals();
   const Nanos start = now();
   std::unique_lock lock(intake_->mutex);
   while (!intake_->changed.wait_for(lock, std::chrono::nanoseconds(kPollInterval),
@@ -114,6 +122,7 @@ void Feeder::finish(const Patience& patience) {
     while (!pipe_.over().wait_for(kPollInterval)) check(patience, start);
   }
   check(patience, 0);
+  require_arrivals();
 }
 
 }  // namespace camlane::stages

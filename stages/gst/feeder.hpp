@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stages/gst/arrivals.hpp"
 #include "stages/gst/pipe.hpp"
 
 namespace camlane::stages {
@@ -12,7 +13,7 @@ class Feeder {
   Feeder(const Feeder&) = delete;
   Feeder& operator=(const Feeder&) = delete;
 
-  // Each throws if the pipeline has failed, or is stuck when patience has run out.
+  // Each throws if the pipeline has failed, lets nothing through, or is stuck when patience has run out.
   void push(Owned<GstBuffer> buffer, const Patience& patience);
   /// Copies the picture, since an encoder keeps what it is given for longer than a pool allows.
   void push(const ImageView& picture, Nanos time, Nanos duration, const Patience& patience);
@@ -22,9 +23,11 @@ class Feeder {
  private:
   struct Intake;
   void check(const Patience& patience, Nanos waiting_since) const;
+  void require_arrivals() const;
 
   std::shared_ptr<Intake> intake_;
   Pipe pipe_;
+  std::optional<Arrivals> arrivals_;
   GstElement* source_ = nullptr;
   Owned<GstCaps> caps_;
   Owned<GstBufferPool> pool_;

@@ -72,7 +72,12 @@ void SegmentWriter::write(const Packet& packet, const Patience& patience) {
 }
 
 void SegmentWriter::append(const Packet& packet, const Patience& patience) {
-  if (!feeder_ && !packet.is_key()) return;
+  if (!feeder_ && !packet.is_key()) {
+    // Half a minute of video at the usual rate.
+    constexpr int kLongestWait = 900;
+    if (frames_ >= kLongestWait) require_a_file();
+    return;
+  }
   try {
     if (!feeder_) open(packet);
     if (const std::lock_guard lock(mutex_); !sync_failure_.empty())
@@ -111,6 +116,12 @@ void SegmentWriter::open(const Packet& packet) {
 void SegmentWriter::close(const Patience& patience) {
   for (const Packet& packet : std::exchange(at_cut_, {})) append(packet, patience);
   finish_file(patience);
+  require_a_file();
+}
+
+void SegmentWriter::require_a_file() const {
+  if (frames_ > 0 && path_.empty())
+    fail("none of its {} frames is a key frame, so no file could start", frames_);
 }
 
 void SegmentWriter::finish_file(const Patience& patience) {

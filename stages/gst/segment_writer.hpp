@@ -27,7 +27,7 @@ class SegmentWriter {
 
   /// A file starts at a key frame; packets before the first are passed over. After a throw, so does the next.
   void write(const Packet& packet, const Patience& patience);
-  /// Finishes the open file, if there is one.
+  /// Finishes the open file, if there is one. Throws if there were packets, and never a file.
   void close(const Patience& patience);
 
   static bool is_due(Nanos time, Nanos segment_start, Nanos segment_length) {
@@ -38,6 +38,7 @@ class SegmentWriter {
   void append(const Packet& packet, const Patience& patience);
   void finish_file(const Patience& patience);
   void open(const Packet& packet);
+  void require_a_file() const;
   void release();
   void sync_now();
 

@@ -1,6 +1,7 @@
 #include "stages/recording/recorder.hpp"
 
 #include "kernels/copy/copy.hpp"
+#include "stages/gst/encoder_choice.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -111,35 +112,43 @@ void CameraRecorder::enqueue(Item item) {
   changed_.notify_all();
 }
 
+std::optional<CameraRecorder::Item> CameraRecorder::dequeue() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return finishing_ || !items_.empty(); });
+  if (items_.empty()) return {};
+  Item item = std::move(items_.front());
+  items_.pop_front();
+  queued_bytes_ -= item.bytes;
+  changed_.notify_all();
+  return item;
+}
+
 void CameraRecorder::serve() {
   constexpr Nanos kRetryAfter = 2 * kSecond;
   Nanos retry_at = 0;
   bool warned = false;
-  for (bool last = false; !last;) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return finishing_ || !items_.empty(); });
-    last = items_.empty();
-    Item item = last ? Item() : std::move(items_.front());
-    if (!last) items_.pop_front();
-    queued_bytes_ -= item.bytes;
-    changed_.notify_all();
-    lock.unlock();
-    if (item.follows_gap && !std::exchange(warned, true))
+  while (std::optional<Item> item = dequeue()) {
+    if (item->follows_gap && !warned) {
       log::warn("the recording of camera \"{}\" cannot keep up, and leaves frames out", camera_);
-    try {
-      if (last) {
-        end_stretch();
-        writer_.reset();
-        recording_->camera_finished();
-      } else if (now() >= retry_at) {
-        write(item);
-      }
-    } catch (const std::exception& error) {
-      recording_->report_failing(fmt::format("recording camera \"{}\"", camera_),
-                                 fmt::format("{}{}", error.what(), last ? "" : "; retrying"));
-      encoder_.reset();
-      retry_at = now() + kRetryAfter;
+      warned = true;
     }
+    if (now() < retry_at) continue;
+    if (!attempt([&] { write(*item); }, "; retrying")) retry_at = now() + kRetryAfter;
+  }
+  attempt([&] { end_stretch(); }, "");
+  writer_.reset();
+  attempt([&] { recording_->camera_finished(); }, "");
+}
+
+bool CameraRecorder::attempt(const std::function<void()>& action, const char* then) {
+  try {
+    action();
+    return true;
+  } catch (const std::exception& error) {
+    recording_->report_failing(fmt::format("recording camera \"{}\"", camera_),
+                               error.what() + std::string(then));
+    encoder_.reset();
+    return false;
   }
 }
 
@@ -175,8 +184,10 @@ void CameraRecorder::encode(const Item& item) {
     size_ = given.size();
     orientation_ = item.format.orientation;
     last_key_time_ = time;
+    const Chain chain =
+        chain_for_stream(choose_encoder("h264", "auto", recording_->gpu()), format, fps_, 0, true);
     encoder_ = std::make_unique<Encoder>(
-        choose_encoder("h264", "auto", recording_->gpu()), format, fps_, 0, true,
+        chain, format, fps_,
         [writer = writer_, patience = patience_](const Packet& packet) { writer->write(packet, patience); });
   }
   const bool key =
@@ -187,8 +198,10 @@ void CameraRecorder::encode(const Item& item) {
 }
 
 void CameraRecorder::end_stretch() {
-  if (encoder_) std::exchange(encoder_, nullptr)->finish(patience_);
+  const std::unique_ptr<Encoder> encoder = std::move(encoder_);
+  if (encoder) encoder->finish(patience_);
   writer_->close(patience_);
+  if (encoder) encoder->require_every_frame();
 }
 
 void CameraRecorder::finish() {

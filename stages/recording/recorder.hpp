@@ -38,7 +38,11 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
   };
 
   void enqueue(Item item);
+  /// Waits. Gives none once the recorder is finishing and all is written.
+  std::optional<Item> dequeue();
   void serve();
+  /// Reports a failure, followed by `then`, and returns whether there was none.
+  bool attempt(const std::function<void()>& action, const char* then);
   void write(Item& item);
   void encode(const Item& item);
   void end_stretch();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/gst/encoder.hpp"
+#include "stages/gst/encoder_choice.hpp"
 #include "stages/sinks/sinks.hpp"
 
 namespace camlane::stages {
@@ -17,6 +17,14 @@ class EncodingSink : public Sink {
   [[nodiscard]] Wish wish() const final { return {.pixels = {choice_.pixel()}, .keeps_size = true}; }
   [[nodiscard]] std::string chain() const override { return choice_.element; }
 
+  void finish(const Patience& patience) final {
+    const std::unique_ptr<Encoder> encoder = std::move(encoder_);
+    if (!encoder) return;
+    encoder->finish(patience);
+    close(patience);
+    encoder->require_every_frame();
+  }
+
  protected:
   [[nodiscard]] const SinkSetup& setup() const { return setup_; }
   [[nodiscard]] const Params& params() const { return setup_.output.params; }
@@ -26,10 +34,11 @@ class EncodingSink : public Sink {
 
   void encode(const Frame& frame, bool as_key_frame, bool low_latency, const Patience& patience) {
     try {
-      if (!encoder_)
-        encoder_ = std::make_unique<Encoder>(choice_, frame.format, frame.info.fps,
-                                             params().integer_or("bitrate_kbps", 0), low_latency,
-                                             packet_handler(patience));
+      if (!encoder_) {
+        const Chain chain = chain_for_stream(choice_, frame.format, frame.info.fps,
+                                             params().integer_or("bitrate_kbps", 0), low_latency);
+        encoder_ = std::make_unique<Encoder>(chain, frame.format, frame.info.fps, packet_handler(patience));
+      }
       encoder_->push(frame.view, frame.info.time, as_key_frame, patience);
     } catch (...) {
       encoder_.reset();
@@ -37,9 +46,8 @@ class EncodingSink : public Sink {
     }
   }
 
-  void drain(const Patience& patience) {
-    if (encoder_) std::exchange(encoder_, nullptr)->finish(patience);
-  }
+  /// Follows the last packet.
+  virtual void close(const Patience& /*patience*/) {}
 
  private:
   SinkSetup setup_;

@@ -40,8 +40,6 @@ class RtspSink final : public EncodingSink {
     if (const std::optional<Frame> card = card_.next()) send(*card, patience);
   }
 
-  void finish(const Patience& patience) override { drain(patience); }
-
  private:
   /// Nothing is encoded while nobody watches, except to profile.
   void send(const Frame& frame, const Patience& patience) {

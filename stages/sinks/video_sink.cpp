@@ -62,12 +62,12 @@ class VideoSink final : public EncodingSink {
     }
   }
 
-  void finish(const Patience& patience) override {
-    drain(patience);
-    if (writer_) std::exchange(writer_, nullptr)->close(patience);
+ private:
+  void close(const Patience& patience) override {
+    const std::shared_ptr<SegmentWriter> writer = std::move(writer_);
+    if (writer) writer->close(patience);
   }
 
- private:
   std::function<void(Packet)> packet_handler(const Patience& patience) override {
     if (setup().files.discards()) return [](const Packet&) {};
     if (names_) names_->retrying = true;

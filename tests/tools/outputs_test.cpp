@@ -74,6 +74,21 @@ TEST_F(Outputs, AFragmentNeverWritesOverAnInputOrItsOwnWork) {
   EXPECT_GT(read("o.raw").size(), 2 * 96 * 64 * 4) << "each try writes two frames";
 }
 
+TEST_F(Outputs, OneThatWasGivenFramesAndWroteNoneFails) {
+  const std::string lose_all = "identity drop-probability=1";
+  for (const std::string& fragment : {lose_all + " ! filesink location=o.raw",
+                                      "x264enc ! " + lose_all + " ! matroskamux ! filesink location=o.mkv"}) {
+    EXPECT_THAT(expect(1, "camlane run c.yaml --frames 20 --output 'gst:" + fragment + "'").err,
+                HasSubstr("it was given 20 frames, and wrote none"));
+  }
+  const auto endless = start("camlane run c.yaml --output 'gst:" + lose_all + " ! fakesink'");
+  EXPECT_TRUE(endless->logs("and wrote none"));
+  expect(0,
+         "camlane run c.yaml --frames 20 --output 'gst:x264enc ! h264parse ! splitmuxsink "
+         "location=split%d.mp4'");
+  EXPECT_EQ(probe(folder / "split0.mp4")["frames"], 20);
+}
+
 TEST_F(Outputs, AfterSigkillEveryFilePlaysAndLacksAtMostTwoSeconds) {
   const auto running =
       start("camlane run live.yaml --output o.mp4 --output o.mkv --output o.ts --output o.rgba");
