@@ -1,5 +1,7 @@
-// A live camera on loopback for tests and the soak: fake-camera PORT h264|h265|mjpeg|http WIDTH HEIGHT [USER
-// PASSWORD] It serves rtsp://127.0.0.1:PORT/cam with a sound track, or MJPEG over HTTP.
+// A live camera on loopback for tests and the soak:
+//   fake-camera PORT h264|h264-late|h265|mjpeg|http WIDTH HEIGHT [USER PASSWORD]
+// It serves rtsp://127.0.0.1:PORT/cam with a sound track, or MJPEG over HTTP. h264-late has a key frame every
+// 2.5 s, and each client joins just after one.
 
 #include <gst/app/gstappsink.h>
 #include <gst/rtsp-server/rtsp-server.h>
@@ -59,10 +61,24 @@ void ask_for_password(GstRTSPServer* server, GstRTSPMediaFactory* factory, const
                                   GST_RTSP_PERM_MEDIA_FACTORY_CONSTRUCT, G_TYPE_BOOLEAN, TRUE, nullptr);
 }
 
+/// Drops the key frame that a client's stream would start with.
+void join_late(GstRTSPMediaFactory* /*factory*/, GstRTSPMedia* media, gpointer /*data*/) {
+  GstElement* join = gst_bin_get_by_name(GST_BIN(gst_rtsp_media_get_element(media)), "join");
+  const auto drop_first = [](GstPad* pad, GstPadProbeInfo* info, gpointer) {
+    gst_pad_remove_probe(pad, info->id);
+    return GST_PAD_PROBE_DROP;
+  };
+  gst_pad_add_probe(gst_element_get_static_pad(join, "src"), GST_PAD_PROBE_TYPE_BUFFER, drop_first, nullptr,
+                    nullptr);
+}
+
 void serve_rtsp(const std::vector<std::string>& arguments, const std::string& source) {
   const std::string quick = " tune=zerolatency speed-preset=ultrafast key-int-max=15 ";
   const std::map<std::string, std::string> codecs = {
       {"h264", "x264enc threads=1" + quick + "! rtph264pay config-interval=-1"},
+      {"h264-late", "x264enc threads=1" + quick +
+                        "key-int-max=75 option-string=scenecut=0 ! video/x-h264,stream-format=avc ! identity "
+                        "name=join ! rtph264pay"},
       {"h265",
        "x265enc" + quick +
            "option-string=pools=none:open-gop=0:log-level=error ! h265parse ! rtph265pay config-interval=-1"},
@@ -78,6 +94,8 @@ void serve_rtsp(const std::vector<std::string>& arguments, const std::string& so
       factory, ("( " + source + " ! " + codecs.at(arguments[2]) + " name=pay0" + sound + " )").c_str());
   gst_rtsp_media_factory_set_protocols(
       factory, static_cast<GstRTSPLowerTrans>(GST_RTSP_LOWER_TRANS_TCP | GST_RTSP_LOWER_TRANS_UDP));
+  if (arguments[2] == "h264-late")
+    g_signal_connect(factory, "media-configure", G_CALLBACK(join_late), nullptr);
   GstRTSPAddressPool* loopback = gst_rtsp_address_pool_new();
   require(gst_rtsp_address_pool_add_range(loopback, "127.0.0.1", "127.0.0.1", 20000, 29999, 0) == TRUE,
           "no addresses");

@@ -114,6 +114,16 @@ TEST_P(Live, ACameraIsAbsentKilledAndFrozenAndComesBackEachTime) {
   expect_balanced();
 }
 
+TEST_P(Live, AKeyFrameThatComesLateCostsNoLaterFrame) {
+  const auto camera = serve(port, "h264-late 320 240");
+  write("c.yaml", "cameras: [" + rtsp(port) + "]");
+  expect(0, camlane("run c.yaml --frames 100 --duration 20"));
+  const json row = report()["cameras"][0];
+  EXPECT_EQ(row["frames_in"], 100);
+  EXPECT_EQ(row["reconnects"], 0);
+  EXPECT_FALSE(row["dropped"].contains("decoder_slow")) << row;
+}
+
 TEST_P(Live, OverloadDropsTheOldestAndCountsIt) {
   write("c.yaml",
         "cameras: [{uri: 'test://', width: 640, height: 360, fps: 2000}]\nstages: [{type: bilateral, "
