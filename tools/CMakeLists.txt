@@ -10,6 +10,11 @@ file(CONFIGURE OUTPUT live_page.cpp @ONLY
      CONTENT "namespace camlane::tools {\nextern const char* const kLivePage;\nconst char* const kLivePage = R\"page(@page@)page\";\n}\n")
 
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+# Code in its header calls OpenSSL, which its pkg-config file lists only for static linking.
+if("-DCPPHTTPLIB_OPENSSL_SUPPORT" IN_LIST HTTPLIB_CFLAGS)
+  pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
+  target_link_libraries(PkgConfig::HTTPLIB INTERFACE PkgConfig::CRYPTO)
+endif()
 find_path(CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS session.cpp web/*.cpp)
@@ -37,5 +42,10 @@ target_include_directories(camlane PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOUR
 target_link_libraries(camlane PRIVATE camlane_session)
 # Only the public API is exported, and the code stays loaded, since GStreamer keeps callbacks into it.
 target_link_options(camlane PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map LINKER:-z,nodelete)
+
+if(NOT CAMLANE_SANITIZE)
+  # Else a missing library would show only when a user links against this one.
+  target_link_options(camlane PRIVATE LINKER:--no-undefined)
+endif()
 
 include(package/package.cmake)

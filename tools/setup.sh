@@ -5,7 +5,7 @@ set -euo pipefail
 
 build_packages=(
   g++ cmake ninja-build pkg-config libhwy-dev libcli11-dev libcpp-httplib-dev libspdlog-dev libyaml-cpp-dev
-  nlohmann-json3-dev libgl-dev libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev libgstrtspserver-1.0-dev
+  nlohmann-json3-dev libssl-dev libgl-dev libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev libgstrtspserver-1.0-dev
   gstreamer1.0-{tools,plugins-base,plugins-good,plugins-bad,plugins-ugly,libav,x})
 opencv_packages=(libopencv-{core,imgproc,imgcodecs,calib3d}-dev)
 test_packages=(libgtest-dev libgmock-dev ffmpeg xvfb xauth x11-apps locales git file dpkg-dev python3 prometheus)
