@@ -1,10 +1,10 @@
 #include "stages/built_ins.hpp"
 
+#include "media/pictures/pictures.hpp"
+#include "media/uri.hpp"
 #include "stages/filters/filters.hpp"
-#include "stages/pictures.hpp"
 #include "stages/recording/recorder.hpp"
 #include "stages/sources/sources.hpp"
-#include "stages/uri.hpp"
 
 namespace camlane::stages {
 namespace {

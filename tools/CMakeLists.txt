@@ -1,27 +1,10 @@
-# The live page is one file in the program, so that it needs no other route and no internet.
-set(page_parts page.css page.js calibrate.js)
-file(READ web/page/page.html page)
-foreach(part IN LISTS page_parts)
-  file(READ web/page/${part} text)
-  string(REPLACE "/* ${part} */" "${text}" page "${page}")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS web/page/${part} web/page/page.html)
-endforeach()
-file(CONFIGURE OUTPUT live_page.cpp @ONLY
-     CONTENT "namespace camlane::tools {\nextern const char* const kLivePage;\nconst char* const kLivePage = R\"page(@page@)page\";\n}\n")
-
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
-# Code in its header calls OpenSSL, which its pkg-config file lists only for static linking.
-if("-DCPPHTTPLIB_OPENSSL_SUPPORT" IN_LIST HTTPLIB_CFLAGS)
-  pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
-  target_link_libraries(PkgConfig::HTTPLIB INTERFACE PkgConfig::CRYPTO)
-endif()
 find_path(CLI11_INCLUDE CLI/CLI.hpp REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS session.cpp web/*.cpp)
-add_library(camlane_session STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/live_page.cpp)
-camlane_export_room(camlane_session tools)
-target_compile_definitions(camlane_session PUBLIC CAMLANE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(camlane_session PUBLIC camlane_stages PRIVATE PkgConfig::HTTPLIB)
+# What the benchmarks and tests compare the kernels with.
+file(GLOB sources CONFIGURE_DEPENDS bench/peers/*.cpp)
+add_library(camlane_peers STATIC ${sources})
+camlane_export_room(camlane_peers tools)
+target_link_libraries(camlane_peers PUBLIC camlane_stages camlane_kernel_checks PRIVATE opencv_modules)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp bench/*.cpp profile/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/cli/main.cpp$")
@@ -32,20 +15,5 @@ add_executable(camlane_program cli/main.cpp)
 set_target_properties(camlane_program PROPERTIES OUTPUT_NAME camlane)
 target_include_directories(camlane_program SYSTEM PRIVATE ${CLI11_INCLUDE})
 target_link_libraries(camlane_program PRIVATE camlane_commands)
-
-file(GLOB sources CONFIGURE_DEPENDS library/*.cpp)
-add_library(camlane SHARED ${sources})
-add_library(camlane::camlane ALIAS camlane)
-set_target_properties(camlane PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_compile_features(camlane INTERFACE cxx_std_17)
-target_include_directories(camlane PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/library/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(camlane PRIVATE camlane_session)
-# Only the public API is exported, and the code stays loaded, since GStreamer keeps callbacks into it.
-target_link_options(camlane PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map LINKER:-z,nodelete)
-
-if(NOT CAMLANE_SANITIZE)
-  # Else a missing library would show only when a user links against this one.
-  target_link_options(camlane PRIVATE LINKER:--no-undefined)
-endif()
 
 include(package/package.cmake)

@@ -10,4 +10,4 @@ mypy --strict --no-warn-unused-ignores --python-version 3.10 tools/*.py
 # The build's batches, so that the heavy headers are read once for many files.
 sed -n 's/^ *"file": "\(.*\.c[px][px]\)",\?$/\1/p' build/compile_commands.json | sort -u |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build --quiet --extra-arg=-DHWY_COMPILE_ONLY_STATIC --extra-arg=-w 2> >(grep -v 'warnings\? generated' >&2)
-clang-tidy --quiet tools/examples/*.cpp -- -std=c++17 -Itools/library/include 2>/dev/null
+clang-tidy --quiet api/examples/*.cpp -- -std=c++17 -Iapi/include 2>/dev/null

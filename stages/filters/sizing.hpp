@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "stages/names.hpp"
+#include "media/common.hpp"
 
 namespace camlane::stages {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/names.hpp"
+#include "media/common.hpp"
 
 // A recording's index: JSON lines, only ever appended to. docs/recording.md has the format.
 namespace camlane::stages {

@@ -1,7 +1,7 @@
 #include "stages/recording/recorder.hpp"
 
 #include "kernels/copy/copy.hpp"
-#include "stages/gst/encoder_choice.hpp"
+#include "media/encode/encoder_choice.hpp"
 
 namespace camlane::stages {
 namespace {

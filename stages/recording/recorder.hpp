@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "stages/gst/segment_writer.hpp"
-#include "stages/host_picture.hpp"
+#include "media/files/segment_writer.hpp"
+#include "media/pictures/host_picture.hpp"
 #include "stages/recording/recording.hpp"
 
 namespace camlane::stages {

@@ -3,10 +3,10 @@
 #include <opencv2/calib3d.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "stages/gst/video_format.hpp"
-#include "stages/host_picture.hpp"
-#include "stages/opencv.hpp"
-#include "stages/pictures.hpp"
+#include "media/gst/video_format.hpp"
+#include "media/pictures/host_picture.hpp"
+#include "media/pictures/opencv.hpp"
+#include "media/pictures/pictures.hpp"
 #include "stages/rig/lens_file.hpp"
 #include "stages/sources/sources.hpp"
 #include "stages/sources/video_file.hpp"

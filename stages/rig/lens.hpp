@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "stages/names.hpp"
+#include "media/common.hpp"
 
 namespace camlane::stages {
 

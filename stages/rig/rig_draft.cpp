@@ -5,8 +5,8 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "stages/opencv.hpp"
-#include "stages/pictures.hpp"
+#include "media/pictures/opencv.hpp"
+#include "media/pictures/pictures.hpp"
 #include "stages/rig/ground_map.hpp"
 #include "stages/rig/lens_file.hpp"
 #include "stages/rig/rig_file.hpp"

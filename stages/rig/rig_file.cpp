@@ -2,7 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "stages/pictures.hpp"
+#include "media/pictures/pictures.hpp"
 #include "stages/rig/lens_file.hpp"
 
 namespace camlane::stages {

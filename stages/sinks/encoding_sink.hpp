@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/gst/encoder_choice.hpp"
+#include "media/encode/encoder_choice.hpp"
 #include "stages/sinks/sinks.hpp"
 
 namespace camlane::stages {

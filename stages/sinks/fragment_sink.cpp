@@ -1,8 +1,8 @@
 // Outputs that are GStreamer elements: gst: as the user gives them, and display.
 
-#include "stages/gst/element_choice.hpp"
-#include "stages/gst/feeder.hpp"
-#include "stages/gst/video_format.hpp"
+#include "media/gst/element_choice.hpp"
+#include "media/gst/feeder.hpp"
+#include "media/gst/video_format.hpp"
 #include "stages/sinks/outage_card.hpp"
 #include "stages/sinks/sinks.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/draw/draw.hpp"
-#include "stages/host_picture.hpp"
+#include "media/pictures/host_picture.hpp"
 
 namespace camlane::stages {
 

@@ -1,7 +1,7 @@
 #include <fnmatch.h>
 
+#include "media/pictures/pictures.hpp"
 #include "pipeline/files/file.hpp"
-#include "stages/pictures.hpp"
 #include "stages/sinks/sinks.hpp"
 
 namespace camlane::stages {

@@ -1,6 +1,6 @@
+#include "media/outputs/rtsp_server.hpp"
 #include "stages/sinks/encoding_sink.hpp"
 #include "stages/sinks/outage_card.hpp"
-#include "stages/sinks/rtsp_server.hpp"
 
 namespace camlane::stages {
 namespace {

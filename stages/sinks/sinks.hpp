@@ -1,8 +1,8 @@
 #pragma once
 
+#include "media/common.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "pipeline/files/retention.hpp"
-#include "stages/names.hpp"
 
 namespace camlane::stages {
 

@@ -1,4 +1,4 @@
-#include "stages/gst/segment_writer.hpp"
+#include "media/files/segment_writer.hpp"
 #include "stages/sinks/encoding_sink.hpp"
 
 namespace camlane::stages {

@@ -1,6 +1,6 @@
 #include "stages/sources/delivery.hpp"
 
-#include "stages/gst/cuda_memory.hpp"
+#include "media/gst/cuda_memory.hpp"
 
 namespace camlane::stages {
 namespace {

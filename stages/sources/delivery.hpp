@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stages/gst/video_reader.hpp"
-#include "stages/host_picture.hpp"
+#include "media/decode/video_reader.hpp"
+#include "media/pictures/host_picture.hpp"
 #include "stages/sources/sources.hpp"
 
 namespace camlane::stages {

@@ -2,8 +2,8 @@
 
 #include <gst/base/gstbasesrc.h>
 
+#include "media/gst/element_choice.hpp"
 #include "pipeline/base/secrets.hpp"
-#include "stages/gst/element_choice.hpp"
 #include "stages/sources/stream_source.hpp"
 
 namespace camlane::stages {

@@ -1,5 +1,5 @@
+#include "media/uri.hpp"
 #include "stages/sources/stream_source.hpp"
-#include "stages/uri.hpp"
 
 namespace camlane::stages {
 namespace {

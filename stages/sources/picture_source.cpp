@@ -1,8 +1,8 @@
 #include <fnmatch.h>
 
+#include "media/pictures/opencv.hpp"
+#include "media/pictures/pictures.hpp"
 #include "pipeline/files/file_claims.hpp"
-#include "stages/opencv.hpp"
-#include "stages/pictures.hpp"
 #include "stages/sources/delivery.hpp"
 
 namespace camlane::stages {

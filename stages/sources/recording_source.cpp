@@ -1,6 +1,6 @@
+#include "media/files/container_check.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "stages/recording/index.hpp"
-#include "stages/sources/container_check.hpp"
 #include "stages/sources/delivery.hpp"
 #include "stages/sources/video_file.hpp"
 

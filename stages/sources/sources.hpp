@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/names.hpp"
+#include "media/common.hpp"
 
 namespace camlane::stages {
 

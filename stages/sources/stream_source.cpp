@@ -2,7 +2,7 @@
 
 #include <malloc.h>
 
-#include "stages/gst/decoder_choice.hpp"
+#include "media/decode/decoder_choice.hpp"
 #include "stages/recording/recorder.hpp"
 
 namespace camlane::stages {

@@ -1,7 +1,7 @@
 #include <opencv2/imgproc.hpp>
 
-#include "stages/host_picture.hpp"
-#include "stages/opencv.hpp"
+#include "media/pictures/host_picture.hpp"
+#include "media/pictures/opencv.hpp"
 #include "stages/rig/virtual_rig.hpp"
 #include "stages/sources/sources.hpp"
 

@@ -1,5 +1,5 @@
+#include "media/cameras/v4l2_modes.hpp"
 #include "stages/sources/stream_source.hpp"
-#include "stages/sources/v4l2_modes.hpp"
 
 namespace camlane::stages {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "stages/gst/element_choice.hpp"
+#include "media/files/container_check.hpp"
+#include "media/gst/element_choice.hpp"
 #include "stages/recording/recorder.hpp"
-#include "stages/sources/container_check.hpp"
 #include "stages/sources/delivery.hpp"
 
 namespace camlane::stages {

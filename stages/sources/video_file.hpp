@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/gst/video_reader.hpp"
+#include "media/decode/video_reader.hpp"
 
 namespace camlane::stages {
 

@@ -2,13 +2,13 @@
 
 #include <sstream>
 
+#include "media/uri.hpp"
 #include "pipeline/base/secrets.hpp"
 #include "pipeline/plan/graph.hpp"
 #include "stages/built_ins.hpp"
 #include "stages/recording/index.hpp"
 #include "stages/rig/lens_file.hpp"
 #include "stages/rig/rig_file.hpp"
-#include "stages/uri.hpp"
 #include "tests/support/environment.hpp"
 
 namespace camlane::tests {

@@ -8,10 +8,10 @@
 #include "kernels/remap/remap.hpp"
 #include "kernels/simd.hpp"
 #include "kernels/stats/stats.hpp"
-#include "stages/opencv.hpp"
-#include "stages/peers/opencv_peer.hpp"
-#include "stages/peers/surround_workload.hpp"
+#include "media/pictures/opencv.hpp"
 #include "tests/support/workspace.hpp"
+#include "tools/bench/peers/opencv_peer.hpp"
+#include "tools/bench/peers/surround_workload.hpp"
 
 namespace camlane::tests {
 namespace {

@@ -1,5 +1,5 @@
-#include "stages/gst/element_choice.hpp"
-#include "stages/sources/v4l2_modes.hpp"
+#include "media/cameras/v4l2_modes.hpp"
+#include "media/gst/element_choice.hpp"
 #include "tests/support/environment.hpp"
 
 namespace camlane::tests {

@@ -1,7 +1,7 @@
 #include <random>
 
+#include "media/uri.hpp"
 #include "stages/recording/index.hpp"
-#include "stages/uri.hpp"
 #include "tests/fuzz/any_reader.hpp"
 #include "tests/support/workspace.hpp"
 

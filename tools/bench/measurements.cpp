@@ -2,9 +2,9 @@
 
 #include "kernels/bench/gpu_timing.hpp"
 #include "kernels/bench/workloads.hpp"
-#include "stages/peers/opencv_peer.hpp"
-#include "stages/peers/surround_workload.hpp"
 #include "tools/bench/cpu_timing.hpp"
+#include "tools/bench/peers/opencv_peer.hpp"
+#include "tools/bench/peers/surround_workload.hpp"
 
 namespace camlane::tools {
 

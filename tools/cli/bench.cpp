@@ -1,7 +1,7 @@
 #include "kernels/bench/workloads.hpp"
 #include "pipeline/files/file.hpp"
-#include "stages/peers/opencv_peer.hpp"
 #include "tools/bench/measurements.hpp"
+#include "tools/bench/peers/opencv_peer.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace camlane::tools {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/session.hpp"
+#include "api/session.hpp"
 
 namespace camlane::tools {
 

@@ -1,8 +1,8 @@
 #include "kernels/check/self_check.hpp"
+#include "media/diagnosis.hpp"
+#include "media/uri.hpp"
 #include "pipeline/base/parallel.hpp"
 #include "pipeline/base/secrets.hpp"
-#include "stages/gst/diagnosis.hpp"
-#include "stages/uri.hpp"
 #include "tools/cli/camera_trial.hpp"
 #include "tools/cli/commands.hpp"
 

@@ -1,9 +1,9 @@
 #include <unistd.h>
 
+#include "media/cameras/v4l2_modes.hpp"
+#include "media/gst/element_choice.hpp"
 #include "pipeline/base/json.hpp"
 #include "pipeline/files/file.hpp"
-#include "stages/gst/element_choice.hpp"
-#include "stages/sources/v4l2_modes.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace camlane::tools {

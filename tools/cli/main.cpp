@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
-#include "stages/gst/diagnosis.hpp"
+#include "media/diagnosis.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace camlane::tools {

@@ -1,5 +1,5 @@
+#include "media/uri.hpp"
 #include "pipeline/metrics/trace_file.hpp"
-#include "stages/uri.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/signals.hpp"
 #include "tools/profile/stand_ins.hpp"

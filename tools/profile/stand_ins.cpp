@@ -1,9 +1,9 @@
 #include "tools/profile/stand_ins.hpp"
 
+#include "media/uri.hpp"
 #include "pipeline/base/parallel.hpp"
 #include "pipeline/config/tables.hpp"
 #include "stages/recording/index.hpp"
-#include "stages/uri.hpp"
 #include "tools/cli/camera_trial.hpp"
 
 namespace camlane::tools {

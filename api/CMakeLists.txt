@@ -1,0 +1,38 @@
+# The live page is one file in the program, so that it needs no other route and no internet.
+set(page_parts page.css page.js calibrate.js)
+file(READ web/page/page.html page)
+foreach(part IN LISTS page_parts)
+  file(READ web/page/${part} text)
+  string(REPLACE "/* ${part} */" "${text}" page "${page}")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS web/page/${part} web/page/page.html)
+endforeach()
+file(CONFIGURE OUTPUT live_page.cpp @ONLY
+     CONTENT "namespace camlane::tools {\nextern const char* const kLivePage;\nconst char* const kLivePage = R\"page(@page@)page\";\n}\n")
+
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+# Code in its header calls OpenSSL, which its pkg-config file lists only for static linking.
+if("-DCPPHTTPLIB_OPENSSL_SUPPORT" IN_LIST HTTPLIB_CFLAGS)
+  pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
+  target_link_libraries(PkgConfig::HTTPLIB INTERFACE PkgConfig::CRYPTO)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS session.cpp web/*.cpp)
+add_library(camlane_session STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/live_page.cpp)
+camlane_export_room(camlane_session api)
+target_compile_definitions(camlane_session PUBLIC CAMLANE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(camlane_session PUBLIC camlane_stages PRIVATE PkgConfig::HTTPLIB)
+
+file(GLOB sources CONFIGURE_DEPENDS cpp/*.cpp)
+add_library(camlane SHARED ${sources})
+add_library(camlane::camlane ALIAS camlane)
+set_target_properties(camlane PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_compile_features(camlane INTERFACE cxx_std_17)
+target_include_directories(camlane PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(camlane PRIVATE camlane_session)
+# Only the public API is exported, and the code stays loaded, since GStreamer keeps callbacks into it.
+target_link_options(camlane PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cpp/exports.map LINKER:-z,nodelete)
+
+if(NOT CAMLANE_SANITIZE)
+  # Else a missing library would show only when a user links against this one.
+  target_link_options(camlane PRIVATE LINKER:--no-undefined)
+endif()

@@ -1,0 +1,166 @@
+#include "api/cpp/app_source.hpp"
+#include "api/cpp/images.hpp"
+#include "api/cpp/mailbox.hpp"
+#include "api/cpp/own_stage.hpp"
+#include "api/session.hpp"
+
+namespace camlane {
+
+using library::with_public_errors;
+using pipeline::refuse;
+
+class Receiver::Handle {
+ public:
+  explicit Handle(std::shared_ptr<library::Mailbox> box) : mailbox(std::move(box)) {}
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  ~Handle() { mailbox->abandon(); }
+
+  std::shared_ptr<library::Mailbox> mailbox;
+};
+
+std::optional<Frame> Receiver::next() { return handle_ ? handle_->mailbox->next({}) : std::nullopt; }
+std::optional<Frame> Receiver::next(std::chrono::milliseconds timeout) {
+  return handle_ ? handle_->mailbox->next(timeout) : std::nullopt;
+}
+bool Receiver::ended() const { return !handle_ || handle_->mailbox->ended(); }
+std::int64_t Receiver::dropped() const { return handle_ ? handle_->mailbox->dropped() : 0; }
+
+class Pipeline::Run final : public stages::BuiltIns {
+ public:
+  Run(const std::string& text, const pipeline::fs::path& file, const Options& options) {
+    std::vector<pipeline::StageInfo> types = stages::built_in_stages();
+    for (const StageType& type : options.stages) {
+      if (std::any_of(types.begin(), types.end(), [&](const auto& known) { return known.type == type.name; }))
+        refuse("there is a stage type \"{}\" already", type.name);
+      types.push_back(library::stage_info_of(type));
+    }
+    const pipeline::Config config =
+        parse_config(text, file, types, {.sets = options.set, .overwrite = options.overwrite});
+    tools::configure_log(config, true);
+    const std::shared_ptr<pipeline::Device> device = tools::open_device_for(config);
+    for (const pipeline::StageConfig& stage : config.stages) {
+      const auto lacks_backend = [&](const StageType& type) {
+        return type.name == stage.info.type && !(device->is_cuda() ? type.on_gpu : type.on_cpu);
+      };
+      if (std::any_of(options.stages.begin(), options.stages.end(), lacks_backend))
+        refuse("{}: it cannot run on the {} backend; set the config's backend", stage.where,
+               device->info().backend);
+    }
+    session.emplace(
+        config, device, *this,
+        pipeline::RunOptions{.frames = options.frames > 0 ? std::optional(options.frames) : std::nullopt,
+                             .overwrite = options.overwrite});
+  }
+
+  ~Run() override { release_receivers(); }
+
+  void release_receivers() const {
+    for (const auto& mailbox : mailboxes) started ? mailbox->stop_waiting() : mailbox->abandon();
+  }
+
+  library::AppSource& app_source(const std::string& camera) const {
+    if (!app_sources_.contains(camera))
+      throw Error(fmt::format("there is no camera \"{}\" with the URI app://", camera));
+    if (!started) throw Error("the pipeline has not been started");
+    return *app_sources_.at(camera);
+  }
+
+  std::unique_ptr<pipeline::Source> make_app_source(const pipeline::Endpoint& camera,
+                                                    const pipeline::Surroundings& /*around*/) override {
+    auto source = std::make_unique<library::AppSource>(camera.params);
+    app_sources_[camera.name] = source.get();
+    return source;
+  }
+
+  std::vector<std::shared_ptr<library::Mailbox>> mailboxes;
+  bool planned = false;
+  std::atomic<bool> started = false;
+  std::optional<tools::Session> session;
+
+ private:
+  std::map<std::string, library::AppSource*> app_sources_;
+};
+
+Pipeline::Pipeline(std::unique_ptr<Run> run) : run_(std::move(run)) {}
+Pipeline::Pipeline(Pipeline&&) noexcept = default;
+Pipeline& Pipeline::operator=(Pipeline&&) noexcept = default;
+Pipeline::~Pipeline() = default;
+
+Pipeline Pipeline::load(const std::string& config_path, const Options& options) {
+  return with_public_errors([&] {
+    return Pipeline(
+        std::make_unique<Run>(pipeline::read_text_file(config_path, "config"), config_path, options));
+  });
+}
+
+Pipeline Pipeline::parse(const std::string& config_yaml, const Options& options) {
+  return with_public_errors([&] { return Pipeline(std::make_unique<Run>(config_yaml, "config", options)); });
+}
+
+bool Pipeline::on_gpu() const { return run_->session->pipeline().device().is_cuda(); }
+
+Receiver Pipeline::receive(const std::string& stage, const ReceiveOptions& options) {
+  return with_public_errors([&] {
+    pipeline::Pipeline& inner = run_->session->pipeline();
+    if (run_->planned) refuse("ask for receivers before the start");
+    if (options.memory == Memory::gpu && !on_gpu()) refuse("frames in GPU memory need the cuda backend");
+    if (options.format != PixelFormat::rgba && options.format != PixelFormat::gray)
+      refuse("a receiver takes rgba or gray");
+    if (options.depth < 1 || options.depth > 1024) refuse("a receiver's depth is from 1 to 1024");
+    std::vector<pipeline::Point> points = inner.graph().results_of(stage);
+    const auto name_of = [&](pipeline::Point point) { return inner.graph().feeds()[point.feed].name; };
+    std::erase_if(points, [&](pipeline::Point point) {
+      return !options.camera.empty() && name_of(point) != options.camera;
+    });
+    if (points.empty()) refuse("no camera \"{}\" comes out of \"{}\"", options.camera, stage);
+    const auto& mailbox = run_->mailboxes.emplace_back(std::make_shared<library::Mailbox>(options));
+    for (const pipeline::Point point : points)
+      inner.attach(point.feed, mailbox->add_feed(name_of(point), point.node, inner.is_live(point.feed)));
+    Receiver receiver;
+    receiver.handle_ = std::make_shared<Receiver::Handle>(mailbox);
+    return receiver;
+  });
+}
+
+void Pipeline::start() {
+  with_public_errors([&] {
+    if (std::exchange(run_->planned, true)) refuse("a pipeline starts once; load it again");
+    try {
+      run_->session->pipeline().plan();
+      run_->session->start();
+    } catch (...) {
+      run_->release_receivers();
+      throw;
+    }
+    run_->started = true;
+  });
+}
+
+bool Pipeline::push(const std::string& camera, const Image& image,
+                    std::optional<std::chrono::steady_clock::time_point> captured) {
+  return with_public_errors([&] {
+    if (image.memory != Memory::host) refuse("push takes pictures in host memory");
+    return run_->app_source(camera).push(
+        library::view_of(image),
+        captured ? std::optional(std::chrono::nanoseconds(captured->time_since_epoch()).count())
+                 : std::nullopt);
+  });
+}
+
+void Pipeline::end(const std::string& camera) { run_->app_source(camera).end(); }
+
+bool Pipeline::wait() {
+  if (run_->started) run_->session->pipeline().wait();
+  return run_->session->pipeline().report().errors.empty();
+}
+
+bool Pipeline::stop() {
+  run_->session->pipeline().request_stop();
+  run_->release_receivers();
+  return wait();
+}
+
+std::string Pipeline::report() const { return to_json(run_->session->pipeline().report()); }
+
+}  // namespace camlane

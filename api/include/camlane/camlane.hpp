@@ -1,0 +1,187 @@
+#pragma once
+
+// camlane's public interface. docs/library.md is the guide, and api/examples/ has a program for each use.
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#define CAMLANE_API __attribute__((visibility("default")))
+
+struct CUstream_st;
+struct CUevent_st;
+
+namespace camlane {
+
+/// The same types as cudaStream_t and cudaEvent_t, so that this header needs no CUDA.
+using CudaStream = CUstream_st*;
+using CudaEvent = CUevent_st*;
+
+/// Everything here throws this, with the cause in `what()`.
+class CAMLANE_API Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+enum class PixelFormat { rgba, rgb, bgr, bgrx, gray, nv12, i420, yuy2, uyvy };
+enum class ColorMatrix { bt601, bt709, bt2020 };
+enum class Memory { host, gpu };
+
+struct Size {
+  int width = 0;
+  int height = 0;
+};
+
+/// Pixels that someone else owns. RGBA and BGRx rows start at multiples of four bytes.
+struct Image {
+  PixelFormat format = PixelFormat::rgba;
+  int width = 0;
+  int height = 0;
+  /// One plane; two for NV12; three for I420. A pitch is the bytes from one row to the next.
+  std::array<std::uint8_t*, 3> data = {};
+  std::array<int, 3> pitch = {};
+  Memory memory = Memory::host;
+  /// For YUV formats.
+  ColorMatrix matrix = ColorMatrix::bt601;
+  bool full_range = false;
+};
+
+/// A read-only picture from the pipeline. It is valid until it and all its copies are released or destroyed,
+/// even after the pipeline is gone.
+struct Frame {
+  std::string camera;
+  /// The source's own count, from 0.
+  std::int64_t number = 0;
+  std::chrono::steady_clock::time_point captured;
+  /// For a replayed recording, when it was first captured.
+  std::chrono::system_clock::time_point captured_utc;
+  Image image;
+  /// On the GPU: make your stream wait for it, and keep the frame until your work on it is done.
+  CudaEvent ready = nullptr;
+  std::shared_ptr<const void> lease;
+
+  void release() { *this = {}; }
+};
+
+struct ReceiveOptions {
+  /// Empty takes every camera that comes out of the stage.
+  std::string camera = {};
+  Memory memory = Memory::host;
+  /// rgba or gray.
+  PixelFormat format = PixelFormat::rgba;
+  /// How many of each camera's frames may be waiting or held. Beyond that a live camera drops this receiver's
+  /// oldest waiting frame, and a file waits.
+  int depth = 4;
+};
+
+/// A stage's frames, in order for each camera. Any thread may use it.
+class CAMLANE_API Receiver {
+ public:
+  /// Waits for a frame. Gives none once the run is over.
+  std::optional<Frame> next();
+  /// Also gives none after `timeout`; `ended` tells which it was.
+  std::optional<Frame> next(std::chrono::milliseconds timeout);
+  [[nodiscard]] bool ended() const;
+  [[nodiscard]] std::int64_t dropped() const;
+
+ private:
+  friend class Pipeline;
+  class Handle;
+  std::shared_ptr<Handle> handle_;
+};
+
+/// One frame's work for a stage of your own. Both pictures are RGBA, in the same kind of memory.
+struct StageWork {
+  Image input;
+  Image output;
+  std::int64_t number = 0;
+  /// On the GPU, queue the work here and return without waiting.
+  CudaStream stream = nullptr;
+};
+
+/// One is made for each camera. An exception from `process` fails that camera, under the stage's name.
+class CAMLANE_API Stage {
+ public:
+  virtual ~Stage() = default;
+  /// Gives the output's size. Called before the first frame and when the size changes; the place to allocate.
+  virtual Size configure(Size input) { return input; }
+  virtual void process(const StageWork& work) = 0;
+};
+
+struct StageSettings {
+  std::string camera;
+  std::map<std::string, double> numbers;
+  std::map<std::string, std::string> texts;
+};
+
+struct StageType {
+  /// Its `type` in a config.
+  std::string name;
+  std::function<std::unique_ptr<Stage>(const StageSettings&)> make;
+  /// Its parameters, with their defaults.
+  std::map<std::string, double> numbers = {};
+  std::map<std::string, std::string> texts = {};
+  /// A config that would run it on a backend that it lacks is refused.
+  bool on_cpu = true;
+  bool on_gpu = false;
+};
+
+struct Options {
+  /// PATH=VALUE, as for --set.
+  std::vector<std::string> set = {};
+  std::vector<StageType> stages = {};
+  /// Stops each camera after this many; 0 does not.
+  std::int64_t frames = 0;
+  bool overwrite = false;
+};
+
+/// Load it, ask for receivers, start it. From then on any thread may use it. Destroying it stops it.
+class CAMLANE_API Pipeline {
+ public:
+  static Pipeline load(const std::string& config_path, const Options& options = {});
+  /// Relative paths start at the working directory.
+  static Pipeline parse(const std::string& config_yaml, const Options& options = {});
+  Pipeline(Pipeline&& other) noexcept;
+  Pipeline& operator=(Pipeline&& other) noexcept;
+  ~Pipeline();
+
+  [[nodiscard]] bool on_gpu() const;
+  /// `stage` is a stage's name, or "decode".
+  Receiver receive(const std::string& stage, const ReceiveOptions& options = {});
+  void start();
+
+  /// Copies a picture in host memory into the app:// camera of that name. False once no more are wanted.
+  bool push(const std::string& camera, const Image& image,
+            std::optional<std::chrono::steady_clock::time_point> captured = {});
+  /// That app:// camera has no more frames.
+  void end(const std::string& camera);
+
+  /// Both return once the outputs are finished: true if nothing failed. `wait` waits for the inputs to end.
+  bool wait();
+  bool stop();
+  /// The report as JSON, at any time.
+  [[nodiscard]] std::string report() const;
+
+ private:
+  class Run;
+  explicit Pipeline(std::unique_ptr<Run> run);
+  std::unique_ptr<Run> run_;
+};
+
+// Kernels for your own buffers, which must not overlap. For GPU memory they queue on `stream` and return; for
+// host memory they return when done. Except for `to_rgba`'s input, both pictures are RGBA or both grey.
+
+CAMLANE_API void to_rgba(const Image& in, const Image& out, CudaStream stream = nullptr);
+/// Bilinear, to the size of `out`.
+CAMLANE_API void resize(const Image& in, const Image& out, CudaStream stream = nullptr);
+CAMLANE_API void bilateral(const Image& in, const Image& out, int diameter, double sigma_color,
+                           double sigma_space, CudaStream stream = nullptr);
+
+}  // namespace camlane

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "api/session.hpp"
+
+namespace camlane::tools {
+
+/// The live page, the report, metrics and snapshots of one pipeline.
+class WebServer {
+ public:
+  /// Before the pipeline is planned. Refuses an address that needs a token and has none.
+  explicit WebServer(Pipeline& pipeline);
+  ~WebServer();
+  WebServer(const WebServer&) = delete;
+  WebServer& operator=(const WebServer&) = delete;
+
+  /// Refuses a port that is taken.
+  void listen();
+
+ private:
+  class Routes;
+  std::unique_ptr<Routes> routes_;
+};
+
+}  // namespace camlane::tools

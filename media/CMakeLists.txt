@@ -1,0 +1,8 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(camlane_media STATIC ${sources})
+camlane_export_room(camlane_media media)
+target_compile_definitions(camlane_media PRIVATE CAMLANE_HAS_GST_CUDA=${CAMLANE_HAS_GST_CUDA})
+target_link_libraries(camlane_media PUBLIC camlane_pipeline PRIVATE PkgConfig::GST opencv_modules)
+if(CAMLANE_HAS_GST_CUDA)
+  target_link_libraries(camlane_media PRIVATE PkgConfig::GST_CUDA)
+endif()

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "media/decode/decoding.hpp"
+
+namespace camlane::stages {
+
+/// A stream has failed or gone silent.
+class StreamError : public std::runtime_error {
+ public:
+  explicit StreamError(PipeError what, bool silent = false)
+      : std::runtime_error(what.message), cause(std::move(what)), is_silence(silent) {}
+  PipeError cause;
+  bool is_silence;
+};
+
+/// How long a stream may give nothing; 0 is for ever.
+struct Silence {
+  /// Without any data, before the first frame.
+  Nanos at_start = 0;
+  /// Without a frame, after the first.
+  Nanos later = 0;
+};
+
+/// Reads a stream's frames, and goes on in software where the hardware decoder gives up.
+class VideoReader {
+ public:
+  VideoReader(std::string camera, DecodeRequest request, Silence silence);
+
+  /// The next frame without taking it. Null at the end, and once `stop` is raised. Throws a StreamError.
+  const Decoded* peek(const Flag& stop);
+  std::optional<Decoded> next(const Flag& stop);
+  /// From the first frame again.
+  void rewind();
+
+  [[nodiscard]] Decoding::Facts facts() const { return decoding_->facts(); }
+  [[nodiscard]] const DecodeRequest& request() const { return request_; }
+  Pipe& pipe() { return decoding_->pipe(); }
+  /// What the container states, or 0.
+  Nanos duration();
+
+ private:
+  void open();
+  bool fall_back(const std::string& reason);
+  void check_silence() const;
+
+  std::string camera_;
+  DecodeRequest request_;
+  Silence silence_;
+  std::unique_ptr<Decoding> decoding_;
+  std::optional<Decoded> peeked_;
+  Nanos waiting_since_ = 0;
+  /// Frames from this attempt, and from all: after a fall-back a file's are not given twice.
+  std::int64_t read_ = 0;
+  std::int64_t given_ = 0;
+};
+
+}  // namespace camlane::stages

@@ -1,0 +1,94 @@
+#include "media/diagnosis.hpp"
+
+#include "media/decode/video_reader.hpp"
+#include "media/encode/encoder_trial.hpp"
+#include "media/gst/element_choice.hpp"
+
+namespace camlane::stages {
+namespace {
+
+using Result = Finding::Result;
+
+void find_elements(std::vector<Finding>& findings) {
+  Names missing;
+  for (const char* element : {"appsrc", "appsink", "videoconvert", "videotestsrc", "parsebin", "h264parse",
+                              "h265parse", "jpegparse", "mp4mux", "matroskamux", "mpegtsmux", "rtspsrc",
+                              "souphttpsrc", "multipartdemux", "v4l2src"}) {
+    if (!this_platform().has(element))
+      missing.push_back(fmt::format("{} is missing: install {}", element, package_for(element)));
+  }
+  findings.push_back({missing.empty() ? Result::works : Result::fails, "GStreamer",
+                      missing.empty() ? take_text(gst_version_string()) : join(missing, "; ")});
+}
+
+struct Codec {
+  std::string name;
+  std::string media_type;
+  /// Makes the sample.
+  std::string encoder;
+  std::string options;
+};
+
+Finding try_decoder(const Codec& codec, const std::string& kind, const Device& device) {
+  const std::string subject = fmt::format("{} decoder, {}", codec.name, kind);
+  if (kind == "hardware" &&
+      hardware_decoders(this_platform(), codec.media_type, device.info().index).empty()) {
+    return {Result::absent, subject,
+            "none; it needs an NVIDIA driver with its video libraries, and gstreamer1.0-plugins-bad "
+            "(nvidia-l4t-gstreamer on a Jetson)"};
+  }
+  if (!this_platform().has(codec.encoder))
+    return {Result::absent, subject,
+            fmt::format("not tried: making a sample needs {}; install {}", codec.encoder,
+                        package_for(codec.encoder))};
+  const std::string sample = fmt::format(
+      "videotestsrc num-buffers=3 ! video/x-raw,format=I420,width=320,height=240 ! {} {} ! matroskamux "
+      "streamable=true ! identity name=tail",
+      codec.encoder, codec.options);
+  try {
+    const auto add_source = [&](const Pipe& pipe) {
+      return pipe.append(chain_of(parse_chain(sample, "tail", "src")));
+    };
+    VideoReader reader("doctor", {.add_source = add_source, .device = &device, .decoder = kind},
+                       {8 * kSecond, 8 * kSecond});
+    if (reader.peek(Flag()) == nullptr) fail("it gave no frame");
+    return {Result::works, subject, reader.facts().chain};
+  } catch (const std::exception& error) {
+    return {kind == "hardware" ? Result::absent : Result::fails, subject, error.what()};
+  }
+}
+
+void try_encoders(const std::string& codec, std::vector<Finding>& findings) {
+  bool any_works = false;
+  for (const Chain& chain : encoders(this_platform(), {codec, 2000})) {
+    const std::string fault = try_encoder(chain, kTrialFormat);
+    any_works |= fault.empty();
+    findings.push_back(
+        {fault.empty() ? Result::works : Result::absent,
+         fmt::format("{} encoder, {}", codec, chain.is_hardware ? "hardware" : "software"),
+         fault.empty() ? chain.element
+                       : fmt::format("{} cannot encode, so the next is used: {}", chain.element, fault)});
+  }
+  if (!any_works)
+    findings.push_back({Result::fails, codec + " encoder",
+                        "none works; install " + package_for(codec == "h264" ? "x264enc" : "x265enc")});
+}
+
+}  // namespace
+
+std::vector<Finding> try_gstreamer(const Device& device) {
+  std::vector<Finding> findings;
+  find_elements(findings);
+  if (!this_platform().board.empty()) findings.push_back({Result::works, "board", this_platform().board});
+  for (const Codec& codec :
+       {Codec{"h264", "video/x-h264", "x264enc", ""},
+        Codec{"h265", "video/x-h265", "x265enc", "option-string=log-level=error ! h265parse"},
+        Codec{"vp9", "video/x-vp9", "vp9enc", "deadline=1"}, Codec{"jpeg", "image/jpeg", "jpegenc", ""}}) {
+    findings.push_back(try_decoder(codec, "software", device));
+    if (device.is_cuda()) findings.push_back(try_decoder(codec, "hardware", device));
+  }
+  for (const char* codec : {"h264", "h265"}) try_encoders(codec, findings);
+  return findings;
+}
+
+}  // namespace camlane::stages

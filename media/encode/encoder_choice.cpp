@@ -1,0 +1,69 @@
+#include "media/encode/encoder_choice.hpp"
+
+#include "media/encode/encoder_trial.hpp"
+
+namespace camlane::stages {
+namespace {
+
+int default_bitrate(Size size, double fps) {
+  // Small pictures need more bits for each pixel.
+  const double share_of_1080p30 = fps * size.width * size.height / (30.0 * 1920 * 1080);
+  return std::clamp(static_cast<int>(8000 * std::pow(share_of_1080p30, 0.7)), 200, 100000);
+}
+
+/// Tries each element once in the life of the process.
+bool is_usable(const Chain& chain) {
+  static std::mutex mutex;
+  static std::map<std::string, bool> verdicts;
+  const std::lock_guard lock(mutex);
+  if (verdicts.contains(chain.element)) return verdicts.at(chain.element);
+  const std::string fault = chain.is_hardware ? try_encoder(chain, kTrialFormat) : "";
+  if (fault.empty()) {
+    // Loading the plugins now keeps that out of the first frame's time.
+    parse_chain("videoconvert ! " + chain.text);
+  } else {
+    log::info("{} is present but cannot encode: {}", chain.element, fault);
+  }
+  verdicts[chain.element] = fault.empty();
+  return fault.empty();
+}
+
+}  // namespace
+
+EncoderChoice choose_encoder(const std::string& codec, const std::string& preference, int gpu) {
+  for (const Chain& chain : encoders(this_platform(), {.codec = codec, .bitrate_kbps = 2000, .gpu = gpu})) {
+    if (preference != "auto" && chain.is_hardware != (preference == "hardware")) continue;
+    if (is_usable(chain)) return {codec, chain.element, preference != "hardware", gpu};
+  }
+  if (preference == "hardware")
+    refuse("encoder: hardware is set, but no hardware encoder for {} works here", codec);
+  refuse("no {} encoder is installed; install {}", codec,
+         package_for(codec == "h264" ? "x264enc" : "x265enc"));
+}
+
+Chain chain_for_stream(const EncoderChoice& choice, const FrameFormat& format, double fps, int bitrate_kbps,
+                       bool live) {
+  const double seconds_between_key_frames = live ? 1 : 2;
+  const EncoderSettings settings = {
+      .codec = choice.codec,
+      .bitrate_kbps = bitrate_kbps > 0 ? bitrate_kbps : default_bitrate(format.image.size(), fps),
+      .key_interval = std::max(1, static_cast<int>(std::lround(seconds_between_key_frames * fps))),
+      .live = live,
+      .gpu = choice.gpu};
+  std::string fault = "no encoder is left";
+  for (const Chain& chain : encoders(this_platform(), settings)) {
+    const bool is_allowed = chain.is_hardware ? chain.element == choice.element : choice.may_use_software;
+    if (!is_allowed) continue;
+    // A card limits the sizes that it encodes, and how many streams at once.
+    fault = chain.is_hardware ? try_encoder(chain, format) : "";
+    if (fault.empty()) {
+      log::debug("encoding with {}", chain.text);
+      return chain;
+    }
+    log::warn("{} cannot encode this {} stream: {}", chain.element, kernels::to_string(format.image.size()),
+              fault);
+  }
+  fail("cannot encode: {}", fault);
+}
+
+}  // namespace camlane::stages

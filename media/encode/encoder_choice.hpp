@@ -1,0 +1,27 @@
+#pragma once
+
+#include "media/encode/encoder.hpp"
+
+namespace camlane::stages {
+
+/// Which encoder to use, before the picture's size is known.
+struct EncoderChoice {
+  std::string codec;
+  std::string element;
+  bool may_use_software = true;
+  int gpu = 0;
+
+  [[nodiscard]] PixelFormat pixel() const {
+    return element == "x265enc" ? PixelFormat::i420 : PixelFormat::nv12;
+  }
+};
+
+/// `preference` is auto, hardware or software. A hardware encoder has to pass its trial.
+EncoderChoice choose_encoder(const std::string& codec, const std::string& preference, int gpu);
+
+/// The chain for one stream: the chosen one, or software where that fails at this size. A bitrate of 0
+/// follows size and rate.
+Chain chain_for_stream(const EncoderChoice& choice, const FrameFormat& format, double fps, int bitrate_kbps,
+                       bool live);
+
+}  // namespace camlane::stages

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "media/gst/library.hpp"
+
+namespace camlane::stages {
+
+/// Sees whether anything gets to the muxers and sinks of a pipeline. Elements can drop every frame without an
+/// error.
+class Arrivals {
+ public:
+  /// The pipeline is linked, and has not started.
+  explicit Arrivals(GstElement* pipeline);
+
+  /// False also where no sink is known that could be watched.
+  [[nodiscard]] bool are_missing() const;
+
+ private:
+  struct Gate;
+
+  // A muxer writes its header even with no frame to put behind it, so its sink's word is not enough.
+  std::shared_ptr<Gate> muxers_;
+  std::shared_ptr<Gate> sinks_;
+};
+
+}  // namespace camlane::stages

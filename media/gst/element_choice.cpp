@@ -1,0 +1,108 @@
+#include "media/gst/element_choice.hpp"
+
+#include <numeric>
+
+namespace camlane::stages {
+namespace {
+
+constexpr const char* kFromNvmm = " ! nvvidconv ! capsfilter caps=video/x-raw,format=NV12";
+
+}  // namespace
+
+std::vector<Chain> hardware_decoders(const Platform& platform, const std::string& media_type, int gpu) {
+  static const std::map<std::string, std::string> kCodecs = {{"video/x-h264", "h264"},
+                                                             {"video/x-h265", "h265"},
+                                                             {"video/x-vp9", "vp9"},
+                                                             {"video/x-av1", "av1"},
+                                                             {"image/jpeg", "jpeg"}};
+  if (!kCodecs.contains(media_type)) return {};
+  const std::string& codec = kCodecs.at(media_type);
+  if (!platform.board.empty()) {
+    // A Jetson's nvjpegdec is another element than nvcodec's of that name, and Thor's decoder has no MJPEG.
+    const bool thor = platform.board.find("Thor") != std::string::npos;
+    if (!platform.has("nvv4l2decoder") || !platform.has("nvvidconv") || (codec == "jpeg" && thor)) return {};
+    return {{std::string("nvv4l2decoder") + (codec == "jpeg" ? " mjpeg=1" : "") + kFromNvmm, "nvv4l2decoder",
+             true}};
+  }
+  const std::string element =
+      gpu == 0 ? fmt::format("nv{}dec", codec) : fmt::format("nv{}device{}dec", codec, gpu);
+  if (!platform.has(element)) return {};
+  return {{element, element, true}};
+}
+
+std::vector<Chain> encoders(const Platform& platform, const EncoderSettings& settings) {
+  const auto& [codec, bitrate, key_interval, live, gpu] = settings;
+  std::vector<Chain> chains;
+  // A Jetson's encoder marks no key frame, and NVENC sends its parameter sets only once. The parser mends
+  // both.
+  const std::string parser =
+      fmt::format(" ! {0}parse config-interval=-1 ! capsfilter caps=video/x-{0},alignment=au", codec);
+  const auto offer = [&](const std::string& before, const std::string& element, const std::string& properties,
+                         bool hardware) {
+    if (platform.has(element))
+      chains.push_back({before + element + " " + properties + parser, element, hardware});
+  };
+  if (!platform.board.empty() && platform.has("nvvidconv")) {
+    offer("nvvidconv ! capsfilter caps=\"video/x-raw(memory:NVMM)\" ! ", "nvv4l2" + codec + "enc",
+          fmt::format("insert-sps-pps=1 bitrate={} iframeinterval={} idrinterval={}", 1000L * bitrate,
+                      key_interval, key_interval),
+          true);
+  }
+  for (const char* family : {"nvcuda", "nv"})
+    offer("", family + codec + (gpu == 0 ? "" : fmt::format("device{}", gpu)) + "enc",
+          fmt::format("bitrate={} gop-size={}", bitrate, key_interval), true);
+  // No B-frames and no look-ahead, so that a killed run loses little. Without a rate buffer x264 is
+  // repeatable.
+  const std::string common =
+      fmt::format("bitrate={} key-int-max={}{}", bitrate, key_interval, live ? " tune=zerolatency" : "");
+  if (codec == "h264")
+    offer("", "x264enc", common + " speed-preset=superfast bframes=0" + (live ? "" : " vbv-buf-capacity=0"),
+          false);
+  if (codec == "h265")
+    offer("", "x265enc",
+          common + " speed-preset=ultrafast option-string=bframes=0:open-gop=0:log-level=error", false);
+  return chains;
+}
+
+std::string csi_chain(const Platform& platform, int sensor, Size size, double fps) {
+  if (!platform.has("nvarguscamerasrc") || !platform.has("nvvidconv")) {
+    refuse("csi:// needs a Jetson with nvarguscamerasrc; {}",
+           platform.board.empty() ? "this is not one" : "install nvidia-l4t-gstreamer");
+  }
+  std::string caps = "video/x-raw(memory:NVMM)";
+  if (size.width > 0) caps += fmt::format(",width={}", size.width);
+  if (size.height > 0) caps += fmt::format(",height={}", size.height);
+  if (fps > 0) caps += ",framerate=" + fraction_of(fps);
+  return fmt::format("nvarguscamerasrc sensor-id={} ! capsfilter caps=\"{}\"{}", sensor, caps, kFromNvmm);
+}
+
+std::string package_for(const std::string& element_or_type) {
+  static const std::vector<std::pair<std::string, Names>> kPackages = {
+      {"plugins-base",
+       {"appsrc", "appsink", "videoconvert", "videoscale", "parsebin", "videotestsrc", "video/x-theora"}},
+      {"plugins-good",
+       {"rtspsrc", "souphttpsrc", "multipartdemux", "v4l2src", "mp4mux", "matroskamux", "jpegdec",
+        "image/jpeg", "video/x-vp8", "video/x-vp9", "video/quicktime", "video/x-matroska", "video/webm",
+        "video/x-msvideo", "video/x-flv"}},
+      {"plugins-bad",
+       {"h264parse", "h265parse", "jpegparse", "mpegtsmux", "x265enc", "waylandsink", "video/x-av1",
+        "video/mpegts", "nvh264dec"}},
+      {"plugins-ugly", {"x264enc", "video/x-ms-asf"}},
+      {"x", {"ximagesink", "xvimagesink"}}};
+  for (const auto& [package, names] : kPackages) {
+    if (contains(names, element_or_type)) return "gstreamer1.0-" + package;
+  }
+  const bool is_codec = element_or_type.find('/') != std::string::npos || element_or_type.starts_with("av");
+  return is_codec ? "gstreamer1.0-libav" : "the gstreamer1.0-plugins package that has it";
+}
+
+std::string fraction_of(double fps) {
+  const double ntsc = fps * 1.001;
+  if (std::abs(ntsc - std::round(ntsc)) < 0.002 && std::abs(fps - std::round(fps)) > 0.005)
+    return fmt::format("{}/1001", 1000 * std::lround(ntsc));
+  const long thousandths = std::max(1L, std::lround(fps * 1000));
+  const long divisor = std::gcd(thousandths, 1000L);
+  return fmt::format("{}/{}", thousandths / divisor, 1000 / divisor);
+}
+
+}  // namespace camlane::stages

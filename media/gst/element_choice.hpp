@@ -1,0 +1,54 @@
+#pragma once
+
+#include <set>
+
+#include "media/common.hpp"
+
+// Which GStreamer elements to use: pure functions of what is present, so that every board can be tested
+// anywhere.
+namespace camlane::stages {
+
+struct Platform {
+  std::set<std::string> elements;
+  /// A Jetson's model; empty elsewhere.
+  std::string board = {};
+
+  [[nodiscard]] bool has(const std::string& element) const { return elements.contains(element); }
+};
+
+/// This machine's.
+const Platform& this_platform();
+
+/// Elements in launch syntax. Nothing that a user typed goes into one.
+struct Chain {
+  std::string text;
+  /// The codec's own element.
+  std::string element;
+  bool is_hardware = false;
+  bool operator==(const Chain&) const = default;
+};
+
+/// For a media type such as video/x-h264, best first.
+std::vector<Chain> hardware_decoders(const Platform& platform, const std::string& media_type, int gpu);
+
+struct EncoderSettings {
+  std::string codec = "h264";
+  int bitrate_kbps = 0;
+  int key_interval = 30;
+  bool live = false;
+  int gpu = 0;
+};
+
+/// Hardware first, then software. Hardware may be present and still not work, so each needs a trial.
+std::vector<Chain> encoders(const Platform& platform, const EncoderSettings& settings);
+
+/// From the sensor to system memory. A size or rate of 0 is the sensor's own.
+std::string csi_chain(const Platform& platform, int sensor, Size size, double fps);
+
+/// The Debian package that has an element, or a decoder for a media type.
+std::string package_for(const std::string& element_or_type);
+
+/// "30/1", "30000/1001"
+std::string fraction_of(double fps);
+
+}  // namespace camlane::stages

@@ -1,0 +1,128 @@
+#include "media/gst/feeder.hpp"
+
+#include <gst/app/gstappsrc.h>
+
+#include "kernels/copy/copy.hpp"
+#include "media/gst/video_format.hpp"
+
+namespace camlane::stages {
+namespace {
+constexpr Nanos kPollInterval = 50 * kMillisecond;
+}
+
+struct Feeder::Intake {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::int64_t taken = 0;
+  /// When a buffer last left any of the elements.
+  std::atomic<Nanos> last_moved = now();
+};
+
+Feeder::Feeder(GstCaps* caps, std::vector<Owned<GstElement>> elements)
+    : intake_(std::make_shared<Intake>()), caps_(gst_caps_ref(caps)) {
+  for (const Owned<GstElement>& element : elements) {
+    const Owned<GstPad> pad(gst_element_get_static_pad(element.get(), "sink"));
+    if (!pad) continue;
+    add_probe(pad.get(), GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST,
+              [intake = intake_](GstPad*, GstPadProbeInfo*) {
+                intake->last_moved = now();
+                return GST_PAD_PROBE_OK;
+              });
+  }
+  source_ = elements.emplace(elements.begin(), make_element("appsrc"))->get();
+  g_object_set(source_, "caps", caps, "format", GST_FORMAT_TIME, "max-bytes", guint64{0}, nullptr);
+  add_probe(pad_of(source_, "src").get(), GST_PAD_PROBE_TYPE_BUFFER,
+            [intake = intake_](GstPad*, GstPadProbeInfo*) {
+              const std::lock_guard lock(intake->mutex);
+              ++intake->taken;
+              intake->changed.notify_one();
+              return GST_PAD_PROBE_OK;
+            });
+  pipe_.append(elements);
+  arrivals_.emplace(pipe_.get());
+  pipe_.play();
+}
+
+Feeder::~Feeder() {
+  if (pool_) gst_buffer_pool_set_active(pool_.get(), FALSE);
+}
+
+void Feeder::check(const Patience& patience, Nanos waiting_since) const {
+  if (const std::optional<PipeError> error = pipe_.error()) {
+    if (error->is(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT))
+      fail("No space left on device (the disk is full)");
+    fail("{}{}", error->message,
+         error->detail.empty() ? "" : fmt::format(" ({}: {})", error->element, error->detail));
+  }
+  if (waiting_since > 0) patience.check(std::max<Nanos>(waiting_since, intake_->last_moved));
+}
+
+void Feeder::require_arrivals() const {
+  if (pushed_ > 0 && arrivals_->are_missing()) fail("it was given {} frames, and wrote none", pushed_);
+}
+
+void Feeder::push(Owned<GstBuffer> buffer, const Patience& patience) {
+  constexpr int kMostWaiting = 2;
+  // Longer than an encoder's look-ahead and a muxer's first fragment together.
+  constexpr int kLongestStart = 900;
+  check(patience, 0);
+  if (pushed_ >= kLongestStart) require_arrivals();
+  const Nanos start = now();
+  std::unique_lock lock(intake_->mutex);
+  while (!intake_->changed.wait_for(lock, std::chrono::nanoseconds(kPollInterval),
+                                    [&] { return pushed_ - intake_->taken < kMostWaiting; })) {
+    check(patience, start);
+    if (pipe_.over().raised()) fail("the GStreamer sink takes no more frames");
+  }
+  lock.unlock();
+  ++pushed_;
+  // Until the pipeline's thread has started the source, it refuses buffers.
+  while (GST_STATE(source_) < GST_STATE_PAUSED && !pipe_.over().wait_for(kMillisecond))
+    check(patience, start);
+  const GstFlowReturn flow = gst_app_src_push_buffer(GST_APP_SRC(source_), buffer.release());
+  check(patience, 0);
+  if (flow != GST_FLOW_OK) fail("GStreamer refuses a frame: {}", gst_flow_get_name(flow));
+}
+
+void Feeder::push(const ImageView& picture, Nanos time, Nanos duration, const Patience& patience) {
+  GstVideoInfo info;
+  if (gst_video_info_from_caps(&info, caps_.get()) == FALSE)
+    fail("GStreamer does not take this picture format");
+  if (!pool_) {
+    pool_.reset(gst_buffer_pool_new());
+    GstStructure* settings = gst_buffer_pool_get_config(pool_.get());
+    gst_buffer_pool_config_set_params(settings, caps_.get(), info.size, 0, 0);
+    if (gst_buffer_pool_set_config(pool_.get(), settings) == FALSE ||
+        gst_buffer_pool_set_active(pool_.get(), TRUE) == FALSE)
+      fail("GStreamer cannot make a buffer pool");
+  }
+  GstBuffer* raw = nullptr;
+  if (gst_buffer_pool_acquire_buffer(pool_.get(), &raw, nullptr) != GST_FLOW_OK)
+    fail("GStreamer is out of buffers");
+  Owned<GstBuffer> buffer(raw);
+  GST_BUFFER_PTS(raw) = time;
+  GST_BUFFER_DURATION(raw) = duration;
+  GstVideoFrame frame;
+  if (gst_video_frame_map(&frame, &info, raw, GST_MAP_WRITE) == FALSE) fail("GStreamer cannot map a buffer");
+  kernels::copy(picture, view_of(frame, picture.format, Memory::host), Executor::cpu());
+  gst_video_frame_unmap(&frame);
+  push(std::move(buffer), patience);
+}
+
+void Feeder::request_key_frame() {
+  GstEvent* request = gst_video_event_new_downstream_force_key_unit(GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE,
+                                                                    GST_CLOCK_TIME_NONE, TRUE, 0);
+  if (gst_element_send_event(source_, request) == FALSE)
+    log::debug("the encoder took no request for a key frame");
+}
+
+void Feeder::finish(const Patience& patience) {
+  const Nanos start = now();
+  if (gst_app_src_end_of_stream(GST_APP_SRC(source_)) == GST_FLOW_OK) {
+    while (!pipe_.over().wait_for(kPollInterval)) check(patience, start);
+  }
+  check(patience, 0);
+  require_arrivals();
+}
+
+}  // namespace camlane::stages

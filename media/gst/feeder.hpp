@@ -1,0 +1,37 @@
+#pragma once
+
+#include "media/gst/arrivals.hpp"
+#include "media/gst/pipe.hpp"
+
+namespace camlane::stages {
+
+/// A pipeline that is fed from outside, with never more than a few buffers waiting.
+class Feeder {
+ public:
+  Feeder(GstCaps* caps, std::vector<Owned<GstElement>> elements);
+  ~Feeder();
+  Feeder(const Feeder&) = delete;
+  Feeder& operator=(const Feeder&) = delete;
+
+  // Each throws if the pipeline has failed, lets nothing through, or is stuck when patience has run out.
+  void push(Owned<GstBuffer> buffer, const Patience& patience);
+  /// Copies the picture, since an encoder keeps what it is given for longer than a pool allows.
+  void push(const ImageView& picture, Nanos time, Nanos duration, const Patience& patience);
+  void request_key_frame();
+  void finish(const Patience& patience);
+
+ private:
+  struct Intake;
+  void check(const Patience& patience, Nanos waiting_since) const;
+  void require_arrivals() const;
+
+  std::shared_ptr<Intake> intake_;
+  Pipe pipe_;
+  std::optional<Arrivals> arrivals_;
+  GstElement* source_ = nullptr;
+  Owned<GstCaps> caps_;
+  Owned<GstBufferPool> pool_;
+  std::int64_t pushed_ = 0;
+};
+
+}  // namespace camlane::stages

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <gst/gst.h>
+
+#include "media/common.hpp"
+
+// GStreamer's start-up, and owners for its objects.
+namespace camlane::stages {
+
+struct GstRelease {
+  void operator()(GstCaps* caps) const { gst_caps_unref(caps); }
+  void operator()(GstSample* sample) const { gst_sample_unref(sample); }
+  void operator()(GstBuffer* buffer) const { gst_buffer_unref(buffer); }
+  void operator()(GError* error) const { g_error_free(error); }
+  void operator()(gchar* text) const { g_free(text); }
+  void operator()(void* object) const { g_object_unref(object); }
+};
+
+template <class T>
+using Owned = std::unique_ptr<T, GstRelease>;
+
+template <class T>
+Owned<T> own(T* pointer) {
+  return Owned<T>(pointer);
+}
+
+inline std::string take_text(gchar* text) { return text == nullptr ? "" : own(text).get(); }
+
+/// Safe to call often. Its debug log loses its passwords on the way out.
+void start_gstreamer();
+
+/// Refuses an element that is not installed, with its package.
+Owned<GstElement> make_element(const std::string& factory);
+/// A bin from launch syntax. On its outside are its loose pads, or only the one pad of the element named.
+Owned<GstElement> parse_chain(const std::string& text, const char* element = nullptr,
+                              const char* pad = nullptr);
+/// Every element in a bin, at any depth.
+std::vector<GstElement*> elements_in(GstElement* bin);
+std::string factory_of(GstElement* element);
+/// Does nothing if this version of the element lacks the property.
+void set_if_present(GstElement* element, const char* property, const std::string& value);
+Owned<GstPad> pad_of(GstElement* element, const char* name);
+
+/// The handler lives as long as the pad.
+void add_probe(GstPad* pad, int type, std::function<GstPadProbeReturn(GstPad*, GstPadProbeInfo*)> handler);
+/// Calls the handler for the element's `src` pad, or else for each pad that it adds.
+void for_each_source_pad(GstElement* element, std::function<void(GstPad*)> handler);
+
+/// FFmpeg's decoders hide damage and tell only their log, from threads that inherit the name of the one that
+/// opened them. This names the calling thread, and counts what its decoder's threads report.
+std::shared_ptr<std::atomic<int>> count_concealed_errors();
+
+}  // namespace camlane::stages

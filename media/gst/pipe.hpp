@@ -1,0 +1,68 @@
+#pragma once
+
+#include <thread>
+
+#include "media/gst/library.hpp"
+
+namespace camlane::stages {
+
+struct PipeError {
+  std::string message;
+  std::string detail = {};
+  /// The factory of the element that said it.
+  std::string element = {};
+  GQuark domain = 0;
+  int code = 0;
+
+  [[nodiscard]] bool is(GQuark in_domain, int with_code) const {
+    return domain == in_domain && code == with_code;
+  }
+};
+
+/// A GStreamer pipeline whose state changes run on a thread of its own, since any of them can block for good.
+/// Callbacks may therefore outlive their owner, and must hold what they use by shared pointer.
+class Pipe {
+ public:
+  /// Both listeners run on streaming threads. `on_over` is called at the end of the stream and at an error.
+  explicit Pipe(std::function<void()> on_over = {}, std::function<void(const PipeError&)> on_warning = {});
+  /// Waits a while for the pipeline to stop, then leaves it to do so by itself.
+  ~Pipe();
+  Pipe(const Pipe&) = delete;
+  Pipe& operator=(const Pipe&) = delete;
+
+  [[nodiscard]] GstElement* get() const;
+  /// Adds the elements and links them in order. Returns the last.
+  GstElement* append(const std::vector<Owned<GstElement>>& elements) const {
+    return append_to(get(), elements);
+  }
+  static GstElement* append_to(GstElement* pipeline, const std::vector<Owned<GstElement>>& elements);
+
+  void play();
+  void set_stop_patience(Nanos time) { stop_patience_ = time; }
+
+  [[nodiscard]] std::optional<PipeError> error() const;
+  /// Raised at the end of the stream, and at an error.
+  [[nodiscard]] const Flag& over() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+  std::thread thread_;
+  Nanos stop_patience_ = kSecond;
+};
+
+/// A list of owners, which braces cannot make.
+template <class... Elements>
+std::vector<Owned<GstElement>> chain_of(Elements... elements) {
+  std::vector<Owned<GstElement>> list;
+  (list.push_back(std::move(elements)), ...);
+  return list;
+}
+
+/// Hands each sample of an appsink to `handler`, on the streaming thread. False stops the stream.
+Owned<GstElement> make_callback_sink(std::function<bool(Owned<GstSample>)> handler);
+
+/// Makes a callback's failure the pipeline's error.
+void post_error(GstElement* element, const std::string& message);
+
+}  // namespace camlane::stages

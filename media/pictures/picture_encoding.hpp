@@ -1,0 +1,10 @@
+#pragma once
+
+#include "media/common.hpp"
+
+namespace camlane::stages {
+
+/// `extension` is .png or .jpg; the picture is grey or RGBA in host memory.
+std::string encode_picture(const ImageView& view, const std::string& extension, int jpeg_quality = 95);
+
+}  // namespace camlane::stages

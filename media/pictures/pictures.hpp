@@ -1,0 +1,23 @@
+#pragma once
+
+#include <opencv2/core.hpp>
+
+#include "media/pictures/picture_encoding.hpp"
+
+namespace camlane::stages {
+
+bool is_picture_file(const fs::path& path);
+
+struct StillPicture {
+  /// Upright, with eight bits: grey, BGR or RGBA.
+  cv::Mat pixels;
+  PixelFormat format;
+  /// The file ends early, so part of the picture is made up.
+  bool cut_short = false;
+
+  [[nodiscard]] cv::Mat as_rgba() const;
+};
+
+StillPicture read_picture(const fs::path& path);
+
+}  // namespace camlane::stages

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "media/common.hpp"
+
+namespace camlane::stages {
+
+/// A network URI, with its credentials taken out.
+struct NetworkUri {
+  std::string scheme;
+  std::string host;
+  /// 0 if not given.
+  int port = 0;
+  std::string path;
+  std::string user;
+  /// As decoded, then as typed if that differs: a % may or may not have been meant as an escape.
+  Names passwords;
+
+  [[nodiscard]] std::string without_credentials() const;
+};
+
+/// In lower case; empty for a plain path.
+std::string scheme_of(const std::string& uri);
+
+/// The credentials end at the last @, so a password may hold any character.
+NetworkUri parse_network_uri(const std::string& uri);
+
+/// Makes sure that any password in a camera's or output's URI stays out of the log.
+void keep_secrets_of(const std::string& uri);
+
+/// The path of a plain path or a file:// URI.
+std::string path_of(const std::string& uri);
+
+}  // namespace camlane::stages

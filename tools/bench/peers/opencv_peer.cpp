@@ -1,0 +1,114 @@
+#include "tools/bench/peers/opencv_peer.hpp"
+
+#include <opencv2/imgproc.hpp>
+
+#include "media/pictures/opencv.hpp"
+
+namespace camlane::stages {
+namespace {
+
+using kernels::Operation;
+using kernels::Picture;
+using kernels::PixelFormat;
+using Call = std::function<void(cv::Mat& out)>;
+
+Call conversion_to_rgba(const kernels::ImageView& view) {
+  const cv::Mat in = as_mat(view);
+  const auto by_code = [&](int code) -> Call { return [=](cv::Mat& out) { cv::cvtColor(in, out, code); }; };
+  if (view.format.pixel == PixelFormat::rgb) return by_code(cv::COLOR_RGB2RGBA);
+  if (view.format.pixel == PixelFormat::bgr) return by_code(cv::COLOR_BGR2RGBA);
+  if (view.format.pixel == PixelFormat::gray) return by_code(cv::COLOR_GRAY2RGBA);
+  if (view.format.pixel != PixelFormat::nv12 || in.cols % 2 + in.rows % 2 > 0) return {};
+  const cv::Mat chroma(in.size() / 2, CV_8UC2, view.planes[1].data, view.planes[1].pitch);
+  return [=](cv::Mat& out) { cv::cvtColorTwoPlane(in, chroma, out, cv::COLOR_YUV2RGBA_NV12); };
+}
+
+Call bilateral_call(const cv::Mat& in, const kernels::BilateralParams& params) {
+  if (params.square) return {};
+  cv::Mat colors = in.clone();
+  if (in.channels() == 4) cv::cvtColor(in, colors, cv::COLOR_RGBA2RGB);
+  return [=](cv::Mat& out) {
+    cv::bilateralFilter(colors, out, params.diameter, params.sigma_color, params.sigma_space);
+  };
+}
+
+Call call_for(const Operation& operation, const std::vector<Picture>& inputs) {
+  using Kind = Operation::Kind;
+  const cv::Mat in = as_mat(inputs[0].view());
+  const cv::Size size(operation.out.width, operation.out.height);
+  const cv::Mat square = cv::Mat::ones(operation.window, operation.window, CV_8U);
+  const kernels::Orientation way = operation.orientation;
+  switch (operation.kind) {
+    case Kind::rgba: return conversion_to_rgba(inputs[0].view());
+    case Kind::yuv420:
+      return in.size() != size ? Call()
+                               : [=](cv::Mat& out) { cv::cvtColor(in, out, cv::COLOR_RGBA2YUV_I420); };
+    case Kind::gray: return [=](cv::Mat& out) { cv::cvtColor(in, out, cv::COLOR_RGBA2GRAY); };
+    case Kind::bilateral: return bilateral_call(in, operation.bilateral);
+    case Kind::flip:
+      return way.transpose ? Call() : [=](cv::Mat& out) {
+        cv::flip(in, out, way.mirror_x ? (way.mirror_y ? -1 : 1) : 0);
+      };
+    case Kind::crop:
+      return [part = in(cv::Rect({operation.offset, operation.offset}, size))](cv::Mat& out) {
+        part.copyTo(out);
+      };
+    case Kind::erode: return [=](cv::Mat& out) { cv::erode(in, out, square); };
+    case Kind::dilate: return [=](cv::Mat& out) { cv::dilate(in, out, square); };
+    case Kind::resize: {
+      const int filter = std::array{cv::INTER_LINEAR, cv::INTER_AREA, cv::INTER_NEAREST}.at(
+          static_cast<std::size_t>(operation.filter));
+      return [=](cv::Mat& out) { cv::resize(in, out, size, 0, 0, filter); };
+    }
+    case Kind::add:
+      if (inputs.size() != 2) return {};
+      return [=, other = as_mat(inputs[1].view()), weights = operation.weights](cv::Mat& out) {
+        cv::addWeighted(in, weights[0], other, weights[1], 0, out);
+      };
+    case Kind::stats:
+      return [=](cv::Mat& out) {
+        cv::Scalar totals = cv::sum(in);
+        cv::minMaxIdx(in.reshape(1), &totals[2], &totals[3]);
+        out = cv::Mat(totals);
+      };
+  }
+  return {};
+}
+
+bool has_same_definition(const Operation& operation) {
+  if (operation.kind == Operation::Kind::resize) {
+    const bool shrinks =
+        operation.out.width <= operation.in.width && operation.out.height <= operation.in.height;
+    return operation.filter == kernels::ResizeFilter::linear ||
+           (operation.filter == kernels::ResizeFilter::area && shrinks);
+  }
+  return !kernels::is_yuv(operation.in.pixel) && !kernels::is_yuv(operation.out.pixel) &&
+         operation.kind != Operation::Kind::stats;
+}
+
+}  // namespace
+
+OpenCvPeer opencv_peer(const Operation& operation, const std::vector<Picture>& inputs) {
+  const Call call = call_for(operation, inputs);
+  if (!call) return {};
+  const auto out = std::make_shared<cv::Mat>();
+  const auto result = [=, in = as_mat(inputs[0].view())] {
+    Picture picture(operation.out);
+    cv::Mat pixels = as_mat(picture.view());
+    if (out->channels() == 3) {
+      in.copyTo(pixels);
+      cv::mixChannels(*out, pixels, {0, 0, 1, 1, 2, 2});
+    } else {
+      out->copyTo(pixels);
+    }
+    if (operation.kind == Operation::Kind::add) pixels |= cv::Scalar(0, 0, 0, 255);
+    return picture;
+  };
+  return {[=] { call(*out); }, has_same_definition(operation) ? result : std::function<Picture()>()};
+}
+
+void set_opencv_threads(int threads) { cv::setNumThreads(threads); }
+
+std::string opencv_version() { return cv::getVersionString(); }
+
+}  // namespace camlane::stages

@@ -1,0 +1,106 @@
+#include "tools/bench/peers/surround_workload.hpp"
+
+#include <opencv2/imgproc.hpp>
+
+#include "kernels/surround/sampling.hpp"
+#include "media/pictures/opencv.hpp"
+#include "stages/rig/virtual_rig.hpp"
+
+namespace camlane::stages {
+
+using kernels::Picture;
+
+struct SurroundWorkload::Map : GroundMap {};
+
+namespace {
+
+/// A table, held as a picture of one row.
+template <class Table>
+Picture table_in(Memory memory, const Table& table) {
+  const auto bytes = std::as_bytes(std::span(table));
+  const Picture row({PixelFormat::gray, static_cast<int>(bytes.size()), 1});
+  std::copy(bytes.begin(), bytes.end(), row.view().plane().row<std::byte>(0));
+  return row.copy_to(memory);
+}
+
+struct CameraLayer {
+  cv::Mat picture;
+  cv::Rect part;
+  cv::Mat places;
+  cv::Mat fractions;
+  cv::Mat weights;
+  cv::Mat warped;
+};
+
+CameraLayer layer_of(const GroundMap& map, int camera, const ImageView& picture) {
+  const cv::Size size(SurroundWorkload::kView.width, SurroundWorkload::kView.height);
+  cv::Mat_<cv::Vec2f> places(size, cv::Vec2f());
+  cv::Mat_<std::uint8_t> weights(size, 0);
+  for (int i = 0; i < size.area(); ++i) {
+    for (const auto& [spot, weight] :
+         {std::pair<kernels::Spot, int>{map.first[i], 255 - map.blend[i]}, {map.second[i], map.blend[i]}}) {
+      if (map.blend[i] == kernels::kPainted || spot == kernels::kNoSpot || kernels::camera_of(spot) != camera)
+        continue;
+      const cv::Vec2i at(kernels::spot_position(spot & 0x7FFFU, 15, picture.width()),
+                         kernels::spot_position((spot >> 15) & 0x3FFFU, 14, picture.height()));
+      places(i) = cv::Vec2f(at) / 256;
+      weights(i) = weight;
+    }
+  }
+  CameraLayer layer;
+  layer.part = cv::boundingRect(weights);
+  cv::cvtColor(as_mat(picture), layer.picture, cv::COLOR_RGBA2RGB);
+  cv::cvtColor(weights(layer.part), layer.weights, cv::COLOR_GRAY2RGB);
+  cv::convertMaps(places(layer.part), cv::noArray(), layer.places, layer.fractions, CV_16SC2);
+  return layer;
+}
+
+}  // namespace
+
+SurroundWorkload::SurroundWorkload()
+    : map_(std::make_shared<Map>(Map{make_ground_map(virtual_rig(), {kView.size(), 0.01})})) {
+  for (const std::string& name : virtual_camera_names()) {
+    cv::Mat rgb;
+    virtual_camera(name, kVirtualPictureSize)(0, rgb);
+    cv::cvtColor(rgb,
+                 as_mat(pictures_.emplace_back(ImageFormat{PixelFormat::rgba, rgb.cols, rgb.rows}).view()),
+                 cv::COLOR_RGB2RGBA);
+  }
+}
+
+SurroundWorkload::Draw SurroundWorkload::kernel(Memory memory) const {
+  const std::array tables = {table_in(memory, map_->first), table_in(memory, map_->second),
+                             table_in(memory, map_->blend), table_in(memory, map_->patches),
+                             table_in(memory, std::array<kernels::RigGains, 2>())};
+  return [tables, patches = map_->view().patch_count, turn = 0](
+             std::span<const ImageView> inputs, const ImageView& out, const Executor& on) mutable {
+    const auto table = [&](int index) { return tables[index].view().plane(); };
+    auto* gains = table(4).row<kernels::RigGains>(0);
+    kernels::SurroundJob job = {{},
+                                {table(0).row<kernels::Spot>(0), table(1).row<kernels::Spot>(0),
+                                 table(2).data, table(3).row<kernels::OverlapPatch>(0), patches},
+                                gains + turn,
+                                gains + 1 - turn};
+    turn = 1 - turn;
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      job.cameras[i] = {inputs[i].plane(), inputs[i].format.size()};
+    kernels::surround(job, out, on);
+  };
+}
+
+std::function<void()> SurroundWorkload::opencv() const {
+  std::vector<CameraLayer> layers;
+  layers.reserve(pictures_.size());
+  for (const Picture& picture : pictures_)
+    layers.push_back(layer_of(*map_, static_cast<int>(layers.size()), picture.view()));
+  return [layers, view = cv::Mat(kView.height, kView.width, CV_8UC3)]() mutable {
+    view.setTo(0);
+    for (CameraLayer& layer : layers) {
+      cv::remap(layer.picture, layer.warped, layer.places, layer.fractions, cv::INTER_LINEAR);
+      cv::multiply(layer.warped, layer.weights, layer.warped, 1 / 255.0);
+      cv::add(view(layer.part), layer.warped, view(layer.part));
+    }
+  };
+}
+
+}  // namespace camlane::stages
