@@ -21,8 +21,8 @@ std::shared_ptr<Device> open_device_for(const Config& config) {
   return open_device(config.top.text("backend"), config.top.integer("gpu"));
 }
 
-Session::Session(Config config, std::shared_ptr<Device> device, Components& components, RunOptions options)
-    : pipeline_(std::move(config), std::move(device), components, std::move(options)) {
+Session::Session(Config config, std::shared_ptr<Device> device, Factory& factory, RunOptions options)
+    : pipeline_(std::move(config), std::move(device), factory, std::move(options)) {
   if (pipeline_.config().web) web_ = std::make_unique<WebServer>(pipeline_);
 }
 

@@ -19,7 +19,7 @@ std::shared_ptr<Device> open_device_for(const Config& config);
 /// A pipeline and its live page, as both the program and the library run them.
 class Session {
  public:
-  Session(Config config, std::shared_ptr<Device> device, Components& components, RunOptions options);
+  Session(Config config, std::shared_ptr<Device> device, Factory& factory, RunOptions options);
   ~Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;

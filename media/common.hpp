@@ -2,7 +2,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
-#include "pipeline/components.hpp"
+#include "pipeline/factory.hpp"
 
 namespace camlane::stages {
 

@@ -10,7 +10,7 @@ namespace {
 using Result = Finding::Result;
 
 void find_elements(std::vector<Finding>& findings) {
-  Names missing;
+  std::vector<std::string> missing;
   for (const char* element : {"appsrc", "appsink", "videoconvert", "videotestsrc", "parsebin", "h264parse",
                               "h265parse", "jpegparse", "mp4mux", "matroskamux", "mpegtsmux", "rtspsrc",
                               "souphttpsrc", "multipartdemux", "v4l2src"}) {
@@ -52,7 +52,7 @@ Finding try_decoder(const Codec& codec, const std::string& kind, const Device& d
     VideoReader reader("doctor", {.add_source = add_source, .device = &device, .decoder = kind},
                        {8 * kSecond, 8 * kSecond});
     if (reader.peek(Flag()) == nullptr) fail("it gave no frame");
-    return {Result::works, subject, reader.facts().chain};
+    return {Result::works, subject, reader.stream_info().chain};
   } catch (const std::exception& error) {
     return {kind == "hardware" ? Result::absent : Result::fails, subject, error.what()};
   }

@@ -13,7 +13,7 @@ struct NetworkUri {
   std::string path;
   std::string user;
   /// As decoded, then as typed if that differs: a % may or may not have been meant as an escape.
-  Names passwords;
+  std::vector<std::string> passwords;
 
   [[nodiscard]] std::string without_credentials() const;
 };

@@ -5,7 +5,7 @@
 namespace camlane::pipeline {
 
 /// How a consumer wants its frames. The planner adds the steps that make them so.
-struct Wish {
+struct FrameRequirements {
   /// Anything else is converted to the first. Empty takes all.
   std::vector<PixelFormat> pixels = {PixelFormat::rgba};
   bool on_host = true;
@@ -15,14 +15,14 @@ struct Wish {
   int max_side = 0;
   /// The most frames that it holds at once. Pools count them in, so that a stalled consumer starves nobody.
   int quota = 0;
-  /// It wants a frame only now and then, and can do without one when its few slots are taken.
+  /// It wants a frame only now and then, and can do without one when its few buffers are taken.
   bool on_demand = false;
 };
 
 struct Tap {
   /// A node of the feed, or `kFeedInput`.
   int node;
-  Wish wish;
+  FrameRequirements requirements;
 };
 
 inline constexpr int kFeedInput = -1;

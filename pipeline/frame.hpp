@@ -52,29 +52,29 @@ struct Frame {
   explicit operator bool() const { return lease != nullptr; }
 };
 
-/// A fixed set of slots. One thread takes from it; a slot is free again once every lease on it is gone.
+/// A fixed set of buffers. One thread takes from it; a buffer is free again once every lease on it is gone.
 /// Whoever queues work on a frame keeps a lease until that work is complete.
 class FramePool {
  public:
   FramePool() = default;
-  /// With `event`, each slot has a `ready` event for that use.
-  FramePool(Device& device, const FrameFormat& format, Memory memory, int slots,
+  /// With `event`, each buffer has a `ready` event for that use.
+  FramePool(Device& device, const FrameFormat& format, Memory memory, int buffers,
             std::optional<Event::Use> event = {});
 
-  [[nodiscard]] bool holds(const FrameFormat& format) const { return !slots_.empty() && format == format_; }
-  [[nodiscard]] bool has_free_slot() const;
+  [[nodiscard]] bool holds(const FrameFormat& format) const { return !buffers_.empty() && format == format_; }
+  [[nodiscard]] bool has_free_buffer() const;
   /// Pools are planned so that one is always free, so it throws if none is.
   Frame acquire();
 
  private:
-  struct Slot {
+  struct PooledBuffer {
     Buffer buffer;
     std::unique_ptr<Event> ready;
   };
 
   FrameFormat format_;
   Memory memory_ = Memory::host;
-  std::vector<std::shared_ptr<Slot>> slots_;
+  std::vector<std::shared_ptr<PooledBuffer>> buffers_;
 };
 
 }  // namespace camlane::pipeline

@@ -35,22 +35,22 @@ std::vector<std::pair<int, std::vector<int>>> members_of(const Feed& feed) {
 
 }  // namespace
 
-Pipeline::Pipeline(Config config, std::shared_ptr<Device> device, Components& components, RunOptions options)
+Pipeline::Pipeline(Config config, std::shared_ptr<Device> device, Factory& factory, RunOptions options)
     : config_(std::move(config)),
       device_(std::move(device)),
-      components_(components),
+      factory_(factory),
       options_(std::move(options)),
       graph_(config_),
       files_(options_.overwrite, options_.discard),
       meters_(options_.launched, options_.on_span),
-      surroundings_{config_,
-                    *device_,
-                    files_,
-                    options_.start,
-                    options_.check_only,
-                    [this](const std::string& part, const std::string& message) {
-                      meters_.report_failing(part, message);
-                    }},
+      context_{config_,
+               *device_,
+               files_,
+               options_.start,
+               options_.check_only,
+               [this](const std::string& part, const std::string& message) {
+                 meters_.report_failing(part, message);
+               }},
       streams_(std::make_unique<Streams>(*device_, config_.top.text("streams") == "serial")) {
   device_->bind_thread();
   files_.add_input(config_.file);
@@ -67,10 +67,10 @@ Pipeline::~Pipeline() {
 bool Pipeline::is_live(int feed) const { return lanes_[feed]->is_live(); }
 
 void Pipeline::add_cameras() {
-  Names refusals;
+  std::vector<std::string> refusals;
   for (const Endpoint& camera : config_.cameras) {
     try {
-      std::unique_ptr<Source> source = components_.make_source(camera, surroundings_);
+      std::unique_ptr<Source> source = factory_.make_source(camera, context_);
       if (options_.replay && source->is_live())
         refuse("it is live, so replay needs a file for it: add {}=FILE", camera.name);
       cameras_.push_back(std::make_unique<Camera>(camera.name, static_cast<int>(cameras_.size()),
@@ -115,9 +115,9 @@ void Pipeline::add_lanes() {
     joins_.emplace_back();
     join_taps_.emplace_back();
     if (feed.is_join()) add_join(feed, members, request.in_flight);
-    Inlet& inlet = feed.is_join() ? static_cast<Inlet&>(*joins_.back()) : *cameras_[index];
-    lanes_.push_back(std::make_unique<Lane>(std::move(request), live, inlet,
-                                            LaneContext{config_, *device_, components_, *streams_, meters_}));
+    LaneInput& lane_input = feed.is_join() ? static_cast<LaneInput&>(*joins_.back()) : *cameras_[index];
+    lanes_.push_back(std::make_unique<Lane>(std::move(request), live, lane_input,
+                                            LaneContext{config_, *device_, factory_, *streams_, meters_}));
   }
 }
 
@@ -128,7 +128,7 @@ void Pipeline::add_join(const Feed& feed, const std::vector<JoinMember>& members
   joins_.back() = std::make_unique<Join>(members, config_.sync, stage.info, frames_in_flight, meter, meters_);
   int member = 0;
   for (const auto& [source, nodes] : members_of(feed)) {
-    const int first_tap = lanes_[source]->attach(joins_.back()->entrance(member++), &meter);
+    const int first_tap = lanes_[source]->attach(joins_.back()->input(member++), &meter);
     for (int i = 0; i < std::ssize(nodes); ++i) join_taps_.back().push_back(first_tap + i);
   }
 }
@@ -147,7 +147,7 @@ void Pipeline::add_outputs() {
     for (const Point point : graph_.points_of(output)) {
       const std::string& feed = graph_.feeds()[point.feed].name;
       std::unique_ptr<Sink> sink = on_behalf_of(
-          output, [&] { return components_.make_sink(output, feed, is_live(point.feed), surroundings_); });
+          output, [&] { return factory_.make_sink(output, feed, is_live(point.feed), context_); });
       outputs_.push_back({&output, point.feed,
                           std::make_unique<Output>(std::move(sink), feed, point.feed, point.node,
                                                    is_live(point.feed), meter, meters_)});
@@ -158,7 +158,7 @@ void Pipeline::add_outputs() {
 void Pipeline::attach(int feed, Consumer& consumer) { lanes_[feed]->attach(consumer); }
 
 void Pipeline::plan() {
-  const Names refusals = in_parallel(cameras_.size(), [&](std::size_t i) {
+  const std::vector<std::string> refusals = in_parallel(cameras_.size(), [&](std::size_t i) {
     on_behalf_of(config_.cameras[i], [&] { cameras_[i]->probe(); });
   });
   if (!refusals.empty()) throw Refusal(join(refusals, "\n"));
@@ -176,11 +176,11 @@ void Pipeline::plan_lanes() {
     std::vector<Plan::Value> inputs;
     if (!feed.is_join()) {
       const SourceInfo& info = cameras_[index]->info();
-      const int slots = info.uses_pool || !info.format_is_certain
-                            ? Camera::slots_for(in_flight(lanes_[index]->is_live()))
-                            : info.own_slots;
+      const int buffers = info.uses_pool || !info.format_is_certain
+                              ? Camera::buffers_for(in_flight(lanes_[index]->is_live()))
+                              : info.own_buffers;
       if (info.format_is_certain || options_.check_only)
-        inputs.push_back({info.format, info.on_device ? Memory::device : device_->host_memory(), slots});
+        inputs.push_back({info.format, info.on_device ? Memory::device : device_->host_memory(), buffers});
     }
     for (std::size_t i = 0; i < feed.joined.size(); ++i) {
       const std::optional<Plan>& source = lanes_[feed.joined[i].feed]->planned();

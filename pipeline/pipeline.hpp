@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "pipeline/components.hpp"
+#include "pipeline/factory.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "pipeline/metrics/meters.hpp"
 #include "pipeline/plan/graph.hpp"
@@ -41,7 +41,7 @@ struct RunOptions {
 /// nothing, and throw a Refusal for whatever can be known to be wrong.
 class Pipeline {
  public:
-  Pipeline(Config config, std::shared_ptr<Device> device, Components& components, RunOptions options = {});
+  Pipeline(Config config, std::shared_ptr<Device> device, Factory& factory, RunOptions options = {});
   /// Stops, and finishes the outputs.
   ~Pipeline();
   Pipeline(const Pipeline&) = delete;
@@ -92,12 +92,12 @@ class Pipeline {
 
   Config config_;
   std::shared_ptr<Device> device_;
-  Components& components_;
+  Factory& factory_;
   RunOptions options_;
   Graph graph_;
   FileClaims files_;
   Meters meters_;
-  Surroundings surroundings_;
+  RunContext context_;
   std::unique_ptr<Streams> streams_;
   std::vector<std::unique_ptr<Camera>> cameras_;
   /// By feed; null for a camera.

@@ -7,7 +7,7 @@
 namespace camlane::pipeline {
 namespace {
 
-Names cells_of(const Plan::Value& value) {
+std::vector<std::string> cells_of(const Plan::Value& value) {
   constexpr std::array<const char*, 3> kMemories = {"host", "pinned", "GPU"};
   const ImageFormat& image = value.format->image;
   if (image.width == 0) return {"passes through"};
@@ -15,8 +15,8 @@ Names cells_of(const Plan::Value& value) {
   if (kernels::is_yuv(image.pixel))
     pixels += fmt::format(" {} {}", kernels::name_of(image.color.matrix),
                           image.color.range == kernels::Range::full ? "full" : "limited");
-  if (value.slots == 0) return {pixels, "the decoder's memory"};
-  return {pixels, fmt::format("{} x {} {}", value.slots,
+  if (value.buffers == 0) return {pixels, "the decoder's memory"};
+  return {pixels, fmt::format("{} x {} {}", value.buffers,
                               format_bytes(static_cast<double>(kernels::layout_bytes(image))),
                               kMemories.at(static_cast<std::size_t>(value.memory)))};
 }
@@ -28,14 +28,14 @@ std::string Pipeline::describe() const {
   for (std::size_t index = 0; index < lanes_.size(); ++index) {
     const Feed& feed = graph_.feeds()[index];
     const std::optional<Plan>& plan = lanes_[index]->planned();
-    std::vector<Names> rows;
-    const auto add_row = [&](Names row, const Names& more) {
+    std::vector<std::vector<std::string>> rows;
+    const auto add_row = [&](std::vector<std::string> row, const std::vector<std::string>& more) {
       row.insert(row.end(), more.begin(), more.end());
       rows.push_back(row);
     };
-    const Names unknown = {"size unknown"};
+    const std::vector<std::string> unknown = {"size unknown"};
     if (feed.is_join()) {
-      Names sources;
+      std::vector<std::string> sources;
       for (const JoinedInput& input : feed.joined_names) sources.push_back(input.camera + "/" + input.from);
       text += fmt::format("\njoin \"{}\" of {}\n", feed.name, join(sources));
     } else {

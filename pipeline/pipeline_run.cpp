@@ -17,7 +17,7 @@ void Pipeline::start() {
   }
   device_->bind_thread();
   for (const auto& lane : lanes_) lane->allocate();
-  const Names failures = in_parallel(cameras_.size(), [&](std::size_t i) {
+  const std::vector<std::string> failures = in_parallel(cameras_.size(), [&](std::size_t i) {
     Lane& lane = *lanes_[i];
     cameras_[i]->prepare(in_flight(lane.is_live()), {options_.frames, options_.media_time, paced[i]},
                          [&lane] { lane.tell_camera_lost(); });
@@ -48,7 +48,7 @@ void Pipeline::run_to_the_end() {
 
 void Pipeline::request_stop() {
   for (const auto& camera : cameras_) camera->request_stop();
-  for (const PlacedOutput& placed : outputs_) placed.output->run_out_of_patience();
+  for (const PlacedOutput& placed : outputs_) placed.output->start_stop_deadline();
 }
 
 void Pipeline::watch(const Flag& drained) {

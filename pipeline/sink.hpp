@@ -4,12 +4,13 @@
 
 namespace camlane::pipeline {
 
-/// Lets a stuck output give up once the run is ending, and not before. Copies share their state.
-class Patience {
+/// Once the run is ending, and not before, an output has a few seconds to make progress. Copies share their
+/// state.
+class StopDeadline {
  public:
-  void run_out() { *ending_ = true; }
+  void start() { *ending_ = true; }
 
-  [[nodiscard]] bool has_run_out() const { return *ending_; }
+  [[nodiscard]] bool has_started() const { return *ending_; }
   /// Throws if the run is ending and nothing has moved since `last_progress`.
   void check(Nanos last_progress) const;
 
@@ -25,18 +26,18 @@ class Sink {
   /// Before planning, and not for `check`: picks an encoder, takes a port. Refuses what cannot work.
   virtual void open() {}
   /// The quota is the pipeline's to set.
-  [[nodiscard]] virtual Wish wish() const = 0;
+  [[nodiscard]] virtual FrameRequirements requirements() const = 0;
   /// The elements in use, for `doctor`.
   [[nodiscard]] virtual std::string chain() const { return ""; }
   /// Whether it takes no time at all, and so needs no thread.
   [[nodiscard]] virtual bool is_instant() const { return false; }
   [[nodiscard]] virtual bool wants(const FrameInfo& /*info*/) const { return true; }
   /// Keeps no lease. If it throws in a live run, it is called again later and starts afresh.
-  virtual void write(const Frame& frame, const Patience& patience) = 0;
+  virtual void write(const Frame& frame, const StopDeadline& deadline) = 0;
   /// A live camera has gone, so a screen should stop showing its last picture.
   [[nodiscard]] virtual bool shows_outages() const { return false; }
-  virtual void show_outage(const Patience& /*patience*/) {}
-  virtual void finish(const Patience& /*patience*/) {}
+  virtual void show_outage(const StopDeadline& /*deadline*/) {}
+  virtual void finish(const StopDeadline& /*deadline*/) {}
 };
 
 }  // namespace camlane::pipeline

@@ -19,7 +19,7 @@ struct SourceInfo {
   /// Whether it will `acquire` its frames, which are then allocated before the start.
   bool uses_pool = false;
   /// Frames that it keeps itself, in place of a pool.
-  int own_slots = 0;
+  int own_buffers = 0;
   double fps = 0;
   /// The length to be played, or 0 if it is endless or unknown.
   Nanos duration = 0;

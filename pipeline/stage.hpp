@@ -47,7 +47,7 @@ class Stage {
   /// After the last frame.
   virtual void finish() {}
   /// Lines for `camlane check`.
-  [[nodiscard]] virtual Names notes() const { return {}; }
+  [[nodiscard]] virtual std::vector<std::string> notes() const { return {}; }
 };
 
 struct JoinedInput {

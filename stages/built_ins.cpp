@@ -22,7 +22,7 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
   std::error_code error;
   if (is_video_device(path)) return make_v4l2_source(setup, path);
   if (fs::exists(path, error) && !fs::is_directory(path, error)) {
-    setup.around.files.add_input(path);
+    setup.context.files.add_input(path);
     if (setup.camera.params.has("width") || setup.camera.params.has("height"))
       log::info("camera \"{}\": a file keeps its own size; a resize stage changes it", setup.camera.name);
     return is_picture_file(path) ? make_picture_source(setup, {path}) : make_video_file_source(setup, path);
@@ -42,7 +42,7 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
 }
 
 /// A key that this kind of output ignores is more likely a mistake than a choice.
-void warn_of_idle_keys(const Endpoint& output, const Names& used) {
+void warn_of_idle_keys(const Endpoint& output, const std::vector<std::string>& used) {
   for (const std::string& key : output.params.given()) {
     if (!contains(used, key) && !contains({"uri", "name", "from", "cameras", "overwrite"}, key))
       log::warn("{}: \"{}\" has no effect on this kind of output", output.where, key);
@@ -66,20 +66,20 @@ const std::vector<StageInfo>& built_in_stages() {
   return kStages;
 }
 
-PathPattern SinkSetup::pattern(const Names& placeholders) const {
+PathPattern SinkSetup::pattern(const std::vector<std::string>& placeholders) const {
   return {output.folder, path_of(output.uri), feed, placeholders};
 }
 
-std::unique_ptr<Source> BuiltIns::make_app_source(const Endpoint& /*camera*/,
-                                                  const Surroundings& /*around*/) {
+std::unique_ptr<Source> BuiltInFactory::make_app_source(const Endpoint& /*camera*/,
+                                                        const RunContext& /*context*/) {
   refuse("app:// is for programs that push frames through the library");
 }
 
-std::unique_ptr<Source> BuiltIns::make_source(const Endpoint& camera, const Surroundings& around) {
+std::unique_ptr<Source> BuiltInFactory::make_source(const Endpoint& camera, const RunContext& context) {
   keep_secrets_of(camera.uri);
-  if (around.config.record && !recording_) recording_ = std::make_shared<Recording>(around);
+  if (context.config.record && !recording_) recording_ = std::make_shared<Recording>(context);
   const SourceSetup setup = {
-      camera, around, recording_ ? std::make_shared<CameraRecorder>(recording_, camera.name) : nullptr};
+      camera, context, recording_ ? std::make_shared<CameraRecorder>(recording_, camera.name) : nullptr};
   const std::string scheme = scheme_of(camera.uri);
   std::unique_ptr<Source> source;
   if (scheme.empty() || scheme == "file") source = make_path_source(setup);
@@ -87,23 +87,23 @@ std::unique_ptr<Source> BuiltIns::make_source(const Endpoint& camera, const Surr
   if (scheme == "test") source = make_test_source(setup);
   if (scheme == "gst") source = make_fragment_source(setup);
   if (scheme == "csi") source = make_csi_source(setup);
-  if (scheme == "app") source = make_app_source(camera, around);
+  if (scheme == "app") source = make_app_source(camera, context);
   if (!source)
     refuse("unknown kind of camera \"{}://\"{}", scheme,
            suggest(scheme, {"file", "rtsp", "http", "csi", "test", "gst"}));
   return setup.recorder ? CameraRecorder::wrap(std::move(source), setup.recorder) : std::move(source);
 }
 
-std::unique_ptr<Sink> BuiltIns::make_sink(const Endpoint& output, const std::string& feed, bool live,
-                                          const Surroundings& around) {
+std::unique_ptr<Sink> BuiltInFactory::make_sink(const Endpoint& output, const std::string& feed, bool live,
+                                                const RunContext& context) {
   keep_secrets_of(output.uri);
-  const SinkSetup setup = {output, feed, live, around.files, commons_, around.device.info().index};
+  const SinkSetup setup = {output, feed, live, context.files, shared_, context.device.info().index};
   const std::string scheme = scheme_of(output.uri);
   const std::string word = lower(output.uri);
   const std::string extension =
       scheme.empty() || scheme == "file" ? word.substr(std::min(word.rfind('.'), word.size())) : "";
-  const auto uses = [&](const Names& keys) {
-    if (commons_.checked.insert(output.name).second) warn_of_idle_keys(output, keys);
+  const auto uses = [&](const std::vector<std::string>& keys) {
+    if (shared_.checked.insert(output.name).second) warn_of_idle_keys(output, keys);
   };
   if (contains({".mp4", ".mkv", ".ts"}, extension))
     return uses({"codec", "encoder", "bitrate_kbps", "segment_s", "max_gb"}), make_video_sink(setup);
@@ -113,7 +113,7 @@ std::unique_ptr<Sink> BuiltIns::make_sink(const Endpoint& output, const std::str
   uses({});
   if (extension == ".rgba") return make_raw_sink(setup);
   // What lies behind these two cannot be run without writing to it.
-  if ((word == "display" || scheme == "gst") && around.files.discards()) return make_null_sink(true);
+  if ((word == "display" || scheme == "gst") && context.files.discards()) return make_null_sink(true);
   if (word == "display") return make_display_sink(setup);
   if (scheme == "gst") return make_fragment_sink(setup);
   refuse(
@@ -122,7 +122,7 @@ std::unique_ptr<Sink> BuiltIns::make_sink(const Endpoint& output, const std::str
       output.uri);
 }
 
-std::unique_ptr<Stage> BuiltIns::make_converter(const FrameFormat& target) {
+std::unique_ptr<Stage> BuiltInFactory::make_converter(const FrameFormat& target) {
   return stages::make_converter(target);
 }
 

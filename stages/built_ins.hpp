@@ -13,20 +13,20 @@ const std::vector<StageInfo>& built_in_stages();
 bool is_real_camera(const Endpoint& camera);
 
 /// Sources and sinks by their URIs, for one run.
-class BuiltIns : public Components {
+class BuiltInFactory : public Factory {
  public:
-  std::unique_ptr<Source> make_source(const Endpoint& camera, const Surroundings& around) override;
+  std::unique_ptr<Source> make_source(const Endpoint& camera, const RunContext& context) override;
   std::unique_ptr<Sink> make_sink(const Endpoint& output, const std::string& feed, bool live,
-                                  const Surroundings& around) override;
+                                  const RunContext& context) override;
   std::unique_ptr<pipeline::Stage> make_converter(const FrameFormat& target) override;
 
  protected:
   /// For app://, which only a program that uses the library can feed.
-  virtual std::unique_ptr<Source> make_app_source(const Endpoint& camera, const Surroundings& around);
+  virtual std::unique_ptr<Source> make_app_source(const Endpoint& camera, const RunContext& context);
 
  private:
   std::shared_ptr<Recording> recording_;
-  SinkCommons commons_;
+  SharedSinkState shared_;
 };
 
 }  // namespace camlane::stages

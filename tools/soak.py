@@ -17,7 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-PATIENCE_S = 30
+TIMEOUT_S = 30
 # How far the last third of the run may lie above the first: a factor, and an amount.
 ALLOWED_GROWTH = {"rss_mb": (1.1, 0), "threads": (1.0, 4), "descriptors": (1.0, 8)}
 
@@ -70,7 +70,7 @@ class Soak:
                                              folder / "report.json"], stdout=log, stderr=log)
 
     def _await_state(self, index: int, live: bool) -> None:
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + TIMEOUT_S
         while time.monotonic() < deadline and self.process.poll() is None:
             if live and self.cameras[index].process.poll() is not None:
                 self.cameras[index].start()  # GStreamer's server sometimes dies on waking.
@@ -82,7 +82,7 @@ class Soak:
                 pass  # It is not listening yet.
             time.sleep(0.1)
         self._together.abort()
-        raise RuntimeError(f"camera{index} was not {'live' if live else 'lost'} within {PATIENCE_S} s")
+        raise RuntimeError(f"camera{index} was not {'live' if live else 'lost'} within {TIMEOUT_S} s")
 
     def _sample(self) -> None:
         """Runs while every camera is live, so that samples compare."""
@@ -150,7 +150,7 @@ def main() -> int:
             with ThreadPoolExecutor(len(soak.cameras)) as pool:
                 list(pool.map(lambda index: soak.torment(index, max(1, arguments.faults // 4)), range(4)))
             soak.process.terminate()
-            if status := soak.process.wait(PATIENCE_S):
+            if status := soak.process.wait(TIMEOUT_S):
                 raise RuntimeError(f"camlane ended with status {status}")
             faults = faults_in(soak, json.loads((folder / "report.json").read_text()))
         except (RuntimeError, subprocess.TimeoutExpired) as error:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/components.hpp"
+#include "pipeline/factory.hpp"
 
 namespace camlane::library {
 

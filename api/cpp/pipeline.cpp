@@ -1,7 +1,7 @@
 #include "api/cpp/app_source.hpp"
 #include "api/cpp/images.hpp"
-#include "api/cpp/mailbox.hpp"
 #include "api/cpp/own_stage.hpp"
+#include "api/cpp/receiver_queue.hpp"
 #include "api/session.hpp"
 
 namespace camlane {
@@ -11,22 +11,22 @@ using pipeline::refuse;
 
 class Receiver::Handle {
  public:
-  explicit Handle(std::shared_ptr<library::Mailbox> box) : mailbox(std::move(box)) {}
+  explicit Handle(std::shared_ptr<library::ReceiverQueue> box) : queue(std::move(box)) {}
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
-  ~Handle() { mailbox->abandon(); }
+  ~Handle() { queue->abandon(); }
 
-  std::shared_ptr<library::Mailbox> mailbox;
+  std::shared_ptr<library::ReceiverQueue> queue;
 };
 
-std::optional<Frame> Receiver::next() { return handle_ ? handle_->mailbox->next({}) : std::nullopt; }
+std::optional<Frame> Receiver::next() { return handle_ ? handle_->queue->next({}) : std::nullopt; }
 std::optional<Frame> Receiver::next(std::chrono::milliseconds timeout) {
-  return handle_ ? handle_->mailbox->next(timeout) : std::nullopt;
+  return handle_ ? handle_->queue->next(timeout) : std::nullopt;
 }
-bool Receiver::ended() const { return !handle_ || handle_->mailbox->ended(); }
-std::int64_t Receiver::dropped() const { return handle_ ? handle_->mailbox->dropped() : 0; }
+bool Receiver::ended() const { return !handle_ || handle_->queue->ended(); }
+std::int64_t Receiver::dropped() const { return handle_ ? handle_->queue->dropped() : 0; }
 
-class Pipeline::Run final : public stages::BuiltIns {
+class Pipeline::Run final : public stages::BuiltInFactory {
  public:
   Run(const std::string& text, const pipeline::fs::path& file, const Options& options) {
     std::vector<pipeline::StageInfo> types = stages::built_in_stages();
@@ -56,7 +56,7 @@ class Pipeline::Run final : public stages::BuiltIns {
   ~Run() override { release_receivers(); }
 
   void release_receivers() const {
-    for (const auto& mailbox : mailboxes) started ? mailbox->stop_waiting() : mailbox->abandon();
+    for (const auto& queue : queues) started ? queue->stop_waiting() : queue->abandon();
   }
 
   library::AppSource& app_source(const std::string& camera) const {
@@ -67,13 +67,13 @@ class Pipeline::Run final : public stages::BuiltIns {
   }
 
   std::unique_ptr<pipeline::Source> make_app_source(const pipeline::Endpoint& camera,
-                                                    const pipeline::Surroundings& /*around*/) override {
+                                                    const pipeline::RunContext& /*context*/) override {
     auto source = std::make_unique<library::AppSource>(camera.params);
     app_sources_[camera.name] = source.get();
     return source;
   }
 
-  std::vector<std::shared_ptr<library::Mailbox>> mailboxes;
+  std::vector<std::shared_ptr<library::ReceiverQueue>> queues;
   bool planned = false;
   std::atomic<bool> started = false;
   std::optional<tools::Session> session;
@@ -114,11 +114,11 @@ Receiver Pipeline::receive(const std::string& stage, const ReceiveOptions& optio
       return !options.camera.empty() && name_of(point) != options.camera;
     });
     if (points.empty()) refuse("no camera \"{}\" comes out of \"{}\"", options.camera, stage);
-    const auto& mailbox = run_->mailboxes.emplace_back(std::make_shared<library::Mailbox>(options));
+    const auto& queue = run_->queues.emplace_back(std::make_shared<library::ReceiverQueue>(options));
     for (const pipeline::Point point : points)
-      inner.attach(point.feed, mailbox->add_feed(name_of(point), point.node, inner.is_live(point.feed)));
+      inner.attach(point.feed, queue->add_feed(name_of(point), point.node, inner.is_live(point.feed)));
     Receiver receiver;
-    receiver.handle_ = std::make_shared<Receiver::Handle>(mailbox);
+    receiver.handle_ = std::make_shared<Receiver::Handle>(queue);
     return receiver;
   });
 }

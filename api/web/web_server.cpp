@@ -118,7 +118,7 @@ class WebServer::Routes {
   };
 
   void add_views(const std::string& stage) {
-    Names feeds;
+    std::vector<std::string> feeds;
     for (const auto [feed, node] : pipeline_.graph().results_of(stage)) {
       const auto [entry, added] = views_.try_emplace({feed, node}, node);
       const Feed& owner = pipeline_.graph().feeds()[feed];
@@ -152,10 +152,10 @@ class WebServer::Routes {
     int silent = 0;
     for (std::size_t i = 0; i < report.cameras.size(); ++i) {
       const CameraReport& camera = report.cameras[i];
-      const double patience = std::max(pipeline_.config().cameras[i].params.number("timeout_s"),
-                                       3 / std::max(camera.nominal_fps, 0.01));
+      const double longest_silence = std::max(pipeline_.config().cameras[i].params.number("timeout_s"),
+                                              3 / std::max(camera.nominal_fps, 0.01));
       silent += camera.state == CameraState::ended ||
-                        (camera.state == CameraState::live && camera.idle_s < patience)
+                        (camera.state == CameraState::live && camera.idle_s < longest_silence)
                     ? 0
                     : 1;
     }

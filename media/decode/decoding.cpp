@@ -56,11 +56,11 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
   template <class Change>
   void note(const Change& change) {
     const std::lock_guard lock(mutex);
-    change(facts);
+    change(stream_info);
   }
 
   void note_damage(const std::string& what) {
-    note([&](Facts& known) { known.damage = known.damage.empty() ? what : known.damage; });
+    note([&](StreamInfo& known) { known.damage = known.damage.empty() ? what : known.damage; });
   }
 
   void on_source_pad(GstPad* pad) {
@@ -82,14 +82,14 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     const Owned<GstCaps> caps = caps_on(pad);
     const std::string type = type_on(caps.get());
     bool first_video = false;
-    note([&](Facts& known) {
+    note([&](StreamInfo& known) {
       first_video =
           (type.starts_with("video/") || type.starts_with("image/")) && !std::exchange(known.has_video, true);
       if (!first_video) known.other_streams.push_back(type);
     });
     if (!first_video) return;
     std::vector<Owned<GstElement>> chain;
-    Names shown;
+    std::vector<std::string> shown;
     const auto add = [&](const std::string& text) {
       chain.push_back(parse_chain(text));
       shown.push_back(text);
@@ -97,7 +97,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     bool stays_on_gpu = false;
     if (type != "video/x-raw") {
       const DecoderChoice choice = choose_decoder(caps.get(), request);
-      note([&](Facts& known) {
+      note([&](StreamInfo& known) {
         known.decoder = choice.chain.element;
         known.is_hardware = choice.chain.is_hardware;
         known.hardware_refusal = choice.hardware_refusal;
@@ -123,7 +123,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     if (!stays_on_gpu) add("videoconvert dither=none");
     chain.push_back(make_sink(stays_on_gpu ? kCudaCaps : readable_caps()));
     shown.emplace_back(stays_on_gpu ? "appsink (GPU memory)" : "appsink");
-    note([&](Facts& known) { known.chain = join(shown, " ! "); });
+    note([&](StreamInfo& known) { known.chain = join(shown, " ! "); });
     std::vector<GstElement*> added;
     added.reserve(chain.size());
     for (const Owned<GstElement>& element : chain) added.push_back(element.get());
@@ -180,7 +180,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     auto* packet = GST_BUFFER(info->data);
     if (GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT) == FALSE) {
       const std::lock_guard lock(mutex);
-      ++facts.key_frames_fed;
+      ++stream_info.key_frames_fed;
       if (std::exchange(has_new_caps, false)) color_tags = read_color_tags(coded_caps.get(), packet);
       awaits_key_frame = false;
     }
@@ -215,7 +215,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     if (time && (!coded_origin || *time - *coded_origin < request.start - kRoundingSlack)) {
       if (GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT) == FALSE && coded_origin) {
         // Frames shown before this key frame, even those stored after it, never reach `on_sample`'s count.
-        note([&](Facts& known) {
+        note([&](StreamInfo& known) {
           known.origin = coded_origin;
           known.skipped = passed;
         });
@@ -224,7 +224,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
       }
       if (coded_origin && *time >= *coded_origin) ++passed;
       if (coded_origin && *time >= *coded_origin && *time < counted_from)
-        note([](Facts& known) { ++known.skipped; });
+        note([](StreamInfo& known) { ++known.skipped; });
       group.emplace_back(gst_buffer_ref(packet));
       return GST_PAD_PROBE_DROP;
     }
@@ -269,7 +269,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     follow_rate(stated_fps, frame.time, GST_BUFFER_DURATION(buffer));
     frame.fps = fps;
     bool before_start = false;
-    note([&](Facts& known) {
+    note([&](StreamInfo& known) {
       frame.format = format_of(frame.info, coded_caps.get(), color_tags);
       frame.has_decoder = coded_caps != nullptr;
       if (!known.origin) known.origin = frame.time;
@@ -308,7 +308,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
   GstElement* pipeline = nullptr;
   Queue<Decoded> frames{2};
   std::mutex mutex;
-  Facts facts;
+  StreamInfo stream_info;
   Owned<GstCaps> coded_caps;
   std::optional<ColorTags> color_tags;
   std::shared_ptr<std::atomic<int>> concealed;
@@ -365,17 +365,17 @@ bool Decoding::rewind() {
   shared_->frames.reopen();
   shared_->last_time.reset();
   shared_->resumed = 0;
-  shared_->note([](Facts& known) { known.origin.reset(); });
+  shared_->note([](StreamInfo& known) { known.origin.reset(); });
   if (gst_element_seek_simple(pipe_.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0) == TRUE) return true;
   shared_->frames.close();
   return false;
 }
 
-Decoding::Facts Decoding::facts() const {
+Decoding::StreamInfo Decoding::stream_info() const {
   const std::lock_guard lock(shared_->mutex);
-  Facts facts = shared_->facts;
-  facts.last_data = shared_->last_data;
-  return facts;
+  StreamInfo stream_info = shared_->stream_info;
+  stream_info.last_data = shared_->last_data;
+  return stream_info;
 }
 
 }  // namespace camlane::stages

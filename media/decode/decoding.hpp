@@ -57,14 +57,14 @@ class Decoding {
   /// Plays a file that has ended again, with the same decoder. False if it cannot seek.
   bool rewind();
 
-  struct Facts {
+  struct StreamInfo {
     std::string decoder = "none";
     bool is_hardware = false;
     /// Why a hardware decoder that is present is not used.
     std::string hardware_refusal;
     std::string chain;
     /// Media types of the streams that are not decoded.
-    Names other_streams;
+    std::vector<std::string> other_streams;
     bool has_video = false;
     std::int64_t key_frames_fed = 0;
     /// The time of the stream's first frame, and how many frames `start` has passed over.
@@ -77,7 +77,7 @@ class Decoding {
     /// The first sign of corrupt data.
     std::string damage;
   };
-  [[nodiscard]] Facts facts() const;
+  [[nodiscard]] StreamInfo stream_info() const;
 
  private:
   struct Shared;

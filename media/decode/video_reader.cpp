@@ -2,7 +2,7 @@
 
 namespace camlane::stages {
 
-VideoReader::VideoReader(std::string camera, DecodeRequest request, Silence silence)
+VideoReader::VideoReader(std::string camera, DecodeRequest request, SilenceTimeouts silence)
     : camera_(std::move(camera)), request_(std::move(request)), silence_(silence) {
   open();
 }
@@ -14,7 +14,7 @@ void VideoReader::open() {
 }
 
 bool VideoReader::fall_back(const std::string& reason) {
-  const Decoding::Facts known = facts();
+  const Decoding::StreamInfo known = stream_info();
   if (!known.is_hardware) return false;
   if (request_.decoder == "hardware")
     throw StreamError({fmt::format("decoder: hardware is set, but {} cannot decode this stream: {}",
@@ -31,10 +31,11 @@ const Decoded* VideoReader::peek(const Flag& stop) {
   waiting_since_ = now();
   while (!peeked_ && !stop.raised()) {
     if (std::optional<Decoded> frame = decoding_->next(50 * kMillisecond)) {
-      if (read_ == 0 && !facts().hardware_refusal.empty() &&
-          request_.avoid.insert(facts().hardware_refusal.substr(0, facts().hardware_refusal.find(' ')))
+      if (read_ == 0 && !stream_info().hardware_refusal.empty() &&
+          request_.avoid
+              .insert(stream_info().hardware_refusal.substr(0, stream_info().hardware_refusal.find(' ')))
               .second) {
-        log::warn("camera \"{}\": {}; falling back to software", camera_, facts().hardware_refusal);
+        log::warn("camera \"{}\": {}; falling back to software", camera_, stream_info().hardware_refusal);
       }
       if (read_++ >= given_) peeked_ = std::move(frame);
       waiting_since_ = now();
@@ -42,11 +43,11 @@ const Decoded* VideoReader::peek(const Flag& stop) {
       // No decoder holds this many groups of pictures back.
       constexpr int kMostKeyFrames = 3;
       const bool swallows = request_.live && read_ == 0 && now() - waiting_since_ > 6 * kSecond &&
-                            facts().key_frames_fed > kMostKeyFrames;
+                            stream_info().key_frames_fed > kMostKeyFrames;
       if (swallows && fall_back("it gives no frame")) waiting_since_ = now();
       check_silence();
     } else if (const std::optional<PipeError> error = pipe().error()) {
-      const bool decoders_fault = error->element == facts().decoder ||
+      const bool decoders_fault = error->element == stream_info().decoder ||
                                   error->detail.find("not-negotiated") != std::string::npos ||
                                   (read_ == 0 && !request_.live && error->domain != GST_RESOURCE_ERROR);
       if (!decoders_fault || !fall_back(error->detail.empty() ? error->message : error->detail))
@@ -66,13 +67,13 @@ void VideoReader::check_silence() const {
     return;
   }
   if (silence_.at_start == 0) return;
-  const Decoding::Facts known = facts();
+  const Decoding::StreamInfo known = stream_info();
   // Once there is video, a decoder may take seconds to load, and a camera as long to send a key frame.
-  const Nanos patience =
+  const Nanos limit =
       known.has_video ? std::max(silence_.at_start, (request_.live ? 4 : 60) * kSecond) : silence_.at_start;
-  if (moment - std::max(known.last_data, waiting_since_) > patience)
-    throw StreamError({fmt::format("no answer in {:g} s", to_seconds(patience))}, true);
-  if (request_.live && moment - waiting_since_ > patience + 20 * kSecond)
+  if (moment - std::max(known.last_data, waiting_since_) > limit)
+    throw StreamError({fmt::format("no answer in {:g} s", to_seconds(limit))}, true);
+  if (request_.live && moment - waiting_since_ > limit + 20 * kSecond)
     throw StreamError({"it sends data, but no frame that can be decoded"}, true);
 }
 

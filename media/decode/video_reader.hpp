@@ -14,7 +14,7 @@ class StreamError : public std::runtime_error {
 };
 
 /// How long a stream may give nothing; 0 is for ever.
-struct Silence {
+struct SilenceTimeouts {
   /// Without any data, before the first frame.
   Nanos at_start = 0;
   /// Without a frame, after the first.
@@ -24,7 +24,7 @@ struct Silence {
 /// Reads a stream's frames, and goes on in software where the hardware decoder gives up.
 class VideoReader {
  public:
-  VideoReader(std::string camera, DecodeRequest request, Silence silence);
+  VideoReader(std::string camera, DecodeRequest request, SilenceTimeouts silence);
 
   /// The next frame without taking it. Null at the end, and once `stop` is raised. Throws a StreamError.
   const Decoded* peek(const Flag& stop);
@@ -32,7 +32,7 @@ class VideoReader {
   /// From the first frame again.
   void rewind();
 
-  [[nodiscard]] Decoding::Facts facts() const { return decoding_->facts(); }
+  [[nodiscard]] Decoding::StreamInfo stream_info() const { return decoding_->stream_info(); }
   [[nodiscard]] const DecodeRequest& request() const { return request_; }
   Pipe& pipe() { return decoding_->pipe(); }
   /// What the container states, or 0.
@@ -45,7 +45,7 @@ class VideoReader {
 
   std::string camera_;
   DecodeRequest request_;
-  Silence silence_;
+  SilenceTimeouts silence_;
   std::unique_ptr<Decoding> decoding_;
   std::optional<Decoded> peeked_;
   Nanos waiting_since_ = 0;

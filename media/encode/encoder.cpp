@@ -33,13 +33,13 @@ Encoder::Encoder(const Chain& chain, const FrameFormat& format, double fps,
       chain_of(make_element("videoconvert"), parse_chain(chain.text), make_callback_sink(on_sample)));
 }
 
-void Encoder::push(const ImageView& picture, Nanos time, bool as_key_frame, const Patience& patience) {
+void Encoder::push(const ImageView& picture, Nanos time, bool as_key_frame, const StopDeadline& deadline) {
   // More than any encoder holds back. A live run must not learn of the loss only at its end.
   constexpr int kMostHeld = 300;
   require_packets_for(frames_ - kMostHeld);
   if (as_key_frame && last_time_) feeder_->request_key_frame();
   last_time_ = last_time_ ? std::max(time, *last_time_ + std::min(kMillisecond, period_ / 2)) : time;
-  feeder_->push(picture, *last_time_, period_, patience);
+  feeder_->push(picture, *last_time_, period_, deadline);
   ++frames_;
 }
 

@@ -23,9 +23,9 @@ class Encoder {
   /// `on_packet` runs on a streaming thread, and may throw.
   Encoder(const Chain& chain, const FrameFormat& format, double fps, std::function<void(Packet)> on_packet);
 
-  void push(const ImageView& picture, Nanos time, bool as_key_frame, const Patience& patience);
+  void push(const ImageView& picture, Nanos time, bool as_key_frame, const StopDeadline& deadline);
   /// Drains the encoder.
-  void finish(const Patience& patience) { feeder_->finish(patience); }
+  void finish(const StopDeadline& deadline) { feeder_->finish(deadline); }
   /// For after `finish`, and after the packets that did come are safe.
   void require_every_frame() const { require_packets_for(frames_); }
 

@@ -36,8 +36,8 @@ bool shows_halves(const ImageView& picture) {
 Packet encode_key_frame(const Chain& chain, const FrameFormat& format) {
   HostPicture picture;
   paint_halves(picture.reset(format.image));
-  Patience brief;
-  brief.run_out();
+  StopDeadline deadline;
+  deadline.start();
   const auto key_frame = std::make_shared<Packet>();
   Encoder encoder(chain, format, kDefaultFps, [key_frame](Packet packet) {
     if (!packet.is_key()) return;
@@ -45,9 +45,9 @@ Packet encode_key_frame(const Chain& chain, const FrameFormat& format) {
     packet.data.reset(gst_buffer_copy_deep(packet.data.get()));
     *key_frame = std::move(packet);
   });
-  encoder.push(picture.view(), 0, true, brief);
-  encoder.push(picture.view(), from_seconds(1 / kDefaultFps), true, brief);
-  encoder.finish(brief);
+  encoder.push(picture.view(), 0, true, deadline);
+  encoder.push(picture.view(), from_seconds(1 / kDefaultFps), true, deadline);
+  encoder.finish(deadline);
   encoder.require_every_frame();
   return std::move(*key_frame);
 }

@@ -43,7 +43,7 @@ SegmentWriter::~SegmentWriter() {
   sync_now();
 }
 
-void SegmentWriter::write(const Packet& packet, const Patience& patience) {
+void SegmentWriter::write(const Packet& packet, const StopDeadline& deadline) {
   const bool shown_earlier = packet.time < latest_time_;
   latest_time_ = std::max(latest_time_, packet.time);
   reorders_ |= shown_earlier;
@@ -56,22 +56,22 @@ void SegmentWriter::write(const Packet& packet, const Patience& patience) {
     if (shown_earlier) return hold();
     // In an open group those frames need the old file's pictures and the key frame too, so both files get it.
     const std::vector<Packet> held = std::exchange(at_cut_, {});
-    for (std::size_t i = 0; held.size() > 1 && i < held.size(); ++i) append(held[i], patience);
-    finish_file(patience);
+    for (std::size_t i = 0; held.size() > 1 && i < held.size(); ++i) append(held[i], deadline);
+    finish_file(deadline);
     next_number_ = number - 1;
-    append(held[0], patience);
+    append(held[0], deadline);
   }
   if (feeder_ && packet.is_key()) {
     const bool same_stream = is_same_stream(caps_.get(), packet.caps.get());
     const bool due = is_due(packet.time, start_, settings_.segment_length);
     if (same_stream && due && reorders_) return hold();
-    if (due || !same_stream) finish_file(patience);
+    if (due || !same_stream) finish_file(deadline);
   }
   next_number_ = number;
-  append(packet, patience);
+  append(packet, deadline);
 }
 
-void SegmentWriter::append(const Packet& packet, const Patience& patience) {
+void SegmentWriter::append(const Packet& packet, const StopDeadline& deadline) {
   if (!feeder_ && !packet.is_key()) {
     // Half a minute of video at the usual rate.
     constexpr int kLongestWait = 900;
@@ -85,7 +85,7 @@ void SegmentWriter::append(const Packet& packet, const Patience& patience) {
     Owned<GstBuffer> buffer(gst_buffer_copy(packet.data.get()));
     GST_BUFFER_PTS(buffer.get()) = std::max<Nanos>(packet.time - start_, 0);
     GST_BUFFER_DTS(buffer.get()) = GST_BUFFER_PTS(buffer.get());
-    feeder_->push(std::move(buffer), patience);
+    feeder_->push(std::move(buffer), deadline);
   } catch (const std::exception& error) {
     release();
     fail("{}: {}", path_.string(), error.what());
@@ -113,9 +113,9 @@ void SegmentWriter::open(const Packet& packet) {
                                               make_muxer(path_), std::move(sink)));
 }
 
-void SegmentWriter::close(const Patience& patience) {
-  for (const Packet& packet : std::exchange(at_cut_, {})) append(packet, patience);
-  finish_file(patience);
+void SegmentWriter::close(const StopDeadline& deadline) {
+  for (const Packet& packet : std::exchange(at_cut_, {})) append(packet, deadline);
+  finish_file(deadline);
   require_a_file();
 }
 
@@ -124,9 +124,9 @@ void SegmentWriter::require_a_file() const {
     fail("none of its {} frames is a key frame, so no file could start", frames_);
 }
 
-void SegmentWriter::finish_file(const Patience& patience) {
+void SegmentWriter::finish_file(const StopDeadline& deadline) {
   try {
-    if (feeder_) feeder_->finish(patience);
+    if (feeder_) feeder_->finish(deadline);
   } catch (const std::exception& error) {
     release();
     fail("{}: {}", path_.string(), error.what());

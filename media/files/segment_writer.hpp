@@ -26,17 +26,17 @@ class SegmentWriter {
   SegmentWriter& operator=(const SegmentWriter&) = delete;
 
   /// A file starts at a key frame; packets before the first are passed over. After a throw, so does the next.
-  void write(const Packet& packet, const Patience& patience);
+  void write(const Packet& packet, const StopDeadline& deadline);
   /// Finishes the open file, if there is one. Throws if there were packets, and never a file.
-  void close(const Patience& patience);
+  void close(const StopDeadline& deadline);
 
   static bool is_due(Nanos time, Nanos segment_start, Nanos segment_length) {
     return segment_length > 0 && time - segment_start >= segment_length - kMillisecond;
   }
 
  private:
-  void append(const Packet& packet, const Patience& patience);
-  void finish_file(const Patience& patience);
+  void append(const Packet& packet, const StopDeadline& deadline);
+  void finish_file(const StopDeadline& deadline);
   void open(const Packet& packet);
   void require_a_file() const;
   void release();

@@ -77,7 +77,7 @@ std::string csi_chain(const Platform& platform, int sensor, Size size, double fp
 }
 
 std::string package_for(const std::string& element_or_type) {
-  static const std::vector<std::pair<std::string, Names>> kPackages = {
+  static const std::vector<std::pair<std::string, std::vector<std::string>>> kPackages = {
       {"plugins-base",
        {"appsrc", "appsink", "videoconvert", "videoscale", "parsebin", "videotestsrc", "video/x-theora"}},
       {"plugins-good",

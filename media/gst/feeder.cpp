@@ -47,44 +47,44 @@ Feeder::~Feeder() {
   if (pool_) gst_buffer_pool_set_active(pool_.get(), FALSE);
 }
 
-void Feeder::check(const Patience& patience, Nanos waiting_since) const {
+void Feeder::check(const StopDeadline& deadline, Nanos waiting_since) const {
   if (const std::optional<PipeError> error = pipe_.error()) {
     if (error->is(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NO_SPACE_LEFT))
       fail("No space left on device (the disk is full)");
     fail("{}{}", error->message,
          error->detail.empty() ? "" : fmt::format(" ({}: {})", error->element, error->detail));
   }
-  if (waiting_since > 0) patience.check(std::max<Nanos>(waiting_since, intake_->last_moved));
+  if (waiting_since > 0) deadline.check(std::max<Nanos>(waiting_since, intake_->last_moved));
 }
 
 void Feeder::require_arrivals() const {
   if (pushed_ > 0 && arrivals_->are_missing()) fail("it was given {} frames, and wrote none", pushed_);
 }
 
-void Feeder::push(Owned<GstBuffer> buffer, const Patience& patience) {
+void Feeder::push(Owned<GstBuffer> buffer, const StopDeadline& deadline) {
   constexpr int kMostWaiting = 2;
   // Longer than an encoder's look-ahead and a muxer's first fragment together.
   constexpr int kLongestStart = 900;
-  check(patience, 0);
+  check(deadline, 0);
   if (pushed_ >= kLongestStart) require_arrivals();
   const Nanos start = now();
   std::unique_lock lock(intake_->mutex);
   while (!intake_->changed.wait_for(lock, std::chrono::nanoseconds(kPollInterval),
                                     [&] { return pushed_ - intake_->taken < kMostWaiting; })) {
-    check(patience, start);
+    check(deadline, start);
     if (pipe_.over().raised()) fail("the GStreamer sink takes no more frames");
   }
   lock.unlock();
   ++pushed_;
   // Until the pipeline's thread has started the source, it refuses buffers.
   while (GST_STATE(source_) < GST_STATE_PAUSED && !pipe_.over().wait_for(kMillisecond))
-    check(patience, start);
+    check(deadline, start);
   const GstFlowReturn flow = gst_app_src_push_buffer(GST_APP_SRC(source_), buffer.release());
-  check(patience, 0);
+  check(deadline, 0);
   if (flow != GST_FLOW_OK) fail("GStreamer refuses a frame: {}", gst_flow_get_name(flow));
 }
 
-void Feeder::push(const ImageView& picture, Nanos time, Nanos duration, const Patience& patience) {
+void Feeder::push(const ImageView& picture, Nanos time, Nanos duration, const StopDeadline& deadline) {
   GstVideoInfo info;
   if (gst_video_info_from_caps(&info, caps_.get()) == FALSE)
     fail("GStreamer does not take this picture format");
@@ -106,7 +106,7 @@ void Feeder::push(const ImageView& picture, Nanos time, Nanos duration, const Pa
   if (gst_video_frame_map(&frame, &info, raw, GST_MAP_WRITE) == FALSE) fail("GStreamer cannot map a buffer");
   kernels::copy(picture, view_of(frame, picture.format, Memory::host), Executor::cpu());
   gst_video_frame_unmap(&frame);
-  push(std::move(buffer), patience);
+  push(std::move(buffer), deadline);
 }
 
 void Feeder::request_key_frame() {
@@ -116,12 +116,12 @@ void Feeder::request_key_frame() {
     log::debug("the encoder took no request for a key frame");
 }
 
-void Feeder::finish(const Patience& patience) {
+void Feeder::finish(const StopDeadline& deadline) {
   const Nanos start = now();
   if (gst_app_src_end_of_stream(GST_APP_SRC(source_)) == GST_FLOW_OK) {
-    while (!pipe_.over().wait_for(kPollInterval)) check(patience, start);
+    while (!pipe_.over().wait_for(kPollInterval)) check(deadline, start);
   }
-  check(patience, 0);
+  check(deadline, 0);
   require_arrivals();
 }
 

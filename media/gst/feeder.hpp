@@ -13,16 +13,16 @@ class Feeder {
   Feeder(const Feeder&) = delete;
   Feeder& operator=(const Feeder&) = delete;
 
-  // Each throws if the pipeline has failed, lets nothing through, or is stuck when patience has run out.
-  void push(Owned<GstBuffer> buffer, const Patience& patience);
+  // Each throws if the pipeline has failed, lets nothing through, or is stuck past the deadline.
+  void push(Owned<GstBuffer> buffer, const StopDeadline& deadline);
   /// Copies the picture, since an encoder keeps what it is given for longer than a pool allows.
-  void push(const ImageView& picture, Nanos time, Nanos duration, const Patience& patience);
+  void push(const ImageView& picture, Nanos time, Nanos duration, const StopDeadline& deadline);
   void request_key_frame();
-  void finish(const Patience& patience);
+  void finish(const StopDeadline& deadline);
 
  private:
   struct Intake;
-  void check(const Patience& patience, Nanos waiting_since) const;
+  void check(const StopDeadline& deadline, Nanos waiting_since) const;
   void require_arrivals() const;
 
   std::shared_ptr<Intake> intake_;

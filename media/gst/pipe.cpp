@@ -15,7 +15,7 @@ PipeError parse_fault(GstMessage* message) {
       message, &raw, &debug);
   const Owned<GError> error(raw);
   // The first line is a place in GStreamer's source.
-  Names lines = split(take_text(debug), '\n');
+  std::vector<std::string> lines = split(take_text(debug), '\n');
   lines.erase(lines.begin());
   std::string text = error->message;
   if (text.ends_with('.')) text.pop_back();
@@ -73,7 +73,7 @@ Pipe::Pipe(std::function<void()> on_over, std::function<void(const PipeError&)> 
 Pipe::~Pipe() {
   state_->stop.raise();
   if (!thread_.joinable()) return;
-  state_->stopped.wait_for(stop_patience_) ? thread_.join() : thread_.detach();
+  state_->stopped.wait_for(stop_timeout_) ? thread_.join() : thread_.detach();
 }
 
 GstElement* Pipe::get() const { return state_->pipeline.get(); }

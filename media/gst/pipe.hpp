@@ -38,7 +38,7 @@ class Pipe {
   static GstElement* append_to(GstElement* pipeline, const std::vector<Owned<GstElement>>& elements);
 
   void play();
-  void set_stop_patience(Nanos time) { stop_patience_ = time; }
+  void set_stop_timeout(Nanos time) { stop_timeout_ = time; }
 
   [[nodiscard]] std::optional<PipeError> error() const;
   /// Raised at the end of the stream, and at an error.
@@ -48,7 +48,7 @@ class Pipe {
   struct State;
   std::shared_ptr<State> state_;
   std::thread thread_;
-  Nanos stop_patience_ = kSecond;
+  Nanos stop_timeout_ = kSecond;
 };
 
 /// A list of owners, which braces cannot make.

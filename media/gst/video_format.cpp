@@ -46,7 +46,7 @@ kernels::Color color_of(const GstVideoInfo& decoded, const GstCaps* coded,
 }  // namespace
 
 std::string readable_caps() {
-  Names names;
+  std::vector<std::string> names;
   for (const auto& [theirs, ours] : kFormats) names.emplace_back(gst_video_format_to_string(theirs));
   return "video/x-raw,format={" + join(names, ",") + "}";
 }

@@ -61,8 +61,9 @@ void draw_status(const std::string& line) { std::fputs(("\r\033[K" + line).c_str
 
 }  // namespace
 
-const Names& level_names() {
-  static const Names kNames = {"trace", "debug", "info", "warn", "error", "critical", "off"};
+const std::vector<std::string>& level_names() {
+  static const std::vector<std::string> kNames = {"trace", "debug",    "info", "warn",
+                                                  "error", "critical", "off"};
   return kNames;
 }
 

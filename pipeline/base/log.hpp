@@ -20,7 +20,7 @@ struct Settings {
   int files = 5;
 };
 
-const Names& level_names();
+const std::vector<std::string>& level_names();
 Level level_named(const std::string& name);
 void configure(const Settings& settings);
 

@@ -8,8 +8,9 @@
 namespace camlane::pipeline {
 
 /// Runs `action(0)` to `action(count - 1)`, each on its own thread. Returns the messages of those that threw.
-inline Names in_parallel(std::size_t count, const std::function<void(std::size_t)>& action) {
-  Names failures(count);
+inline std::vector<std::string> in_parallel(std::size_t count,
+                                            const std::function<void(std::size_t)>& action) {
+  std::vector<std::string> failures(count);
   {
     std::vector<std::jthread> threads;
     for (std::size_t i = 0; i < count; ++i) {

@@ -43,14 +43,14 @@ std::string lower(std::string_view text) {
   return result;
 }
 
-std::string join(const Names& items, std::string_view separator) {
+std::string join(const std::vector<std::string>& items, std::string_view separator) {
   std::string result;
   for (std::size_t i = 0; i < items.size(); ++i) result.append(i == 0 ? "" : separator).append(items[i]);
   return result;
 }
 
-Names split(std::string_view text, char separator) {
-  Names parts(1);
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts(1);
   for (const char letter : text) {
     if (letter == separator) {
       parts.emplace_back();
@@ -61,7 +61,7 @@ Names split(std::string_view text, char separator) {
   return parts;
 }
 
-bool contains(const Names& names, std::string_view name) {
+bool contains(const std::vector<std::string>& names, std::string_view name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
@@ -79,7 +79,7 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
-std::string suggest(std::string_view typed, const Names& known) {
+std::string suggest(std::string_view typed, const std::vector<std::string>& known) {
   const std::string wanted = lower(typed.substr(0, 100));
   const std::string* nearest = nullptr;
   std::size_t best = std::max<std::size_t>(2, wanted.size() / 3) + 1;
@@ -116,18 +116,18 @@ std::string format_bytes(double bytes) {
   return bytes >= 1e9 ? fmt::format("{:.1f} GB", bytes / 1e9) : fmt::format("{:.1f} MB", bytes / 1e6);
 }
 
-std::string format_table(const std::vector<Names>& rows, int text_columns) {
+std::string format_table(const std::vector<std::vector<std::string>>& rows, int text_columns) {
   const auto letters = [](const std::string& cell) {
     return static_cast<std::size_t>(
         std::count_if(cell.begin(), cell.end(), [](char byte) { return (byte & 0xC0) != 0x80; }));
   };
   std::vector<std::size_t> widths;
-  for (const Names& row : rows) {
+  for (const std::vector<std::string>& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], letters(row[i]));
   }
   std::string table;
-  for (const Names& row : rows) {
+  for (const std::vector<std::string>& row : rows) {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
       const std::string padding(widths[i] - letters(row[i]), ' ');

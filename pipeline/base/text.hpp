@@ -10,19 +10,17 @@
 // Nothing here depends on the locale.
 namespace camlane::pipeline {
 
-using Names = std::vector<std::string>;
-
 std::string lower(std::string_view text);
-std::string join(const Names& items, std::string_view separator = ", ");
-Names split(std::string_view text, char separator);
-bool contains(const Names& names, std::string_view name);
+std::string join(const std::vector<std::string>& items, std::string_view separator = ", ");
+std::vector<std::string> split(std::string_view text, char separator);
+bool contains(const std::vector<std::string>& names, std::string_view name);
 void replace_all(std::string& text, std::string_view from, std::string_view to);
 
 /// The whole text as a finite number.
 std::optional<double> parse_number(std::string_view text);
 
 /// `; did you mean "x"?` for a close spelling, or else the choices.
-std::string suggest(std::string_view typed, const Names& known);
+std::string suggest(std::string_view typed, const std::vector<std::string>& known);
 
 /// Orders runs of digits by value, so that 2 comes before 10.
 bool natural_less(std::string_view a, std::string_view b);
@@ -30,6 +28,6 @@ bool natural_less(std::string_view a, std::string_view b);
 std::string format_bytes(double bytes);
 
 /// Aligned columns: the first `text_columns` to the left, the rest to the right.
-std::string format_table(const std::vector<Names>& rows, int text_columns = 1);
+std::string format_table(const std::vector<std::vector<std::string>>& rows, int text_columns = 1);
 
 }  // namespace camlane::pipeline

@@ -28,7 +28,7 @@ class ConfigReader {
     for_each_item("stages", kMaxStages, [&](const Node& item, const std::string& context) {
       read_stage(item, context, config.stages);
     });
-    Names rows = stages_;
+    std::vector<std::string> rows = stages_;
     for_each_item("outputs", kMaxOutputs, [&](const Node& item, const std::string& context) {
       Endpoint& output = config.outputs.emplace_back(read_endpoint(item, "outputs", context));
       if (!output.params.has("from")) output.params.set("from", stages_.back());
@@ -76,7 +76,8 @@ class ConfigReader {
             problems_.folder(uri != nullptr ? uri->place : item.place)};
   }
 
-  void claim_name(const Node& item, const std::string& context, const std::string& name, Names& taken) {
+  void claim_name(const Node& item, const std::string& context, const std::string& name,
+                  std::vector<std::string>& taken) {
     constexpr std::size_t kLongest = 120;
     const bool has_control =
         std::any_of(name.begin(), name.end(), [](unsigned char letter) { return letter < ' '; });
@@ -93,8 +94,8 @@ class ConfigReader {
     taken.push_back(name);
   }
 
-  void check_references(const Node& item, const char* key, const Names& used, const Names& known,
-                        const std::string& context) {
+  void check_references(const Node& item, const char* key, const std::vector<std::string>& used,
+                        const std::vector<std::string>& known, const std::string& context) {
     const bool stages = &known == &stages_;
     for (const std::string& name : used) {
       if (contains(known, name)) continue;
@@ -106,7 +107,7 @@ class ConfigReader {
 
   const StageInfo* type_of(const Node& item, const std::string& context) {
     const Node* type = item.find("type");
-    Names known;
+    std::vector<std::string> known;
     for (const StageInfo& info : types_) {
       if (type != nullptr && info.type == lower(type->text)) return &info;
       known.push_back(info.type);
@@ -140,9 +141,9 @@ class ConfigReader {
     if (stage.from.size() > 1 && !info->joins)
       problems_.add(item.place, context, "only a stage that joins can take several in \"from\"");
     read_per_camera(item, context, stage);
-    const Names users = params.has("cameras") ? params.names("cameras") : feeds_;
+    const std::vector<std::string> users = params.has("cameras") ? params.names("cameras") : feeds_;
     if (stage.per_camera.empty()) check_required(params, info->params, item.place, context, problems_);
-    for (const std::string& camera : stage.per_camera.empty() ? Names() : users) {
+    for (const std::string& camera : stage.per_camera.empty() ? std::vector<std::string>() : users) {
       check_required(stage.params_for(camera), info->params, item.place, context + ", camera " + camera,
                      problems_);
     }
@@ -170,8 +171,8 @@ class ConfigReader {
   const std::vector<StageInfo>& types_;
   Problems& problems_;
   /// Cameras and joins so far, and stages so far.
-  Names feeds_;
-  Names stages_ = {kDecode};
+  std::vector<std::string> feeds_;
+  std::vector<std::string> stages_ = {kDecode};
 };
 
 }  // namespace

@@ -25,7 +25,7 @@ struct Endpoint : Entry {
 
 struct StageConfig : Entry {
   StageInfo info;
-  Names from;
+  std::vector<std::string> from;
   std::map<std::string, Params> per_camera;
 
   [[nodiscard]] const Params& params_for(const std::string& camera) const {
@@ -49,14 +49,15 @@ struct Config {
 /// What the command line changes. It applies before variables are read, so what it replaces needs none.
 struct Overrides {
   /// PATH=VALUE
-  Names sets = {};
-  Names outputs = {};
+  std::vector<std::string> sets = {};
+  std::vector<std::string> outputs = {};
   std::string web = {};
   bool overwrite = false;
   /// Leaves out `record`, `web` and `max_gb`, as replay and profile do.
   bool harmless = false;
   /// Gives the files that feed these cameras, by name. The others keep their `uri`.
-  std::function<std::map<std::string, std::string>(const Names& cameras)> feed_cameras = {};
+  std::function<std::map<std::string, std::string>(const std::vector<std::string>& cameras)> feed_cameras =
+      {};
 };
 
 Config load_config(const fs::path& file, const std::vector<StageInfo>& stages,

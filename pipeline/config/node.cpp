@@ -71,7 +71,7 @@ void Problems::refuse_if_any() const {
   auto sorted = lines_;
   std::stable_sort(sorted.begin(), sorted.end(),
                    [](const auto& a, const auto& b) { return a.first < b.first; });
-  Names lines;
+  std::vector<std::string> lines;
   for (const auto& [number, line] : sorted) lines.push_back(line);
   throw Refusal(join(lines, "\n"));
 }

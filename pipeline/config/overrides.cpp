@@ -18,7 +18,7 @@ std::string text_of(const Node& map, const char* key) {
 }
 
 void fill_in_list(Node& root, const std::string& list, const char* main_key) {
-  Names taken;
+  std::vector<std::string> taken;
   const std::vector<Node*> items = items_of(root, list.c_str());
   if (items.size() > kMaxCameras) return;
   for (const Node* item : items) taken.push_back(text_of(*item, "name"));
@@ -60,7 +60,7 @@ Node parse_value(const std::string& text) {
   return value;
 }
 
-Node* item_named(Node& list, const std::string& name, Names& names) {
+Node* item_named(Node& list, const std::string& name, std::vector<std::string>& names) {
   for (Node& item : list.items) {
     if (names.emplace_back(text_of(item, "name")) == name) return &item;
   }
@@ -72,7 +72,7 @@ Node* item_named(Node& list, const std::string& name, Names& names) {
 
 void apply_set(Node& root, const std::string& setting, Problems& problems) {
   const std::size_t equals = setting.find('=');
-  const Names path = split(setting.substr(0, equals), '.');
+  const std::vector<std::string> path = split(setting.substr(0, equals), '.');
   const std::string context = "--set " + join(path, ".");
   if (equals == std::string::npos || path.size() > kMaxYamlDepth)
     return problems.add({}, context, "write it as PATH=VALUE");
@@ -89,7 +89,7 @@ void apply_set(Node& root, const std::string& setting, Problems& problems) {
     }
     if (node->kind == Node::Kind::scalar)
       return problems.add({}, context, fmt::format("\"{}\" has no keys", path[depth - 1]));
-    Names names;
+    std::vector<std::string> names;
     node = node->is_list() ? item_named(*node, part, names) : &(*node)[part];
     if (node == nullptr)
       return problems.add({}, context,
@@ -133,7 +133,7 @@ void apply_overrides(Node& root, const Overrides& overrides, Problems& problems)
   }
   const std::vector<Node*> cameras = items_of(root, "cameras");
   if (!overrides.feed_cameras || cameras.empty()) return;
-  Names names;
+  std::vector<std::string> names;
   for (const Node* camera : cameras) names.push_back(text_of(*camera, "name"));
   const auto files = overrides.feed_cameras(names);
   for (std::size_t i = 0; i < cameras.size(); ++i) {

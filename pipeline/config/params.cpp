@@ -67,7 +67,7 @@ ParamValue value_of(const Node& node, const ParamSpec& spec, const fs::path& fol
   if (spec.kind == ParamKind::names || spec.kind == ParamKind::numbers) {
     const std::vector<Node> items = node.is_list() ? node.items : std::vector{node};
     if (items.empty()) reject(spec, "an empty list");
-    Names names;
+    std::vector<std::string> names;
     std::vector<double> numbers;
     for (const Node& item : items) {
       if (spec.kind == ParamKind::names) names.push_back(scalar_of(item, spec));
@@ -97,7 +97,7 @@ std::string describe_unknown_key(const Node& entry, const ParamTable& table) {
   }
   // It may be the rest of a password, so it is not shown.
   if (entry.key.find('@') != std::string::npos) return "a URI with a comma in it needs quotes";
-  Names known;
+  std::vector<std::string> known;
   for (const ParamSpec& spec : table) known.push_back(spec.name);
   if (entry.kind == Node::Kind::null && entry.key.find(':') != std::string::npos) {
     return fmt::format("\"{}\" needs a space after its colon", entry.key.substr(0, entry.key.find(':') + 1));
@@ -151,10 +151,10 @@ ParamSpec text(std::string name, std::string help) {
 ParamSpec path(std::string name, std::string help) {
   return {std::move(name), ParamKind::path, std::move(help)};
 }
-ParamSpec optional_choice(std::string name, Names choices, std::string help) {
+ParamSpec optional_choice(std::string name, std::vector<std::string> choices, std::string help) {
   return {std::move(name), ParamKind::choice, std::move(help), {}, 0, 0, std::move(choices)};
 }
-ParamSpec choice(std::string name, Names choices, std::string help) {
+ParamSpec choice(std::string name, std::vector<std::string> choices, std::string help) {
   ParamSpec spec = optional_choice(std::move(name), std::move(choices), std::move(help));
   spec.fallback = spec.choices.at(0);
   return spec;

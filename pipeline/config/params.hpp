@@ -8,7 +8,7 @@
 
 namespace camlane::pipeline {
 
-using ParamValue = std::variant<bool, double, std::string, Names, std::vector<double>>;
+using ParamValue = std::variant<bool, double, std::string, std::vector<std::string>, std::vector<double>>;
 
 /// A key, declared once. Validation, `camlane stages`, the JSON Schema and the reference page all read this.
 struct ParamSpec {
@@ -21,7 +21,7 @@ struct ParamSpec {
   std::optional<ParamValue> fallback = {};
   double min = 0;
   double max = 0;
-  Names choices = {};
+  std::vector<std::string> choices = {};
   bool is_required = false;
 
   [[nodiscard]] ParamSpec required() const;
@@ -39,8 +39,8 @@ ParamSpec number(std::string name, std::optional<double> fallback, double min, d
 ParamSpec text(std::string name, std::string help);
 ParamSpec path(std::string name, std::string help);
 /// The first choice is the default.
-ParamSpec choice(std::string name, Names choices, std::string help);
-ParamSpec optional_choice(std::string name, Names choices, std::string help);
+ParamSpec choice(std::string name, std::vector<std::string> choices, std::string help);
+ParamSpec optional_choice(std::string name, std::vector<std::string> choices, std::string help);
 ParamSpec names(std::string name, std::string help);
 ParamSpec numbers(std::string name, double min, double max, std::string help);
 ParamSpec section(std::string name, std::string help);
@@ -58,7 +58,7 @@ class Params {
 
   [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
   /// The keys that the user gave, even with a wrong value.
-  [[nodiscard]] const Names& given() const { return given_; }
+  [[nodiscard]] const std::vector<std::string>& given() const { return given_; }
   [[nodiscard]] bool flag(const std::string& name) const { return std::get<bool>(values_.at(name)); }
   [[nodiscard]] double number(const std::string& name) const { return std::get<double>(values_.at(name)); }
   [[nodiscard]] double number_or(const std::string& name, double fallback) const {
@@ -72,8 +72,8 @@ class Params {
   [[nodiscard]] std::string text(const std::string& name) const {
     return has(name) ? std::get<std::string>(values_.at(name)) : "";
   }
-  [[nodiscard]] Names names(const std::string& name) const {
-    return has(name) ? std::get<Names>(values_.at(name)) : Names();
+  [[nodiscard]] std::vector<std::string> names(const std::string& name) const {
+    return has(name) ? std::get<std::vector<std::string>>(values_.at(name)) : std::vector<std::string>();
   }
   [[nodiscard]] const std::vector<double>& numbers(const std::string& name) const {
     return std::get<std::vector<double>>(values_.at(name));
@@ -81,7 +81,7 @@ class Params {
 
  private:
   std::map<std::string, ParamValue> values_;
-  Names given_;
+  std::vector<std::string> given_;
 };
 
 void check_required(const Params& params, const ParamTable& table, Place place, const std::string& context,

@@ -151,7 +151,7 @@ class TreeBuilder final : public YAML::EventHandler {
 };
 
 /// The parser takes some of these for text, and reports others far from their cause.
-void find_lookalike_spaces(const Names& lines, Problems& problems) {
+void find_lookalike_spaces(const std::vector<std::string>& lines, Problems& problems) {
   for (std::size_t i = 0; i < lines.size(); ++i) {
     const std::string& line = lines[i];
     const std::size_t start = line.find_first_not_of(" \t");
@@ -180,7 +180,7 @@ std::string syntax_hint(const std::string& line) {
 }  // namespace
 
 Node parse_yaml(const std::string& text, Problems& problems) {
-  const Names lines = split(text, '\n');
+  const std::vector<std::string> lines = split(text, '\n');
   find_lookalike_spaces(lines, problems);
   problems.refuse_if_any();
   TreeBuilder builder(problems);

@@ -7,7 +7,7 @@
 namespace camlane::pipeline {
 
 PathPattern::PathPattern(const fs::path& folder, const std::string& pattern, std::string camera,
-                         const Names& allowed)
+                         const std::vector<std::string>& allowed)
     : camera_(std::move(camera)) {
   const bool from_home = pattern.starts_with("~/");
   const fs::path start = pattern.starts_with('/') ? fs::path()

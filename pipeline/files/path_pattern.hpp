@@ -17,7 +17,8 @@ class PathPattern {
   };
 
   /// Refuses a placeholder that is not `allowed`. `folder` is taken as it is.
-  PathPattern(const fs::path& folder, const std::string& pattern, std::string camera, const Names& allowed);
+  PathPattern(const fs::path& folder, const std::string& pattern, std::string camera,
+              const std::vector<std::string>& allowed);
 
   [[nodiscard]] bool has(const std::string& placeholder) const;
   /// Adds `_{placeholder}` before the extension.

@@ -166,7 +166,7 @@ class Meters {
   std::vector<Row> stages_;
   std::deque<CameraMeter> cameras_;
   std::map<std::string, Output> outputs_;
-  Names errors_;
+  std::vector<std::string> errors_;
   std::map<std::string, Nanos> last_failed_;
   std::atomic<Nanos> first_in_ = 0;
   std::atomic<Nanos> last_out_ = 0;

@@ -64,7 +64,7 @@ std::string cell(double milliseconds) {
 }
 
 std::string cell(const Drops& drops) {
-  Names reasons;
+  std::vector<std::string> reasons;
   for (const auto& [reason, count] : drops) reasons.push_back(fmt::format("{} {}", count, reason));
   return drops.empty() ? "0" : join(reasons);
 }
@@ -102,7 +102,7 @@ std::string to_json(const Report& report, int indent) {
 }
 
 std::string to_tables(const Report& report) {
-  std::vector<Names> stages = {
+  std::vector<std::vector<std::string>> stages = {
       {"stage", "stream", "frames", "fps", "busy", "time p50", "p99 ms", "wait p50", "p99 ms", "dropped"}};
   std::string skews;
   for (const StageReport& stage : report.stages) {
@@ -114,7 +114,7 @@ std::string to_tables(const Report& report) {
       skews += fmt::format("  {} skew: p50 {} ms, p99 {} ms\n", stage.name, cell(stage.skew_ms->p50),
                            cell(stage.skew_ms->p99));
   }
-  std::vector<Names> cameras = {
+  std::vector<std::vector<std::string>> cameras = {
       {"camera", "state", "size", "in", "out", "fps", "latency p50", "p99 ms", "dropped"}};
   for (const CameraReport& camera : report.cameras) {
     cameras.push_back({camera.name, std::string(name_of(camera.state)), kernels::to_string(camera.size),

@@ -40,7 +40,7 @@ struct StageReport {
   /// None for decoders and outputs, which run on threads.
   std::optional<int> stream;
   /// The rows that feed it.
-  Names from;
+  std::vector<std::string> from;
   std::int64_t frames = 0;
   double fps = 0;
   /// The share of the time that its stream, or its busiest thread, was working.
@@ -80,9 +80,9 @@ struct Report {
   std::vector<StageReport> stages;
   std::vector<OutputReport> outputs;
   /// Everything that makes the exit status 1.
-  Names errors;
+  std::vector<std::string> errors;
   /// Parts with no row of their own, such as a recorder, that are failing now.
-  Names failing;
+  std::vector<std::string> failing;
 };
 
 std::string_view name_of(CameraState state);

@@ -17,7 +17,7 @@ Graph::Graph(const Config& config) {
 
 const std::vector<Point>& Graph::results_of(const std::string& stage) const {
   if (results_.contains(stage)) return results_.at(stage);
-  Names known;
+  std::vector<std::string> known;
   for (const auto& [name, points] : results_) known.push_back(name);
   refuse("there is no stage \"{}\"{}", stage, suggest(stage, known));
 }
@@ -26,9 +26,9 @@ bool Graph::applies(const Entry& entry, Point point) const {
   return !entry.params.has("cameras") || contains(entry.params.names("cameras"), feeds_[point.feed].name);
 }
 
-std::vector<Point> Graph::inputs_of(const Entry& entry, const Names& from) const {
+std::vector<Point> Graph::inputs_of(const Entry& entry, const std::vector<std::string>& from) const {
   std::vector<Point> points;
-  Names present;
+  std::vector<std::string> present;
   for (const std::string& stage : from) {
     for (const Point point : results_of(stage)) {
       points.push_back(point);
@@ -64,7 +64,7 @@ void Graph::add_stage(const StageConfig& stage, int index) {
     return;
   }
   Feed joined{stage.name, {{index, kFeedInput}}};
-  Names order = stage.params.names("cameras");
+  std::vector<std::string> order = stage.params.names("cameras");
   for (const Feed& feed : stage.params.has("cameras") ? std::vector<Feed>() : feeds_)
     order.push_back(feed.name);
   std::vector<Point> after = {{static_cast<int>(feeds_.size()), 0}};

@@ -42,7 +42,7 @@ class Graph {
   [[nodiscard]] std::vector<Point> points_of(const Endpoint& output) const;
 
  private:
-  [[nodiscard]] std::vector<Point> inputs_of(const Entry& entry, const Names& from) const;
+  [[nodiscard]] std::vector<Point> inputs_of(const Entry& entry, const std::vector<std::string>& from) const;
   [[nodiscard]] bool applies(const Entry& entry, Point point) const;
   void add_stage(const StageConfig& stage, int index);
 

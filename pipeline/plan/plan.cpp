@@ -10,7 +10,7 @@ namespace {
 
 class Planner {
  public:
-  Planner(const PlanRequest& request, Components& components) : request_(request), components_(components) {
+  Planner(const PlanRequest& request, Factory& factory) : request_(request), factory_(factory) {
     plan_.values = request.inputs;
   }
 
@@ -21,11 +21,12 @@ class Planner {
     for (const bool on_demand : {false, true}) {
       on_demand_ = on_demand;
       for (std::size_t i = 0; i < request_.taps.size(); ++i) {
-        if (request_.taps[i].tap.wish.on_demand == on_demand) plan_.taps[i] = satisfy(request_.taps[i]);
+        if (request_.taps[i].tap.requirements.on_demand == on_demand)
+          plan_.taps[i] = satisfy(request_.taps[i]);
       }
     }
     if (request_.mapped) write_results_to_host();
-    count_slots();
+    count_buffers();
     return std::move(plan_);
   }
 
@@ -50,7 +51,7 @@ class Planner {
       }
     }
     const bool transfers = format == format_of(input);
-    const std::shared_ptr<Stage> stage = transfers ? nullptr : components_.make_converter(format);
+    const std::shared_ptr<Stage> stage = transfers ? nullptr : factory_.make_converter(format);
     if (stage) stage->configure({&plan_.values[input].format, 1});
     return add_step({on_demand_ ? "preview" : name, type, stage, {input}, 0, false, on_demand_}, format,
                     memory);
@@ -113,16 +114,16 @@ class Planner {
   }
 
   int satisfy(const PlanRequest::SizedTap& sized) {
-    const Wish& wish = sized.tap.wish;
+    const FrameRequirements& requirements = sized.tap.requirements;
     int value = value_at(sized.tap.node);
     const Size own = format_of(value).image.size();
     Size size = sized.size.value_or(own);
-    if (wish.max_side > 0 && std::max(own.width, own.height) > wish.max_side) {
-      const kernels::Rect fitted = kernels::letterbox(own, {wish.max_side, wish.max_side});
+    if (requirements.max_side > 0 && std::max(own.width, own.height) > requirements.max_side) {
+      const kernels::Rect fitted = kernels::letterbox(own, {requirements.max_side, requirements.max_side});
       size = {fitted.width, fitted.height};
     }
     // An encoder's size was made even, and an odd picture is padded to that, not scaled.
-    const bool is_yuv = !wish.pixels.empty() && kernels::is_yuv(wish.pixels[0]);
+    const bool is_yuv = !requirements.pixels.empty() && kernels::is_yuv(requirements.pixels[0]);
     // x265 and the MP4 muxer take nothing smaller.
     if (is_yuv) size = {std::max(size.width, 16), std::max(size.height, 16)};
     if (size != own && !(is_yuv && size == Size{(own.width + 1) & ~1, (own.height + 1) & ~1})) {
@@ -130,14 +131,14 @@ class Planner {
       value = convert(value, "rescale", "resize", format_of(value).with_size(size));
     }
     // A camera's own YUV goes through RGBA too, so that every encoder gets even sides and one colour rule.
-    value = as_one_of(is_yuv ? as_one_of(value, kRgbaOnly) : value, wish.pixels);
-    if (!wish.on_host) value = for_kernels(value);
-    if (wish.on_host && plan_.values[value].memory == Memory::device)
+    value = as_one_of(is_yuv ? as_one_of(value, kRgbaOnly) : value, requirements.pixels);
+    if (!requirements.on_host) value = for_kernels(value);
+    if (requirements.on_host && plan_.values[value].memory == Memory::device)
       return derive(value, "download", "download", format_of(value), request_.host_memory);
     // A source's memory is never lent on: a decoder has few buffers, and would stall.
-    const bool borrowed = plan_.values[value].step < 0 && wish.quota > 0;
+    const bool borrowed = plan_.values[value].step < 0 && requirements.quota > 0;
     return borrowed ? derive(value, "copy", "copy", format_of(value),
-                             wish.on_host ? request_.host_memory : request_.kernel_memory)
+                             requirements.on_host ? request_.host_memory : request_.kernel_memory)
                     : value;
   }
 
@@ -163,17 +164,17 @@ class Planner {
       plan_.values[plan_.steps[step].output].step = static_cast<int>(step);
   }
 
-  void count_slots() {
+  void count_buffers() {
     for (const Plan::Step& step : plan_.steps)
-      plan_.values[step.output].slots = step.is_on_demand ? 1 : request_.in_flight;
+      plan_.values[step.output].buffers = step.is_on_demand ? 1 : request_.in_flight;
     for (std::size_t i = 0; i < plan_.taps.size(); ++i) {
       Plan::Value& value = plan_.values[plan_.taps[i]];
-      if (value.step >= 0) value.slots += request_.taps[i].tap.wish.quota;
+      if (value.step >= 0) value.buffers += request_.taps[i].tap.requirements.quota;
     }
   }
 
   const PlanRequest& request_;
-  Components& components_;
+  Factory& factory_;
   Plan plan_;
   std::vector<int> node_values_;
   bool on_demand_ = false;
@@ -185,7 +186,7 @@ std::size_t Plan::bytes_in(Memory memory) const {
   std::size_t bytes = 0;
   for (const Value& value : values) {
     if (value.format && value.memory == memory)
-      bytes += value.slots * kernels::layout_bytes(value.format->image);
+      bytes += value.buffers * kernels::layout_bytes(value.format->image);
   }
   return bytes;
 }
@@ -197,8 +198,6 @@ std::size_t Plan::bytes_moved_by(const Step& step) const {
   return bytes;
 }
 
-Plan make_plan(const PlanRequest& request, Components& components) {
-  return Planner(request, components).make();
-}
+Plan make_plan(const PlanRequest& request, Factory& factory) { return Planner(request, factory).make(); }
 
 }  // namespace camlane::pipeline

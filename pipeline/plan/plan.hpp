@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/components.hpp"
+#include "pipeline/factory.hpp"
 
 namespace camlane::pipeline {
 
@@ -10,7 +10,7 @@ struct Plan {
   struct Value {
     std::optional<FrameFormat> format;
     Memory memory = Memory::host;
-    int slots = 0;
+    int buffers = 0;
     /// The step that makes it, or -1 for an input.
     int step = -1;
   };
@@ -64,6 +64,6 @@ struct PlanRequest {
 };
 
 /// Allocates nothing. Refuses a stage that does not fit its input.
-Plan make_plan(const PlanRequest& request, Components& components);
+Plan make_plan(const PlanRequest& request, Factory& factory);
 
 }  // namespace camlane::pipeline

@@ -22,7 +22,7 @@ void Camera::probe() {
 }
 
 void Camera::prepare(int in_flight, const CameraLimits& limits, std::function<void()> on_lost) {
-  slots_ = slots_for(in_flight);
+  buffers_ = buffers_for(in_flight);
   limits_ = limits;
   on_lost_ = std::move(on_lost);
   device_.bind_thread();
@@ -57,7 +57,7 @@ void Camera::run(Nanos epoch) {
 Frame Camera::acquire(const FrameFormat& format) {
   if (!pool_.holds(format)) {
     pool_ = {};
-    pool_ = FramePool(device_, format, device_.host_memory(), slots_);
+    pool_ = FramePool(device_, format, device_.host_memory(), buffers_);
   }
   return pool_.acquire();
 }
@@ -138,8 +138,8 @@ void Camera::report_damage(const std::string& what) {
   meter_.edit([&](CameraReport& row) { row.error = what; });
 }
 
-Inlet::Result Camera::next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info,
-                           bool wait) {
+LaneInput::Result Camera::next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info,
+                               bool wait) {
   std::optional<Frame> frame = wait ? queue_.pop() : queue_.pop_within(0);
   if (!frame) return wait ? Result::ended : Result::nothing_yet;
   info = frame->info;

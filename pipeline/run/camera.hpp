@@ -2,7 +2,7 @@
 
 #include "pipeline/base/queue.hpp"
 #include "pipeline/metrics/meters.hpp"
-#include "pipeline/run/inlet.hpp"
+#include "pipeline/run/lane_input.hpp"
 
 namespace camlane::pipeline {
 
@@ -15,12 +15,12 @@ struct CameraLimits {
 };
 
 /// A source, and the queue between its thread and its lane.
-class Camera final : public SourcePort, public Inlet {
+class Camera final : public SourcePort, public LaneInput {
  public:
   Camera(std::string name, int index, std::unique_ptr<Source> source, Device& device, Meters& meters);
 
   /// Frames that it can have out at once: one being made, those queued, and those under way.
-  static int slots_for(int in_flight) { return 1 + kQueued + in_flight; }
+  static int buffers_for(int in_flight) { return 1 + kQueued + in_flight; }
 
   [[nodiscard]] Source& source() const { return *source_; }
   [[nodiscard]] const SourceInfo& info() const { return info_; }
@@ -64,7 +64,7 @@ class Camera final : public SourcePort, public Inlet {
   SourceInfo info_;
   CameraLimits limits_;
   std::function<void()> on_lost_;
-  int slots_ = 0;
+  int buffers_ = 0;
   Nanos epoch_ = 0;
   FramePool pool_;
   Queue<Frame> queue_{kQueued};

@@ -24,19 +24,19 @@ std::vector<bool> outages_of(const std::vector<JoinMember>& members) {
 
 }  // namespace
 
-class Join::Entrance final : public Consumer {
+class Join::JoinInput final : public Consumer {
  public:
-  Entrance(Join& join, int index, JoinMember member, Wish wish)
+  JoinInput(Join& join, int index, JoinMember member, FrameRequirements requirements)
       : queued(join.settings_.capacity * static_cast<int>(member.nodes.size())),
         held(member.nodes.size()),
         join_(join),
         index_(index),
         member_(std::move(member)),
-        wish_(std::move(wish)) {}
+        requirements_(std::move(requirements)) {}
 
   [[nodiscard]] std::vector<Tap> taps() const override {
     std::vector<Tap> taps;
-    for (const int node : member_.nodes) taps.push_back({node, wish_});
+    for (const int node : member_.nodes) taps.push_back({node, requirements_});
     return taps;
   }
 
@@ -74,7 +74,7 @@ class Join::Entrance final : public Consumer {
   Join& join_;
   int index_;
   JoinMember member_;
-  Wish wish_;
+  FrameRequirements requirements_;
 };
 
 Join::Join(const std::vector<JoinMember>& members, const Params& sync, const StageInfo& stage, int in_flight,
@@ -84,20 +84,21 @@ Join::Join(const std::vector<JoinMember>& members, const Params& sync, const Sta
       settings_(settings_for(members, sync)),
       synchronizer_(outages_of(members), settings_) {
   // A member's frames can be queued, held, or in a set under way.
-  const Wish wish = {.pixels = stage.accepts,
-                     .on_host = false,
-                     .keeps_size = stage.keeps_input_sizes,
-                     .quota = settings_.capacity + 1 + in_flight};
+  const FrameRequirements requirements = {.pixels = stage.accepts,
+                                          .on_host = false,
+                                          .keeps_size = stage.keeps_input_sizes,
+                                          .quota = settings_.capacity + 1 + in_flight};
   for (const JoinMember& member : members)
-    entrances_.push_back(
-        std::make_unique<Entrance>(*this, static_cast<int>(entrances_.size()), member, wish));
+    inputs_.push_back(
+        std::make_unique<JoinInput>(*this, static_cast<int>(inputs_.size()), member, requirements));
 }
 
 Join::~Join() = default;
 
-Consumer& Join::entrance(int member) { return *entrances_[member]; }
+Consumer& Join::input(int member) { return *inputs_[member]; }
 
-Inlet::Result Join::next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info, bool wait) {
+LaneInput::Result Join::next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info,
+                             bool wait) {
   using Kind = Synchronizer::Decision::Kind;
   std::unique_lock lock(mutex_);
   while (true) {
@@ -119,10 +120,10 @@ Inlet::Result Join::next(std::span<Frame> frames, std::span<Presence> presence, 
 
 void Join::take_chosen() {
   bool taken = false;
-  for (std::size_t i = 0; i < entrances_.size(); ++i) {
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const Synchronizer::Choice& choice = synchronizer_.choices()[i];
     for (int count = 0; count < choice.take; ++count) {
-      for (Frame& frame : entrances_[i]->held) frame = entrances_[i]->queued.pop();
+      for (Frame& frame : inputs_[i]->held) frame = inputs_[i]->queued.pop();
       taken = true;
     }
     if (choice.skipped > 0) meter_.drop("late", choice.skipped);
@@ -135,9 +136,9 @@ void Join::fill_set(const Synchronizer::Decision& decision, std::span<Frame> fra
   const Nanos moment = now();
   info = {sets_++, decision.time, 1 / to_seconds(decision.period), moment, moment};
   std::size_t input = 0;
-  for (std::size_t i = 0; i < entrances_.size(); ++i) {
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const Synchronizer::Choice& choice = synchronizer_.choices()[i];
-    for (const Frame& frame : entrances_[i]->held) {
+    for (const Frame& frame : inputs_[i]->held) {
       presence[input] = choice.presence;
       frames[input++] = choice.presence == Presence::missing ? Frame() : frame;
       if (choice.take == 0 || choice.presence != Presence::current) continue;

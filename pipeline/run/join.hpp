@@ -2,7 +2,7 @@
 
 #include "pipeline/consumer.hpp"
 #include "pipeline/metrics/meters.hpp"
-#include "pipeline/run/inlet.hpp"
+#include "pipeline/run/lane_input.hpp"
 #include "pipeline/run/synchronizer.hpp"
 
 namespace camlane::pipeline {
@@ -15,13 +15,13 @@ struct JoinMember {
 };
 
 /// Collects frames from several lanes, and gives the synchronizer's sets to the join's own lane.
-class Join final : public Inlet {
+class Join final : public LaneInput {
  public:
   Join(const std::vector<JoinMember>& members, const Params& sync, const StageInfo& stage, int in_flight,
        StageMeter& meter, Meters& meters);
   ~Join() override;
 
-  Consumer& entrance(int member);
+  Consumer& input(int member);
 
   Result next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info, bool wait) override;
   void count_out(const FrameInfo& /*info*/, Nanos moment) override { meters_.note_frame_out(moment); }
@@ -30,7 +30,7 @@ class Join final : public Inlet {
   bool close() override { return failed_; }
 
  private:
-  class Entrance;
+  class JoinInput;
 
   void take_chosen();
   void fill_set(const Synchronizer::Decision& decision, std::span<Frame> frames, std::span<Presence> presence,
@@ -43,7 +43,7 @@ class Join final : public Inlet {
   std::condition_variable has_room_;
   Synchronizer::Settings settings_;
   Synchronizer synchronizer_;
-  std::vector<std::unique_ptr<Entrance>> entrances_;
+  std::vector<std::unique_ptr<JoinInput>> inputs_;
   std::int64_t sets_ = 0;
   bool failed_ = false;
 };

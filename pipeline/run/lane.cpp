@@ -29,15 +29,15 @@ std::string row_of(const Plan& plan, int value) {
 
 }  // namespace
 
-Lane::Lane(PlanRequest request, bool live, Inlet& inlet, const LaneContext& context)
+Lane::Lane(PlanRequest request, bool live, LaneInput& lane_input, const LaneContext& context)
     : request_(std::move(request)),
       live_(live),
-      inlet_(inlet),
+      lane_input_(lane_input),
       context_(context),
       inputs_(request_.inputs.size()),
       presence_(request_.inputs.size()),
       wanted_(request_.in_flight),
-      under_way_(request_.in_flight) {}
+      in_flight_(request_.in_flight) {}
 
 int Lane::attach(Consumer& consumer, StageMeter* row) {
   const std::vector<Tap> taps = consumer.taps();
@@ -59,17 +59,18 @@ void Lane::plan_ahead(std::vector<Plan::Value> inputs) {
 }
 
 void Lane::plan() {
-  planned_ = make_plan(request_, context_.components);
+  planned_ = make_plan(request_, context_.factory);
   for (std::size_t tap = 0; tap < request_.taps.size(); ++tap) {
     PlanRequest::SizedTap& sized = request_.taps[tap];
-    if (sized.tap.wish.keeps_size) sized.size = planned_->values[planned_->taps[tap]].format->image.size();
+    if (sized.tap.requirements.keeps_size)
+      sized.size = planned_->values[planned_->taps[tap]].format->image.size();
   }
   for (const Memory memory : {Memory::host, Memory::pinned, Memory::device})
     bytes_[static_cast<std::size_t>(memory)] = planned_->bytes_in(memory);
 }
 
-Names Lane::notes() const {
-  Names lines;
+std::vector<std::string> Lane::notes() const {
+  std::vector<std::string> lines;
   for (const PlanRequest::StageNode& node : request_.nodes) {
     for (const std::string& note : node.stage->notes()) lines.push_back(node.config->name + ": " + note);
   }
@@ -106,14 +107,14 @@ void Lane::run() {
   }
   while (true) {
     FrameInfo info;
-    const Inlet::Result result = under_way_.full()
-                                     ? Inlet::Result::nothing_yet
-                                     : inlet_.next(inputs_, presence_, info, under_way_.empty());
-    if (result == Inlet::Result::frames) {
+    const LaneInput::Result result = in_flight_.full()
+                                         ? LaneInput::Result::nothing_yet
+                                         : lane_input_.next(inputs_, presence_, info, in_flight_.empty());
+    if (result == LaneInput::Result::frames) {
       start(info);
-    } else if (!under_way_.empty()) {
+    } else if (!in_flight_.empty()) {
       finish_oldest();
-    } else if (result == Inlet::Result::ended) {
+    } else if (result == LaneInput::Result::ended) {
       break;
     }
   }
@@ -122,7 +123,7 @@ void Lane::run() {
   } catch (const std::exception& error) {
     fail_with(error.what());
   }
-  const bool failed = inlet_.close();
+  const bool failed = lane_input_.close();
   for (const Attached& attached : consumers_) attached.consumer->feed_ended(failed);
 }
 
@@ -140,7 +141,7 @@ bool Lane::note_formats() {
 }
 
 void Lane::replan() {
-  while (!under_way_.empty()) finish_oldest();
+  while (!in_flight_.empty()) finish_oldest();
   if (failed_) return;
   if (started_ > 0 && !request_.is_join) {
     const ImageFormat& now_is = request_.inputs[0].format->image;
@@ -164,7 +165,7 @@ void Lane::start(const FrameInfo& info) {
   if (failed_ || !schedule_) {
     std::fill(inputs_.begin(), inputs_.end(), Frame());
     if (!failed_) context_.meters.note_failing(name());
-    return inlet_.count_drop(failed_ ? "failed" : "does_not_fit");
+    return lane_input_.count_drop(failed_ ? "failed" : "does_not_fit");
   }
   const int slot = static_cast<int>(started_++ % request_.in_flight);
   for (const Attached& attached : consumers_) {
@@ -173,7 +174,7 @@ void Lane::start(const FrameInfo& info) {
   }
   turn_ = context_.streams.take_turn();
   schedule_->submit(slot, inputs_, presence_, info, wanted_[slot], should_time(now()));
-  under_way_.push({slot, info});
+  in_flight_.push({slot, info});
 }
 
 bool Lane::should_time(Nanos moment) {
@@ -186,7 +187,7 @@ bool Lane::should_time(Nanos moment) {
 }
 
 void Lane::finish_oldest() {
-  const UnderWay frame = under_way_.pop();
+  const StartedFrame frame = in_flight_.pop();
   try {
     schedule_->complete(frame.slot);
   } catch (const std::exception& error) {
@@ -194,15 +195,15 @@ void Lane::finish_oldest() {
   }
   turn_ = {};
   if (failed_) {
-    inlet_.count_drop("failed");
+    lane_input_.count_drop("failed");
   } else {
     deliver(frame);
   }
   schedule_->release(frame.slot);
 }
 
-void Lane::deliver(const UnderWay& frame) {
-  inlet_.count_out(frame.info, now());
+void Lane::deliver(const StartedFrame& frame) {
+  lane_input_.count_out(frame.info, now());
   for (const Attached& attached : consumers_) {
     if (wanted_[frame.slot][attached.first_tap] == 0) continue;
     const std::span<Frame> frames(results_.data(), attached.taps);
@@ -217,7 +218,7 @@ void Lane::fail_with(const std::string& reason) {
   if (std::exchange(failed_, true)) return;
   context_.meters.report_failure(
       fmt::format("{} \"{}\": {}", request_.is_join ? "join" : "camera", name(), reason));
-  inlet_.abandon(reason);
+  lane_input_.abandon(reason);
 }
 
 }  // namespace camlane::pipeline

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/base/queue.hpp"
-#include "pipeline/run/inlet.hpp"
+#include "pipeline/run/lane_input.hpp"
 #include "pipeline/run/schedule.hpp"
 
 namespace camlane::pipeline {
@@ -10,7 +10,7 @@ namespace camlane::pipeline {
 struct LaneContext {
   const Config& config;
   Device& device;
-  Components& components;
+  Factory& factory;
   Streams& streams;
   Meters& meters;
 };
@@ -18,11 +18,11 @@ struct LaneContext {
 /// Where the row of the config's nth stage goes, with room around it for the planner's own steps.
 inline int rank_of_stage(std::ptrdiff_t position) { return 4 + 2 * static_cast<int>(position); }
 
-/// Takes one feed's frames from its inlet, through its stages, to its consumers, on one thread. It keeps a
+/// Takes one feed's frames from its input, through its stages, to its consumers, on one thread. It keeps a
 /// few frames under way, and plans again when the input's format changes.
 class Lane {
  public:
-  Lane(PlanRequest request, bool live, Inlet& inlet, const LaneContext& context);
+  Lane(PlanRequest request, bool live, LaneInput& lane_input, const LaneContext& context);
 
   [[nodiscard]] const std::string& name() const { return request_.feed; }
   [[nodiscard]] bool is_live() const { return live_; }
@@ -35,10 +35,10 @@ class Lane {
   void plan_ahead(std::vector<Plan::Value> inputs);
   /// For after `plan_ahead` and before `allocate`.
   [[nodiscard]] const std::optional<Plan>& planned() const { return planned_; }
-  [[nodiscard]] Names notes() const;
+  [[nodiscard]] std::vector<std::string> notes() const;
   void allocate();
 
-  /// Returns when the inlet has ended and every frame is delivered or counted as dropped.
+  /// Returns when the input has ended and every frame is delivered or counted as dropped.
   void run();
 
   [[nodiscard]] std::size_t bytes_in(Memory memory) const { return bytes_[static_cast<std::size_t>(memory)]; }
@@ -51,7 +51,7 @@ class Lane {
     int taps;
   };
 
-  struct UnderWay {
+  struct StartedFrame {
     int slot = 0;
     FrameInfo info;
   };
@@ -61,13 +61,13 @@ class Lane {
   void replan();
   void start(const FrameInfo& info);
   void finish_oldest();
-  void deliver(const UnderWay& frame);
+  void deliver(const StartedFrame& frame);
   void fail_with(const std::string& reason);
   bool should_time(Nanos moment);
 
   PlanRequest request_;
   bool live_;
-  Inlet& inlet_;
+  LaneInput& lane_input_;
   LaneContext context_;
   std::vector<Attached> consumers_;
   std::optional<Plan> planned_;
@@ -79,7 +79,7 @@ class Lane {
   std::vector<Frame> results_;
   /// By slot and tap.
   std::vector<std::vector<char>> wanted_;
-  Ring<UnderWay> under_way_;
+  Ring<StartedFrame> in_flight_;
   std::int64_t started_ = 0;
   Nanos last_timed_ = 0;
   std::unique_lock<std::mutex> turn_;

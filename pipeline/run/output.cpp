@@ -11,7 +11,7 @@ constexpr Nanos kRetryAfter = 2 * kSecond;
 constexpr Nanos kStuckAfter = 3 * kSecond;
 }  // namespace
 
-void Patience::check(Nanos last_progress) const {
+void StopDeadline::check(Nanos last_progress) const {
   if (*ending_ && now() - last_progress > kStuckAfter)
     fail("it is stuck and the run is ending, so it was given up");
 }
@@ -28,9 +28,9 @@ Output::Output(std::unique_ptr<Sink> sink, std::string feed, int feed_index, int
       queue_(capacity()) {}
 
 std::vector<Tap> Output::taps() const {
-  Wish wish = sink_->wish();
-  wish.quota = sink_->is_instant() ? 0 : capacity() + 1;
-  return {{node_, wish}};
+  FrameRequirements requirements = sink_->requirements();
+  requirements.quota = sink_->is_instant() ? 0 : capacity() + 1;
+  return {{node_, requirements}};
 }
 
 void Output::deliver(std::span<const Frame> frames) {
@@ -48,7 +48,7 @@ void Output::deliver(std::span<const Frame> frames) {
 }
 
 void Output::feed_ended(bool /*failed*/) {
-  if (live_) patience_.run_out();
+  if (live_) deadline_.start();
   queue_.close();
 }
 
@@ -61,11 +61,11 @@ void Output::run() {
       newest = queued->frame.info.arrived;
       write(queued->frame, queued->since);
     } else if (lost_at_ > newest && failure_.empty()) {
-      attempt([&] { sink_->show_outage(patience_); });
+      attempt([&] { sink_->show_outage(deadline_); });
     }
   }
   const Nanos start = now();
-  attempt([&] { sink_->finish(patience_); });
+  attempt([&] { sink_->finish(deadline_); });
   meter_.add_busy(now() - start, feed_index_);
   meters_.note_frame_out(now());
 }
@@ -74,7 +74,7 @@ void Output::write(const Frame& frame, Nanos queued_since) {
   const Nanos start = now();
   if (start < retry_at_) return meter_.drop("output_failed");
   writing_since_ = start;
-  const bool written = attempt([&] { sink_->write(frame, patience_); });
+  const bool written = attempt([&] { sink_->write(frame, deadline_); });
   writing_since_ = 0;
   if (stalled_.exchange(false)) meters_.set_output_error(meter_.name(), feed_, failure_);
   const Nanos end = now();
@@ -97,7 +97,7 @@ bool Output::attempt(const std::function<void()>& action) {
     action();
     return true;
   } catch (const std::exception& error) {
-    const bool retries = live_ && !patience_.has_run_out();
+    const bool retries = live_ && !deadline_.has_started();
     if (failure_.empty()) {
       meters_.report_failure(fmt::format("output \"{}\" of \"{}\": {}{}", meter_.name(), feed_, error.what(),
                                          retries ? "; retrying" : ""));

@@ -19,7 +19,7 @@ class Output final : public Consumer {
 
   /// The sink's thread, unless it is instant. Returns once the feed has ended and the sink is finished.
   void run();
-  void run_out_of_patience() { patience_.run_out(); }
+  void start_stop_deadline() { deadline_.start(); }
 
   [[nodiscard]] std::vector<Tap> taps() const override;
   bool wants(const FrameInfo& info) override { return sink_->wants(info); }
@@ -45,7 +45,7 @@ class Output final : public Consumer {
   StageMeter& meter_;
   Meters& meters_;
   Queue<Queued> queue_;
-  Patience patience_;
+  StopDeadline deadline_;
   std::atomic<Nanos> lost_at_ = 0;
   std::atomic<Nanos> writing_since_ = 0;
   std::atomic<bool> stalled_ = false;

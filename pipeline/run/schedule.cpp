@@ -26,34 +26,35 @@ void Schedule::StepTask::run(const Executor& on) noexcept {
   }
 }
 
-Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string feed, int in_flight)
+Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string feed, int slots)
     : plan_(std::move(plan)),
       rows_(std::move(rows)),
       device_(device),
       feed_(std::move(feed)),
       pools_(plan_.values.size()),
-      tickets_(in_flight),
+      slots_(slots),
       needed_(plan_.values.size()),
       ready_at_(plan_.values.size()) {
   for (const Plan::Step& step : plan_.steps) {
     const Plan::Value& value = plan_.values[step.output];
     const Event::Use use = is_read_by_a_step(plan_, step.output) ? Event::Use::order : Event::Use::wake;
-    pools_[step.output] = FramePool(device, *value.format, value.memory, value.slots, use);
+    pools_[step.output] = FramePool(device, *value.format, value.memory, value.buffers, use);
     if (step.stage) step.stage->prepare(device);
   }
-  for (std::size_t slot = 0; slot < tickets_.size(); ++slot) {
-    Ticket& ticket = tickets_[slot];
-    ticket.values.resize(plan_.values.size());
-    ticket.presence.resize(plan_.values.size());
-    ticket.awaited.resize(plan_.values.size());
-    ticket.tasks.resize(plan_.steps.size());
+  for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
+    InFlightFrame& in_flight = slots_[slot];
+    in_flight.values.resize(plan_.values.size());
+    in_flight.presence.resize(plan_.values.size());
+    in_flight.awaited.resize(plan_.values.size());
+    in_flight.tasks.resize(plan_.steps.size());
     for (std::size_t index = 0; index < plan_.steps.size(); ++index) {
-      StepTask& task = ticket.tasks[index];
+      StepTask& task = in_flight.tasks[index];
       task.stage = plan_.steps[index].stage.get();
       task.inputs.resize(plan_.steps[index].inputs.size());
       task.work.inputs = task.inputs;
-      task.work.presence = index == 0 ? std::span<const Presence>(ticket.presence.data(), task.inputs.size())
-                                      : std::span(&kCurrent, 1);
+      task.work.presence = index == 0
+                               ? std::span<const Presence>(in_flight.presence.data(), task.inputs.size())
+                               : std::span(&kCurrent, 1);
       task.work.slot = static_cast<int>(slot);
       task.started = device.make_event(Event::Use::timing);
       task.ended = device.make_event(Event::Use::timing);
@@ -65,7 +66,7 @@ bool Schedule::has_room_for(int tap) const {
   for (int value = plan_.taps[tap]; plan_.values[value].step >= 0;) {
     const Plan::Step& step = plan_.steps[plan_.values[value].step];
     if (!step.is_on_demand) break;
-    if (!pools_[value].has_free_slot()) return false;
+    if (!pools_[value].has_free_buffer()) return false;
     value = step.inputs[0];
   }
   return true;
@@ -73,11 +74,11 @@ bool Schedule::has_room_for(int tap) const {
 
 void Schedule::submit(int slot, std::span<Frame> inputs, std::span<const Presence> presence,
                       const FrameInfo& info, const std::vector<char>& wanted, bool timed) {
-  Ticket& ticket = tickets_[slot];
-  ticket.info = info;
-  ticket.timed = timed;
-  for (std::size_t i = 0; i < inputs.size(); ++i) ticket.values[i] = std::exchange(inputs[i], {});
-  std::copy(presence.begin(), presence.end(), ticket.presence.begin());
+  InFlightFrame& in_flight = slots_[slot];
+  in_flight.info = info;
+  in_flight.timed = timed;
+  for (std::size_t i = 0; i < inputs.size(); ++i) in_flight.values[i] = std::exchange(inputs[i], {});
+  std::copy(presence.begin(), presence.end(), in_flight.presence.begin());
   std::fill(needed_.begin(), needed_.end(), 0);
   for (std::size_t tap = 0; tap < wanted.size(); ++tap) {
     if (wanted[tap] != 0) needed_[plan_.taps[tap]] = 1;
@@ -87,52 +88,53 @@ void Schedule::submit(int slot, std::span<Frame> inputs, std::span<const Presenc
     needed_[step->output] = 1;
     for (const int input : step->inputs) needed_[input] = 1;
   }
-  for (int index = 0; index < std::ssize(plan_.steps) && !ticket.failure; ++index) {
+  for (int index = 0; index < std::ssize(plan_.steps) && !in_flight.failure; ++index) {
     try {
-      if (needed_[plan_.steps[index].output] != 0) queue_step(ticket, index);
+      if (needed_[plan_.steps[index].output] != 0) queue_step(in_flight, index);
     } catch (...) {
-      ticket.failure = blame(index, std::current_exception());
+      in_flight.failure = blame(index, std::current_exception());
     }
   }
 }
 
-void Schedule::queue_step(Ticket& ticket, int index) {
+void Schedule::queue_step(InFlightFrame& in_flight, int index) {
   const Plan::Step& step = plan_.steps[index];
-  StepTask& task = ticket.tasks[index];
-  Frame& output = ticket.values[step.output] = pools_[step.output].acquire();
-  output.info = task.work.info = ticket.info;
+  StepTask& task = in_flight.tasks[index];
+  Frame& output = in_flight.values[step.output] = pools_[step.output].acquire();
+  output.info = task.work.info = in_flight.info;
   task.work.output = output.view;
-  for (std::size_t i = 0; i < step.inputs.size(); ++i) task.inputs[i] = ticket.values[step.inputs[i]].view;
+  for (std::size_t i = 0; i < step.inputs.size(); ++i) task.inputs[i] = in_flight.values[step.inputs[i]].view;
 
   SharedStream& shared = *rows_[index].stream;
   const std::lock_guard lock(shared.mutex);
   for (const int input : step.inputs) {
     const int maker = plan_.values[input].step;
-    if (maker >= 0 && rows_[maker].stream != &shared) shared.stream->wait(*ticket.values[input].ready);
+    if (maker >= 0 && rows_[maker].stream != &shared) shared.stream->wait(*in_flight.values[input].ready);
   }
-  if (ticket.timed) shared.stream->record(*task.started);
+  if (in_flight.timed) shared.stream->record(*task.started);
   device_.begin_range(step.name.c_str());
   shared.stream->submit(task);
   device_.end_range();
   task.queued = true;
-  if (ticket.timed) shared.stream->record(*task.ended);
+  if (in_flight.timed) shared.stream->record(*task.ended);
   shared.stream->record(*output.ready);
-  for (const int input : step.inputs) ticket.awaited[input] = 1;
+  for (const int input : step.inputs) in_flight.awaited[input] = 1;
 }
 
 void Schedule::complete(int slot) {
-  Ticket& ticket = tickets_[slot];
+  InFlightFrame& in_flight = slots_[slot];
   const int steps = static_cast<int>(plan_.steps.size());
   // Even after a failure everything queued is waited for, since its buffers are about to be freed.
   std::exception_ptr device_failure;
   for (int index = 0; index < steps; ++index) {
     const int value = plan_.steps[index].output;
     try {
-      if (ticket.tasks[index].queued && ticket.awaited[value] == 0) ticket.values[value].ready->wait();
+      if (in_flight.tasks[index].queued && in_flight.awaited[value] == 0)
+        in_flight.values[value].ready->wait();
     } catch (const std::exception& error) {
-      Names names;
+      std::vector<std::string> names;
       for (const Plan::Step& step : plan_.steps) {
-        if (step.stage && ticket.values[step.output]) names.push_back('"' + step.name + '"');
+        if (step.stage && in_flight.values[step.output]) names.push_back('"' + step.name + '"');
       }
       // The GPU reports a fault to whoever asks next, and does not say whose it was.
       device_failure = std::make_exception_ptr(std::runtime_error(fmt::format(
@@ -140,16 +142,16 @@ void Schedule::complete(int slot) {
     }
   }
   for (int index = 0; index < steps; ++index) {
-    if (ticket.tasks[index].failure) std::rethrow_exception(blame(index, ticket.tasks[index].failure));
+    if (in_flight.tasks[index].failure) std::rethrow_exception(blame(index, in_flight.tasks[index].failure));
   }
-  if (ticket.failure || device_failure)
-    std::rethrow_exception(ticket.failure ? ticket.failure : device_failure);
-  std::fill(ready_at_.begin(), ready_at_.end(), ticket.info.arrived);
+  if (in_flight.failure || device_failure)
+    std::rethrow_exception(in_flight.failure ? in_flight.failure : device_failure);
+  std::fill(ready_at_.begin(), ready_at_.end(), in_flight.info.arrived);
   for (int index = 0; index < steps; ++index) {
-    StepTask& task = ticket.tasks[index];
+    StepTask& task = in_flight.tasks[index];
     if (!task.queued) continue;
     try {
-      measure(ticket, index);
+      measure(in_flight, index);
       if (task.stage != nullptr) task.stage->completed(task.work);
     } catch (...) {
       std::rethrow_exception(blame(index, std::current_exception()));
@@ -157,26 +159,26 @@ void Schedule::complete(int slot) {
   }
 }
 
-void Schedule::measure(const Ticket& ticket, int index) {
-  if (!ticket.timed) return rows_[index].meter->add_untimed(rows_[index].bytes);
+void Schedule::measure(const InFlightFrame& in_flight, int index) {
+  if (!in_flight.timed) return rows_[index].meter->add_untimed(rows_[index].bytes);
   const Plan::Step& step = plan_.steps[index];
-  const StepTask& task = ticket.tasks[index];
+  const StepTask& task = in_flight.tasks[index];
   const Nanos start = task.started->moment();
   const Nanos length = task.ended->since(*task.started);
   ready_at_[step.output] = start + length;
-  rows_[index].meter->add(feed_, ticket.info.number, start, length, start - ready_at_[step.inputs[0]], 0,
+  rows_[index].meter->add(feed_, in_flight.info.number, start, length, start - ready_at_[step.inputs[0]], 0,
                           rows_[index].bytes);
 }
 
 void Schedule::release(int slot) {
-  Ticket& ticket = tickets_[slot];
-  for (Frame& frame : ticket.values) frame = {};
-  std::fill(ticket.awaited.begin(), ticket.awaited.end(), 0);
-  for (StepTask& task : ticket.tasks) {
+  InFlightFrame& in_flight = slots_[slot];
+  for (Frame& frame : in_flight.values) frame = {};
+  std::fill(in_flight.awaited.begin(), in_flight.awaited.end(), 0);
+  for (StepTask& task : in_flight.tasks) {
     task.queued = false;
     task.failure = nullptr;
   }
-  ticket.failure = nullptr;
+  in_flight.failure = nullptr;
 }
 
 std::exception_ptr Schedule::blame(int step, const std::exception_ptr& failure) const {

@@ -18,11 +18,11 @@ class Schedule {
   };
 
   /// `rows` has one for each step.
-  Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string feed, int in_flight);
+  Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string feed, int slots);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
-  /// Whether a tap's on-demand steps have slots for another frame.
+  /// Whether a tap's on-demand steps have buffers for another frame.
   [[nodiscard]] bool has_room_for(int tap) const;
 
   /// Queues the configured stages, and what the `wanted` taps need. `slot` must be free.
@@ -30,9 +30,7 @@ class Schedule {
               const std::vector<char>& wanted, bool timed);
   /// Waits for all of that work. Throws with the stage's name if any of it failed.
   void complete(int slot);
-  [[nodiscard]] const Frame& result(int slot, int tap) const {
-    return tickets_[slot].values[plan_.taps[tap]];
-  }
+  [[nodiscard]] const Frame& result(int slot, int tap) const { return slots_[slot].values[plan_.taps[tap]]; }
   void release(int slot);
 
  private:
@@ -52,7 +50,7 @@ class Schedule {
   };
 
   /// One frame under way. It holds a lease on all that its steps read and write.
-  struct Ticket {
+  struct InFlightFrame {
     std::vector<Frame> values;
     std::vector<Presence> presence;
     std::vector<StepTask> tasks;
@@ -63,8 +61,8 @@ class Schedule {
     std::exception_ptr failure;
   };
 
-  void queue_step(Ticket& ticket, int index);
-  void measure(const Ticket& ticket, int index);
+  void queue_step(InFlightFrame& in_flight, int index);
+  void measure(const InFlightFrame& in_flight, int index);
   [[nodiscard]] std::exception_ptr blame(int step, const std::exception_ptr& failure) const;
 
   Plan plan_;
@@ -72,7 +70,7 @@ class Schedule {
   Device& device_;
   std::string feed_;
   std::vector<FramePool> pools_;
-  std::vector<Ticket> tickets_;
+  std::vector<InFlightFrame> slots_;
   std::vector<char> needed_;
   std::vector<Nanos> ready_at_;
 };

@@ -19,7 +19,7 @@ StageInfo mosaic_stage();
 StageInfo undistort_stage();
 StageInfo surround_stage();
 
-/// See `Components::make_converter`.
+/// See `Factory::make_converter`.
 std::unique_ptr<Stage> make_converter(const FrameFormat& target);
 
 }  // namespace camlane::stages

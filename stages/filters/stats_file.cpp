@@ -64,7 +64,7 @@ void StatsFile::sort_rows() const {
   constexpr std::uintmax_t kLargest = 64'000'000;
   if (!fs::is_regular_file(file_->path()) || fs::file_size(file_->path()) > kLargest) return;
   std::ifstream lines(file_->path());
-  Names rows;
+  std::vector<std::string> rows;
   for (std::string line; std::getline(lines, line);) rows.push_back(line);
   if (rows.empty()) return;
   std::sort(rows.begin() + 1, rows.end(), natural_less);

@@ -14,7 +14,7 @@ class Surround final : public Stage {
         balance_(setup.params.flag("balance")) {
     const fs::path path = setup.params.text("rig");
     const Rig whole = read_rig(path);
-    Names known;
+    std::vector<std::string> known;
     for (const RigCamera& camera : whole.cameras) known.push_back(camera.name);
     for (const fs::path& file : whole.files) setup.files.add_input(file);
     if (setup.joined.size() > kernels::kMaxRigCameras)
@@ -78,8 +78,8 @@ class Surround final : public Stage {
          work.on);
   }
 
-  [[nodiscard]] Names notes() const override {
-    Names lines;
+  [[nodiscard]] std::vector<std::string> notes() const override {
+    std::vector<std::string> lines;
     for (const RigCamera& camera : rig_.cameras) lines.push_back(camera.describe());
     return lines;
   }

@@ -63,7 +63,7 @@ void read_event(const Json& line, const std::string& name, RecordingIndex& index
 
 }  // namespace
 
-std::string header_line(Nanos started_utc, const Names& cameras) {
+std::string header_line(Nanos started_utc, const std::vector<std::string>& cameras) {
   return to_text({{"format", kFormatName},
                   {"version", kRecordingVersion},
                   {"started_utc_ns", started_utc},
@@ -116,7 +116,8 @@ RecordingIndex read_index(const fs::path& folder) {
   return parse_index(lines, (folder / kIndexName).string());
 }
 
-std::map<std::string, std::string> match_recording(const fs::path& folder, const Names& cameras) {
+std::map<std::string, std::string> match_recording(const fs::path& folder,
+                                                   const std::vector<std::string>& cameras) {
   std::error_code error;
   fs::path run = fs::exists(folder / kIndexName, error) ? folder : fs::path();
   if (run.empty()) {
@@ -128,7 +129,7 @@ std::map<std::string, std::string> match_recording(const fs::path& folder, const
     if (run.empty()) return {};
     log::info("replaying the newest recording, {}", run.string());
   }
-  const Names recorded = read_index(run).cameras;
+  const std::vector<std::string> recorded = read_index(run).cameras;
   const bool by_name = std::any_of(cameras.begin(), cameras.end(),
                                    [&](const std::string& camera) { return contains(recorded, camera); });
   std::map<std::string, std::string> folders;

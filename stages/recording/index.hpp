@@ -29,14 +29,14 @@ struct RecordingIndex {
   };
 
   Nanos started_utc = 0;
-  Names cameras;
+  std::vector<std::string> cameras;
   std::vector<Segment> segments = {};
   std::vector<Outage> outages = {};
   /// 0 if the recorder was killed.
   Nanos end = 0;
 };
 
-std::string header_line(Nanos started_utc, const Names& cameras);
+std::string header_line(Nanos started_utc, const std::vector<std::string>& cameras);
 std::string line_of(const RecordingIndex::Segment& segment);
 std::string line_of(const RecordingIndex::Outage& outage);
 std::string end_line(Nanos end);
@@ -47,6 +47,7 @@ RecordingIndex read_index(const fs::path& folder);
 
 /// For `replay`: the folder that feeds each camera, from one recording or the newest in a folder of them.
 /// Empty if `folder` is neither.
-std::map<std::string, std::string> match_recording(const fs::path& folder, const Names& cameras);
+std::map<std::string, std::string> match_recording(const fs::path& folder,
+                                                   const std::vector<std::string>& cameras);
 
 }  // namespace camlane::stages

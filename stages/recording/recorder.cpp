@@ -135,7 +135,7 @@ void CameraRecorder::serve() {
     if (now() < retry_at) continue;
     if (!attempt([&] { write(*item); }, "; retrying")) retry_at = now() + kRetryAfter;
   }
-  attempt([&] { end_stretch(); }, "");
+  attempt([&] { close_file(); }, "");
   writer_.reset();
   attempt([&] { recording_->camera_finished(); }, "");
 }
@@ -157,11 +157,11 @@ void CameraRecorder::write(Item& item) {
     encode(item);
   } else if (item.packet.data) {
     // After a gap the stream cannot be decoded until its next key frame, where a new file starts.
-    if (item.follows_gap || encoder_) end_stretch();
+    if (item.follows_gap || encoder_) close_file();
     size_ = {};
-    writer_->write(item.packet, patience_);
+    writer_->write(item.packet, deadline_);
   } else {
-    end_stretch();
+    close_file();
     if (last_time_)
       recording_->add(RecordingIndex::Outage{camera_, *std::exchange(last_time_, std::nullopt)});
     return;
@@ -177,7 +177,7 @@ void CameraRecorder::encode(const Item& item) {
                                kernels::is_yuv(given.pixel) ? given.color : kernels::default_color(height)},
                               {},
                               item.format.pixel_shape};
-  if (encoder_ && (format != encoded_format_ || given.size() != size_)) end_stretch();
+  if (encoder_ && (format != encoded_format_ || given.size() != size_)) close_file();
   const Nanos time = item.packet.time;
   if (!encoder_) {
     encoded_format_ = format;
@@ -188,19 +188,19 @@ void CameraRecorder::encode(const Item& item) {
         chain_for_stream(choose_encoder("h264", "auto", recording_->gpu()), format, fps_, 0, true);
     encoder_ = std::make_unique<Encoder>(
         chain, format, fps_,
-        [writer = writer_, patience = patience_](const Packet& packet) { writer->write(packet, patience); });
+        [writer = writer_, deadline = deadline_](const Packet& packet) { writer->write(packet, deadline); });
   }
   const bool key =
       SegmentWriter::is_due(time, last_key_time_, from_seconds(recording_->params().number("segment_s")));
   if (key) last_key_time_ = time;
   if (format.image != given) convert_(item.picture->view(), converted_.reset(format.image));
-  encoder_->push(format.image != given ? converted_.view() : item.picture->view(), time, key, patience_);
+  encoder_->push(format.image != given ? converted_.view() : item.picture->view(), time, key, deadline_);
 }
 
-void CameraRecorder::end_stretch() {
+void CameraRecorder::close_file() {
   const std::unique_ptr<Encoder> encoder = std::move(encoder_);
-  if (encoder) encoder->finish(patience_);
-  writer_->close(patience_);
+  if (encoder) encoder->finish(deadline_);
+  writer_->close(deadline_);
   if (encoder) encoder->require_every_frame();
 }
 
@@ -210,7 +210,7 @@ void CameraRecorder::finish() {
     finishing_ = true;
     changed_.notify_all();
   }
-  patience_.run_out();
+  deadline_.start();
   thread_.join();
   writer_.reset();
 }

@@ -45,7 +45,7 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
   bool attempt(const std::function<void()>& action, const char* then);
   void write(Item& item);
   void encode(const Item& item);
-  void end_stretch();
+  void close_file();
 
   std::shared_ptr<Recording> recording_;
   std::string camera_;
@@ -54,7 +54,7 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
   std::atomic<double> fps_ = 0;
   /// Set before the first item that it applies to is queued.
   kernels::Orientation orientation_;
-  Patience patience_;
+  StopDeadline deadline_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

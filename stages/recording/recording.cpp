@@ -23,12 +23,12 @@ void remove_index_if_alone(const fs::path& removed_segment, const fs::path& curr
 
 }  // namespace
 
-Recording::Recording(const Surroundings& around)
-    : params_(*around.config.record),
-      gpu_(around.device.info().index),
-      files_(around.files),
-      report_failing_(around.report_failing) {
-  for (const Endpoint& camera : around.config.cameras) cameras_.push_back(camera.name);
+Recording::Recording(const RunContext& context)
+    : params_(*context.config.record),
+      gpu_(context.device.info().index),
+      files_(context.files),
+      report_failing_(context.report_failing) {
+  for (const Endpoint& camera : context.config.cameras) cameras_.push_back(camera.name);
   const fs::path root = params_.text("dir");
   files_.claim(PathPattern(root, std::string("{run}/") + kIndexName, "", {"run"}), false);
   const std::optional<double> max_gb =

@@ -11,7 +11,7 @@ namespace camlane::stages {
 /// One run's folder and index, which all its cameras share. Nothing is written before the first segment.
 class Recording {
  public:
-  explicit Recording(const Surroundings& around);
+  explicit Recording(const RunContext& context);
 
   [[nodiscard]] int gpu() const { return gpu_; }
   [[nodiscard]] const Params& params() const { return params_; }
@@ -33,9 +33,9 @@ class Recording {
 
   Params params_;
   int gpu_;
-  Names cameras_;
+  std::vector<std::string> cameras_;
   FileClaims& files_;
-  decltype(Surroundings::report_failing) report_failing_;
+  decltype(RunContext::report_failing) report_failing_;
   std::shared_ptr<Retention> retention_;
   std::mutex mutex_;
   std::shared_ptr<File> index_;

@@ -21,7 +21,7 @@ class BoardViews {
  public:
   explicit BoardViews(Size board) : board_(board.width, board.height) {}
 
-  Names names;
+  std::vector<std::string> names;
   std::vector<Corners> corners;
   cv::Size picture;
 

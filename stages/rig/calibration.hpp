@@ -6,7 +6,7 @@ namespace camlane::stages {
 
 struct CalibrationRequest {
   /// Pictures, patterns, folders or videos.
-  Names inputs;
+  std::vector<std::string> inputs;
   /// Inner corners.
   Size board;
   bool fisheye = true;

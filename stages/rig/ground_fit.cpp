@@ -99,7 +99,7 @@ std::string doubt_about(const Sightings& seen, const std::vector<GroundPoint>& p
                                        i, points[i].pixel.x, points[i].pixel.y, points[i].ground.x,
                                        points[i].ground.y, error_cm(*fit, seen[i])));
   }
-  Names likely;
+  std::vector<std::string> likely;
   for (const auto& [left, text] : suspects) {
     if (left < 3 * suspects.begin()->first + 1) likely.push_back(text);
   }

@@ -84,7 +84,7 @@ class LensReader {
 
   /// Kalibr keeps each camera under cam0, cam1 and so on.
   [[nodiscard]] const Node& entry_in(const Node& root) const {
-    Names cameras;
+    std::vector<std::string> cameras;
     for (const Node& item : root.items) {
       if (root.is_map() && item.find("intrinsics") != nullptr) cameras.push_back(item.key);
     }
@@ -98,7 +98,7 @@ class LensReader {
   }
 
   /// Tools differ in letter case and underscores, so `keys` has neither.
-  [[nodiscard]] const Node* find(const Names& keys) const {
+  [[nodiscard]] const Node* find(const std::vector<std::string>& keys) const {
     for (const std::string& wanted : keys) {
       for (const Node& item : entry_.items) {
         std::string key = lower(item.key);
@@ -109,7 +109,7 @@ class LensReader {
     return nullptr;
   }
 
-  [[nodiscard]] const Node& require(const Names& keys, const char* usual) const {
+  [[nodiscard]] const Node& require(const std::vector<std::string>& keys, const char* usual) const {
     const Node* node = find(keys);
     if (node == nullptr)
       refuse("{} has no {}, so it is not an OpenCV, ROS or Kalibr lens file", name_.string(), usual);

@@ -17,7 +17,7 @@ struct RigCamera {
   std::vector<GroundPoint> points = {};
   GroundFit fit = {};
   /// The sides of the vehicle that it looks out from: one, or two at a corner.
-  Names sides = {};
+  std::vector<std::string> sides = {};
   /// Grey, of any size: dark where the picture is not to be used. May be empty.
   cv::Mat mask = {};
   double field_of_view_deg = 360;

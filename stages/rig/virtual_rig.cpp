@@ -94,8 +94,8 @@ cv::Vec2f texel_under(cv::Point2d ground) {
 
 }  // namespace
 
-const Names& virtual_camera_names() {
-  static const Names kNames = {"front", "back", "left", "right"};
+const std::vector<std::string>& virtual_camera_names() {
+  static const std::vector<std::string> kNames = {"front", "back", "left", "right"};
   return kNames;
 }
 

@@ -11,7 +11,7 @@ namespace camlane::stages {
 
 inline constexpr Size kVirtualPictureSize = {960, 640};
 
-const Names& virtual_camera_names();
+const std::vector<std::string>& virtual_camera_names();
 /// Paints one camera's RGB picture, with that camera's own exposure.
 std::function<void(double phase, cv::Mat& rgb)> virtual_camera(const std::string& name, Size size);
 /// As a perfect calibration would find it.

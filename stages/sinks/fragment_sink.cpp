@@ -49,10 +49,10 @@ class FragmentSink : public Sink {
     }
   }
 
-  [[nodiscard]] Wish wish() const override { return {.keeps_size = true}; }
+  [[nodiscard]] FrameRequirements requirements() const override { return {.keeps_size = true}; }
   [[nodiscard]] std::string chain() const override { return "videoconvert ! " + fragment_; }
 
-  void write(const Frame& frame, const Patience& patience) override {
+  void write(const Frame& frame, const StopDeadline& deadline) override {
     try {
       if (!feeder_) {
         feeder_ = std::make_unique<Feeder>(caps_of(frame.format, frame.info.fps).get(),
@@ -60,15 +60,15 @@ class FragmentSink : public Sink {
         origin_ = frame.info.time;
       }
       feeder_->push(frame.view, std::max<Nanos>(frame.info.time - origin_, 0),
-                    from_seconds(1 / frame.info.fps), patience);
+                    from_seconds(1 / frame.info.fps), deadline);
     } catch (...) {
       feeder_.reset();
       throw;
     }
   }
 
-  void finish(const Patience& patience) override {
-    if (feeder_) std::exchange(feeder_, nullptr)->finish(patience);
+  void finish(const StopDeadline& deadline) override {
+    if (feeder_) std::exchange(feeder_, nullptr)->finish(deadline);
   }
 
  protected:
@@ -124,15 +124,15 @@ class DisplaySink final : public FragmentSink {
         std::getenv(has_x ? "DISPLAY" : "WAYLAND_DISPLAY"), package_for("ximagesink"));
   }
 
-  void write(const Frame& frame, const Patience& patience) override {
+  void write(const Frame& frame, const StopDeadline& deadline) override {
     card_.remember(frame);
-    FragmentSink::write(frame, patience);
+    FragmentSink::write(frame, deadline);
   }
 
   [[nodiscard]] bool shows_outages() const override { return true; }
 
-  void show_outage(const Patience& patience) override {
-    if (const std::optional<Frame> card = card_.next()) FragmentSink::write(*card, patience);
+  void show_outage(const StopDeadline& deadline) override {
+    if (const std::optional<Frame> card = card_.next()) FragmentSink::write(*card, deadline);
   }
 
  private:

@@ -7,9 +7,11 @@ class NullSink final : public Sink {
  public:
   explicit NullSink(bool download) : download_(download) {}
 
-  [[nodiscard]] Wish wish() const override { return {.pixels = {}, .on_host = download_}; }
+  [[nodiscard]] FrameRequirements requirements() const override {
+    return {.pixels = {}, .on_host = download_};
+  }
   [[nodiscard]] bool is_instant() const override { return true; }
-  void write(const Frame& /*frame*/, const Patience& /*patience*/) override {}
+  void write(const Frame& /*frame*/, const StopDeadline& /*deadline*/) override {}
 
  private:
   bool download_;

@@ -20,10 +20,10 @@ class PictureSink final : public Sink {
     setup.claim(pattern_);
   }
 
-  [[nodiscard]] Wish wish() const override { return {.pixels = kRgbaOrGray}; }
+  [[nodiscard]] FrameRequirements requirements() const override { return {.pixels = kRgbaOrGray}; }
   [[nodiscard]] bool wants(const FrameInfo& info) const override { return info.number % every_ == 0; }
 
-  void write(const Frame& frame, const Patience& /*patience*/) override {
+  void write(const Frame& frame, const StopDeadline& /*deadline*/) override {
     const std::string bytes = encode_picture(frame.view, extension_);
     if (setup_.files.discards()) return;
     const fs::path path = pattern_.expand({frame.info.number, 0, setup_.run_name(pattern_)});

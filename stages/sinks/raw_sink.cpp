@@ -13,15 +13,15 @@ class RawSink final : public Sink {
   }
 
   /// The file has no header that could tell of a new size.
-  [[nodiscard]] Wish wish() const override { return {.keeps_size = true}; }
+  [[nodiscard]] FrameRequirements requirements() const override { return {.keeps_size = true}; }
 
-  void write(const Frame& frame, const Patience& patience) override {
+  void write(const Frame& frame, const StopDeadline& deadline) override {
     if (setup_.files.discards()) return;
     last_progress_ = now();
     if (!file_ || pattern_.has("frame")) {
       file_.reset();
       file_.emplace(pattern_.expand({frame.info.number, 0, setup_.run_name(pattern_)}), File::Mode::replace,
-                    [this, &patience] { patience.check(last_progress_); });
+                    [this, &deadline] { deadline.check(last_progress_); });
     }
     const int row_bytes = 4 * frame.view.width();
     const std::uint8_t* pixels = frame.view.plane().data;
@@ -33,7 +33,7 @@ class RawSink final : public Sink {
     file_->write({reinterpret_cast<const char*>(pixels), kernels::payload_bytes(frame.view.format)});
   }
 
-  void finish(const Patience& /*patience*/) override { file_.reset(); }
+  void finish(const StopDeadline& /*deadline*/) override { file_.reset(); }
 
  private:
   SinkSetup setup_;

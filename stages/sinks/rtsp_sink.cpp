@@ -15,7 +15,7 @@ class RtspSink final : public EncodingSink {
     replace_all(address_.path, "{camera}",
                 take_text(g_uri_escape_string(setup.feed.c_str(), nullptr, FALSE)));
     std::shared_ptr<RtspServer>& server =
-        setup.commons.servers[fmt::format("{}:{}", address_.host, address_.port)];
+        setup.shared.servers[fmt::format("{}:{}", address_.host, address_.port)];
     if (!server) server = std::make_shared<RtspServer>(address_);
     server->require_same_credentials(address_);
     server_ = server;
@@ -29,25 +29,25 @@ class RtspSink final : public EncodingSink {
     log::info("serving {}", address_.without_credentials());
   }
 
-  void write(const Frame& frame, const Patience& patience) override {
+  void write(const Frame& frame, const StopDeadline& deadline) override {
     card_.remember(frame);
-    send(frame, patience);
+    send(frame, deadline);
   }
 
   [[nodiscard]] bool shows_outages() const override { return true; }
 
-  void show_outage(const Patience& patience) override {
-    if (const std::optional<Frame> card = card_.next()) send(*card, patience);
+  void show_outage(const StopDeadline& deadline) override {
+    if (const std::optional<Frame> card = card_.next()) send(*card, deadline);
   }
 
  private:
   /// Nothing is encoded while nobody watches, except to profile.
-  void send(const Frame& frame, const Patience& patience) {
+  void send(const Frame& frame, const StopDeadline& deadline) {
     if (stream_->has_viewers() || setup().files.discards())
-      encode(frame, stream_->take_key_frame_request(), true, patience);
+      encode(frame, stream_->take_key_frame_request(), true, deadline);
   }
 
-  std::function<void(Packet)> packet_handler(const Patience& /*patience*/) override {
+  std::function<void(Packet)> packet_handler(const StopDeadline& /*deadline*/) override {
     return [stream = stream_](const Packet& packet) { stream->send(packet); };
   }
 

@@ -9,7 +9,7 @@ namespace camlane::stages {
 class RtspServer;
 
 /// What the sinks of one run share.
-struct SinkCommons {
+struct SharedSinkState {
   std::map<std::string, std::shared_ptr<Retention>> retentions;
   std::map<std::string, std::shared_ptr<RtspServer>> servers;
   /// Outputs whose keys have been looked over.
@@ -21,10 +21,10 @@ struct SinkSetup {
   std::string feed;
   bool live;
   FileClaims& files;
-  SinkCommons& commons;
+  SharedSinkState& shared;
   int gpu;
 
-  [[nodiscard]] PathPattern pattern(const Names& placeholders) const;
+  [[nodiscard]] PathPattern pattern(const std::vector<std::string>& placeholders) const;
   void claim(const PathPattern& pattern) const { files.claim(pattern, output.params.flag("overwrite")); }
   [[nodiscard]] std::string run_name(const PathPattern& pattern) const {
     return pattern.has("run") ? files.run_name(pattern.root()) : "";

@@ -42,19 +42,20 @@ class VideoSink final : public EncodingSink {
     if (segment_length_ > 0 && !pattern_.has("segment")) pattern_.append_to_stem("segment");
     setup.claim(pattern_);
     if (!params().has("max_gb")) return;
-    std::shared_ptr<Retention>& shared = setup.commons.retentions[setup.output.name];
+    std::shared_ptr<Retention>& retention = setup.shared.retentions[setup.output.name];
     const std::string& uri = setup.output.uri;
     const std::string owner = uri.substr(uri.rfind('/', uri.find('{')) + 1) + join(params().names("cameras"));
-    if (!shared) shared = std::make_shared<Retention>(pattern_.root(), owner, params().number("max_gb"));
-    retention_ = shared;
+    if (!retention)
+      retention = std::make_shared<Retention>(pattern_.root(), owner, params().number("max_gb"));
+    retention_ = retention;
   }
 
-  void write(const Frame& frame, const Patience& patience) override {
+  void write(const Frame& frame, const StopDeadline& deadline) override {
     const bool starts_segment =
         !segment_start_ || SegmentWriter::is_due(frame.info.time, *segment_start_, segment_length_);
     if (starts_segment) segment_start_ = frame.info.time;
     try {
-      encode(frame, starts_segment, setup().live, patience);
+      encode(frame, starts_segment, setup().live, deadline);
     } catch (...) {
       writer_.reset();
       segment_start_.reset();
@@ -63,19 +64,19 @@ class VideoSink final : public EncodingSink {
   }
 
  private:
-  void close(const Patience& patience) override {
+  void close(const StopDeadline& deadline) override {
     const std::shared_ptr<SegmentWriter> writer = std::move(writer_);
-    if (writer) writer->close(patience);
+    if (writer) writer->close(deadline);
   }
 
-  std::function<void(Packet)> packet_handler(const Patience& patience) override {
+  std::function<void(Packet)> packet_handler(const StopDeadline& deadline) override {
     if (setup().files.discards()) return [](const Packet&) {};
     if (names_) names_->retrying = true;
     if (!names_) names_ = std::make_shared<SegmentNames>(pattern_, setup().run_name(pattern_));
     writer_ = std::make_shared<SegmentWriter>(
         SegmentWriter::Settings{[names = names_](const Packet&, std::int64_t) { return names->next(); },
                                 segment_length_, retention_});
-    return [writer = writer_, patience](const Packet& packet) { writer->write(packet, patience); };
+    return [writer = writer_, deadline](const Packet& packet) { writer->write(packet, deadline); };
   }
 
   PathPattern pattern_;

@@ -31,7 +31,7 @@ bool is_on_gpu(const Decoded& decoded) {
 
 Delivery::Delivery(const SourceSetup& setup)
     : params_(setup.camera.params),
-      device_(setup.around.device),
+      device_(setup.context.device),
       needs_host_frames_(setup.recorder != nullptr) {}
 
 DecodeRequest Delivery::decode_request() const {

@@ -47,9 +47,9 @@ class FragmentSource final : public StreamSource {
   [[nodiscard]] std::string elements_text() const override { return redact(fragment_); }
   [[nodiscard]] bool can_end() const override { return traits_.has_frame_limit; }
   /// Argus wedges unless it is shut down cleanly.
-  [[nodiscard]] Nanos stop_patience() const override {
+  [[nodiscard]] Nanos stop_timeout() const override {
     return fragment_.find("nvarguscamerasrc") != std::string::npos ? 10 * kSecond
-                                                                   : StreamSource::stop_patience();
+                                                                   : StreamSource::stop_timeout();
   }
 
   std::string fragment_;
@@ -75,7 +75,7 @@ std::unique_ptr<Source> make_csi_source(const SourceSetup& setup) {
                       params.number_or("fps", 0));
   } catch (const Refusal& refusal) {
     // A vehicle's config can be checked at a desk.
-    if (!setup.around.check_only) throw;
+    if (!setup.context.check_only) throw;
     log::warn("camera \"{}\": {}", setup.camera.name, refusal.what());
   }
   return std::make_unique<FragmentSource>(setup, chain, FragmentTraits{true, false});

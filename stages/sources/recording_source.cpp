@@ -23,12 +23,12 @@ class RecordingSource final : public Source {
     });
     if (index_.segments.empty()) refuse("the recording {} has no video left", folder_.string());
     origin_ = index_.segments[0].start;
-    setup.around.files.add_input(folder_ / kIndexName);
+    setup.context.files.add_input(folder_ / kIndexName);
     for (const RecordingIndex::Segment& segment : index_.segments) {
-      setup.around.files.add_input(folder_ / segment.file);
+      setup.context.files.add_input(folder_ / segment.file);
       origin_ = std::min(origin_, segment.start);
     }
-    origin_ += setup.around.start;
+    origin_ += setup.context.start;
     std::erase_if(index_.segments, [&](const RecordingIndex::Segment& segment) {
       return segment.camera != folder.filename();
     });
@@ -40,7 +40,7 @@ class RecordingSource final : public Source {
 
   SourceInfo probe() override {
     if (!open_next()) return {};
-    SourceInfo info = delivery_.describe(*reader_->peek(Flag()), reader_->facts().decoder);
+    SourceInfo info = delivery_.describe(*reader_->peek(Flag()), reader_->stream_info().decoder);
     restore(*info.format);
     info.fps = segment_->fps;
     info.duration = std::max<Nanos>(std::max(index_.end, index_.segments.back().start) - origin_, 0);
@@ -82,12 +82,12 @@ class RecordingSource final : public Source {
   }
 
   bool play(SourcePort& port) {
-    const Decoding::Facts facts = reader_->facts();
-    port.set_decoder(facts.decoder);
-    std::int64_t number = segment_->first_frame + facts.skipped;
+    const Decoding::StreamInfo stream_info = reader_->stream_info();
+    port.set_decoder(stream_info.decoder);
+    std::int64_t number = segment_->first_frame + stream_info.skipped;
     bool starts_file = true;
     while (std::optional<Decoded> frame = reader_->next(port.stop())) {
-      const Nanos captured = segment_->start + frame->time - facts.origin.value_or(0);
+      const Nanos captured = segment_->start + frame->time - stream_info.origin.value_or(0);
       // An open group's key frame ends one file and starts the next.
       const bool repeated = std::exchange(starts_file, false) && last_captured_ &&
                             std::abs(captured - *last_captured_) < 2 * kMillisecond;
@@ -105,8 +105,8 @@ class RecordingSource final : public Source {
     }
     if (port.stop().raised()) return false;
     const fs::path file = folder_ / segment_->file;
-    std::string damage =
-        check_container(file) == ContainerState::cut_short ? "it is cut short" : reader_->facts().damage;
+    std::string damage = check_container(file) == ContainerState::cut_short ? "it is cut short"
+                                                                            : reader_->stream_info().damage;
     if (damage.empty()) damage = find_broken_framing(file);
     if (!damage.empty())
       note_fault(
@@ -130,7 +130,7 @@ class RecordingSource final : public Source {
   const RecordingIndex::Segment* segment_ = nullptr;
   std::unique_ptr<VideoReader> reader_;
   std::optional<Nanos> last_captured_;
-  Names faults_;
+  std::vector<std::string> faults_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ class CameraRecorder;
 
 struct SourceSetup {
   Endpoint camera;
-  const Surroundings& around;
+  const RunContext& context;
   /// Null unless the run records. A source that has compressed frames gives them to it.
   std::shared_ptr<CameraRecorder> recorder;
 };

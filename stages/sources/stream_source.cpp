@@ -12,7 +12,7 @@ StreamSource::StreamSource(const SourceSetup& setup, bool live)
   request_.add_source = [this](const Pipe& pipe) { return add_elements(pipe); };
   request_.live = live;
   request_.latency = params().integer("latency_ms") * kMillisecond;
-  request_.start = live ? 0 : setup.around.start;
+  request_.start = live ? 0 : setup.context.start;
 }
 
 SourceInfo StreamSource::probe() {
@@ -30,7 +30,8 @@ SourceInfo StreamSource::probe() {
   try {
     open({8 * kSecond, 0});
     const Decoded* first = reader_->peek(Flag());
-    SourceInfo info = first != nullptr ? delivery_.describe(*first, reader_->facts().decoder) : SourceInfo();
+    SourceInfo info =
+        first != nullptr ? delivery_.describe(*first, reader_->stream_info().decoder) : SourceInfo();
     info.duration = reader_->duration();
     return info;
   } catch (const StreamError& error) {
@@ -46,9 +47,9 @@ std::string StreamSource::explain(const PipeError& error) {
   return error.detail.empty() ? error.message : fmt::format("{} ({})", error.message, error.detail);
 }
 
-void StreamSource::open(Silence silence) {
+void StreamSource::open(SilenceTimeouts silence) {
   reader_ = std::make_unique<VideoReader>(setup_.camera.name, request_, silence);
-  reader_->pipe().set_stop_patience(stop_patience());
+  reader_->pipe().set_stop_timeout(stop_timeout());
 }
 
 bool StreamSource::play(SourcePort& port) {
@@ -56,15 +57,15 @@ bool StreamSource::play(SourcePort& port) {
   std::size_t avoided = 0;
   for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
     if (first || std::exchange(avoided, reader_->request().avoid.size()) != reader_->request().avoid.size()) {
-      port.set_decoder(reader_->facts().decoder);
-      port.set_chain(elements_text() + " ! " + reader_->facts().chain);
+      port.set_decoder(reader_->stream_info().decoder);
+      port.set_chain(elements_text() + " ! " + reader_->stream_info().chain);
     }
     if (frame->undecoded > 0) port.count_undecoded(frame->undecoded);
     number_ += frame->undecoded;
     if (first) {
-      const Decoding::Facts facts = reader_->facts();
-      if (!live_) origin = facts.origin.value_or(0) + request_.start;
-      number_ += facts.skipped;
+      const Decoding::StreamInfo stream_info = reader_->stream_info();
+      if (!live_) origin = stream_info.origin.value_or(0) + request_.start;
+      number_ += stream_info.skipped;
       if (setup_.recorder) setup_.recorder->expect_packets(live_ && frame->has_decoder);
     }
     FrameInfo info = {number_++, std::max<Nanos>(frame->time - origin, 0)};

@@ -24,13 +24,13 @@ class StreamSource : public Source {
   /// Whether the end of the stream is the camera's end, and not an outage.
   [[nodiscard]] virtual bool can_end() const { return false; }
   [[nodiscard]] virtual Nanos longest_retry_delay() const { return 3 * kSecond / 2; }
-  [[nodiscard]] virtual Nanos stop_patience() const { return kSecond / 2; }
+  [[nodiscard]] virtual Nanos stop_timeout() const { return kSecond / 2; }
 
   [[nodiscard]] const Params& params() const { return setup_.camera.params; }
   [[nodiscard]] const std::string& uri() const { return setup_.camera.uri; }
 
  private:
-  void open(Silence silence);
+  void open(SilenceTimeouts silence);
   /// Returns whether the stream ended by itself.
   bool play(SourcePort& port);
   void run_live(SourcePort& port);

@@ -43,7 +43,7 @@ Painter test_card(const std::string& name, Size size) {
 class TestSource final : public Source {
  public:
   explicit TestSource(const SourceSetup& setup)
-      : name_(setup.camera.name), scene_(setup.camera.uri.substr(7)), device_(setup.around.device) {
+      : name_(setup.camera.name), scene_(setup.camera.uri.substr(7)), device_(setup.context.device) {
     const Params& params = setup.camera.params;
     if (!scene_.empty() &&
         !(scene_.starts_with("rig/") && contains(virtual_camera_names(), scene_.substr(4)))) {
@@ -57,11 +57,11 @@ class TestSource final : public Source {
       format_.image.color = kernels::default_color(format_.image.height);
     fps_ = params.number_or("fps", kDefaultFps);
     live_ = !params.has("live") || params.flag("live");
-    first_ = live_ ? 0 : std::llround(to_seconds(setup.around.start) * fps_);
+    first_ = live_ ? 0 : std::llround(to_seconds(setup.context.start) * fps_);
   }
 
   [[nodiscard]] bool is_live() const override { return live_; }
-  SourceInfo probe() override { return {.format = format_, .own_slots = cycle_length(), .fps = fps_}; }
+  SourceInfo probe() override { return {.format = format_, .own_buffers = cycle_length(), .fps = fps_}; }
 
   void prepare() override {
     const Size size = format_.image.size();

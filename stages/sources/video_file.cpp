@@ -26,13 +26,13 @@ void refuse_by_container(const fs::path& path) {
   }
 }
 
-[[noreturn]] void refuse_without_frames(const fs::path& path, const Decoding::Facts& facts,
+[[noreturn]] void refuse_without_frames(const fs::path& path, const Decoding::StreamInfo& stream_info,
                                         const std::optional<StreamError>& error) {
   const std::string name = path.string();
   const bool unknown_type = error && error->cause.is(GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND);
   if (unknown_type) refuse("{} is not a video in any format that GStreamer knows", name);
-  if (!facts.has_video && !facts.other_streams.empty())
-    refuse("{} has no video track, only {}", name, join(facts.other_streams));
+  if (!stream_info.has_video && !stream_info.other_streams.empty())
+    refuse("{} has no video track, only {}", name, join(stream_info.other_streams));
   if (error && error->cause.is(GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN)) {
     const std::string& detail = error->cause.detail;
     const std::size_t at = detail.find("video/");
@@ -54,14 +54,14 @@ class VideoFileSource final : public Source {
 
   SourceInfo probe() override {
     DecodeRequest request = delivery_.decode_request();
-    request.start = setup_.around.start;
+    request.start = setup_.context.start;
     reader_ = open_video_file(setup_.camera.name, path_, request);
     if (!reader_) {
       log::warn("--start {:g} is past the end of {}", to_seconds(request.start), path_.string());
       return {};
     }
     const Decoded* first = reader_->peek(Flag());
-    SourceInfo info = delivery_.describe(*first, reader_->facts().decoder);
+    SourceInfo info = delivery_.describe(*first, reader_->stream_info().decoder);
     if (!setup_.camera.params.flag("loop"))
       info.duration = std::max<Nanos>(reader_->duration() - request.start, 0);
     return info;
@@ -69,8 +69,8 @@ class VideoFileSource final : public Source {
 
   void run(SourcePort& port) override {
     if (!reader_) return;
-    port.set_chain("filesrc ! parsebin ! " + reader_->facts().chain);
-    if (setup_.recorder && reader_->facts().decoder != "none") reopen_for_recording();
+    port.set_chain("filesrc ! parsebin ! " + reader_->stream_info().chain);
+    if (setup_.recorder && reader_->stream_info().decoder != "none") reopen_for_recording();
     try {
       while (play(port) && setup_.camera.params.flag("loop")) reader_->rewind();
     } catch (const StreamError& error) {
@@ -85,8 +85,8 @@ class VideoFileSource final : public Source {
   void reopen_for_recording() {
     DecodeRequest request = reader_->request();
     request.on_packet = [recorder = setup_.recorder, offset = offset_,
-                         origin = reader_->facts().origin.value_or(0)](GstBuffer* packet, GstCaps* caps,
-                                                                       Nanos time) {
+                         origin = reader_->stream_info().origin.value_or(0)](GstBuffer* packet, GstCaps* caps,
+                                                                             Nanos time) {
       recorder->add_packet(packet, caps, time - origin + *offset);
     };
     setup_.recorder->expect_packets(true);
@@ -100,16 +100,17 @@ class VideoFileSource final : public Source {
     const std::int64_t number_before = number_;
     Nanos origin = 0;
     for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
-      const Decoding::Facts facts = reader_->facts();
+      const Decoding::StreamInfo stream_info = reader_->stream_info();
       if (first) {
-        origin = facts.origin.value_or(0) + reader_->request().start;
-        number_ += reader_->request().start > 0 ? facts.skipped : 0;
+        origin = stream_info.origin.value_or(0) + reader_->request().start;
+        number_ += reader_->request().start > 0 ? stream_info.skipped : 0;
       }
-      port.set_decoder(facts.decoder);
+      port.set_decoder(stream_info.decoder);
       const Nanos time = std::max<Nanos>(frame->time - origin, 0) + *offset_;
       end_ = time + from_seconds(1 / frame->fps);
-      if (!facts.damage.empty())
-        report_once(port, fmt::format("{} is damaged {}: {}", path_.string(), position(), facts.damage));
+      if (!stream_info.damage.empty())
+        report_once(port,
+                    fmt::format("{} is damaged {}: {}", path_.string(), position(), stream_info.damage));
       if (!delivery_.push(port, std::move(*frame), {number_++, time})) return false;
     }
     if (port.stop().raised()) return false;
@@ -119,14 +120,15 @@ class VideoFileSource final : public Source {
   }
 
   void check_the_end(SourcePort& port) {
-    const Decoding::Facts facts = reader_->facts();
+    const Decoding::StreamInfo stream_info = reader_->stream_info();
     const Nanos played = end_ - *offset_ + reader_->request().start;
     const Nanos stated = reader_->duration();
     // Sound may well outlast the pictures, and a bare stream's length is only a guess.
     const bool short_of_stated =
-        facts.other_streams.empty() &&
+        stream_info.other_streams.empty() &&
         contains({".mp4", ".mov", ".mkv", ".webm"}, lower(path_.extension().string())) &&
-        stated - facts.stamp_offset - facts.origin.value_or(0) - played > std::max(2 * kSecond, stated / 4);
+        stated - stream_info.stamp_offset - stream_info.origin.value_or(0) - played >
+            std::max(2 * kSecond, stated / 4);
     if (short_of_stated ||
         (fs::is_regular_file(path_) && check_container(path_) == ContainerState::cut_short)) {
       damage_reported_ = false;
@@ -134,7 +136,7 @@ class VideoFileSource final : public Source {
                                     stated > played ? fmt::format(" of {:.2f} s", to_seconds(stated)) : ""));
     }
     const std::string damage =
-        !facts.damage.empty() || *offset_ > 0 ? facts.damage : find_broken_framing(path_);
+        !stream_info.damage.empty() || *offset_ > 0 ? stream_info.damage : find_broken_framing(path_);
     if (!damage.empty())
       report_once(port,
                   fmt::format("{} is damaged; reading stopped {}: {}", path_.string(), position(), damage));
@@ -145,7 +147,7 @@ class VideoFileSource final : public Source {
   }
 
   [[nodiscard]] std::string position() const {
-    return fmt::format("at frame {}, {:.2f} s", number_, to_seconds(end_ + setup_.around.start));
+    return fmt::format("at frame {}, {:.2f} s", number_, to_seconds(end_ + setup_.context.start));
   }
 
   SourceSetup setup_;
@@ -170,14 +172,14 @@ std::unique_ptr<VideoReader> open_video_file(const std::string& camera, const fs
     return pipe.append(chain_of(std::move(source)));
   };
   auto reader = std::make_unique<VideoReader>(
-      camera, request, Silence{7 * kSecond, fs::is_regular_file(path) ? 30 * kSecond : 0});
+      camera, request, SilenceTimeouts{7 * kSecond, fs::is_regular_file(path) ? 30 * kSecond : 0});
   try {
-    if (reader->peek(Flag()) == nullptr && !(request.start > 0 && reader->facts().has_video))
-      refuse_without_frames(path, reader->facts(), {});
+    if (reader->peek(Flag()) == nullptr && !(request.start > 0 && reader->stream_info().has_video))
+      refuse_without_frames(path, reader->stream_info(), {});
   } catch (const StreamError& error) {
-    if (!(request.start > 0 && reader->facts().origin &&
+    if (!(request.start > 0 && reader->stream_info().origin &&
           error.cause.is(GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE)))
-      refuse_without_frames(path, reader->facts(), error);
+      refuse_without_frames(path, reader->stream_info(), error);
     return nullptr;
   }
   return reader->peek(Flag()) != nullptr ? std::move(reader) : nullptr;

@@ -64,7 +64,8 @@ TEST_F(ConfigFile, LimitsAreRefused) {
   EXPECT_THAT(refusal(bomb), HasSubstr("aliases expanded"));
   EXPECT_THAT(refusal("cameras: " + std::string(100'000, '[')), HasSubstr("nested too deeply"));
   EXPECT_THAT(refusal(std::string(2 << 20, '#')), HasSubstr("1 MiB"));
-  EXPECT_THAT(refusal("cameras: [" + join(Names(257, "a")) + "]"), HasSubstr("the limit is 256"));
+  EXPECT_THAT(refusal("cameras: [" + join(std::vector<std::string>(257, "a")) + "]"),
+              HasSubstr("the limit is 256"));
   EXPECT_THAT(refusal("cameras: [{uri: a, width: 20000}]"), HasSubstr("16384"));
 }
 
@@ -96,7 +97,7 @@ TEST_F(ConfigFile, OnlyWhatIsUsedNeedsItsVariable) {
       "cameras: [\"${CAMLANE_UNSET}\"]\noutputs: [\"${CAMLANE_UNSET}\"]\nweb: {token: "
       "\"${CAMLANE_UNSET}\"}\nrecord: {dir: \"${CAMLANE_UNSET}\"}";
   EXPECT_THAT(refusal(yaml), HasSubstr("CAMLANE_UNSET"));
-  const auto feed = [](const Names& cameras) {
+  const auto feed = [](const std::vector<std::string>& cameras) {
     return std::map<std::string, std::string>{{cameras[0], "a.mp4"}};
   };
   EXPECT_EQ(load(yaml, {.outputs = {"null"}, .harmless = true, .feed_cameras = feed}).cameras[0].uri,

@@ -77,11 +77,11 @@ struct Seen {
 class NotingSink final : public Sink {
  public:
   NotingSink(std::string pace, std::vector<Seen>& seen) : pace_(std::move(pace)), seen_(seen) {}
-  [[nodiscard]] Wish wish() const override { return {.pixels = {}}; }
+  [[nodiscard]] FrameRequirements requirements() const override { return {.pixels = {}}; }
 
-  void write(const Frame& frame, const Patience& patience) override {
+  void write(const Frame& frame, const StopDeadline& deadline) override {
     if (pace_ == "slow") sleep_for(3 * kMillisecond);
-    while (pace_ == "stuck" && !patience.has_run_out()) sleep_for(kMillisecond);
+    while (pace_ == "stuck" && !deadline.has_started()) sleep_for(kMillisecond);
     seen_.push_back({frame.info.number, level_of(frame.view), frame.view.width()});
   }
 
@@ -123,17 +123,17 @@ inline std::vector<StageInfo> fake_stages() {
   return {{"plus", "", params, make_stage<Sum>}, {"join", "", params, make_stage<Sum>, kRgbaOrGray, true}};
 }
 
-class Fakes final : public Components {
+class Fakes final : public Factory {
  public:
   std::map<std::string, Script> scripts;
   /// By "output/feed".
   std::map<std::string, std::vector<Seen>> seen;
 
-  std::unique_ptr<Source> make_source(const Endpoint& camera, const Surroundings& /*around*/) override {
+  std::unique_ptr<Source> make_source(const Endpoint& camera, const RunContext& /*context*/) override {
     return std::make_unique<ScriptedSource>(scripts[camera.uri]);
   }
   std::unique_ptr<Sink> make_sink(const Endpoint& output, const std::string& feed, bool /*live*/,
-                                  const Surroundings& /*around*/) override {
+                                  const RunContext& /*context*/) override {
     return std::make_unique<NotingSink>(output.uri, seen[output.name + "/" + feed]);
   }
   std::unique_ptr<Stage> make_converter(const FrameFormat& target) override {

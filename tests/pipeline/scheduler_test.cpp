@@ -43,7 +43,7 @@ class Scheduler : public ::testing::Test {
 
 TEST_F(Scheduler, EveryLegalOrderGivesTheSerialResult) {
   for (unsigned seed = 0; seed < 12; ++seed) {
-    const Names modes = {"streams: serial", "transfers: mapped", "transfers: copy", ""};
+    const std::vector<std::string> modes = {"streams: serial", "transfers: mapped", "transfers: copy", ""};
     simulate(
         kMainJob + modes[seed % 4] + "\noutputs: [fast, {uri: fast, from: plus}, {uri: fast, from: decode}]",
         seed);
@@ -79,11 +79,11 @@ TEST_F(Scheduler, EachStageHasItsOwnStreamUnlessSerial) {
 }
 
 TEST_F(Scheduler, MappedTransfersNeedNoCopies) {
-  Names rows;
+  std::vector<std::string> rows;
   for (const StageReport& stage :
        simulate("{cameras: [a], stages: [plus], outputs: [fast], transfers: mapped}").stages)
     rows.push_back(stage.name);
-  EXPECT_EQ(rows, (Names{"decode", "plus", "output"}));
+  EXPECT_EQ(rows, (std::vector<std::string>{"decode", "plus", "output"}));
 }
 
 TEST_F(Scheduler, MoreFramesAllocateNoMore) {

@@ -31,7 +31,7 @@ std::string table_of_rows(const std::string& title, const Json& rows, std::vecto
   std::erase_if(columns, [&](const Column& column) {
     return std::none_of(rows.begin(), rows.end(), [&](const Json& row) { return row.contains(column.key); });
   });
-  std::vector<Names> table(rows.size() + 1);
+  std::vector<std::vector<std::string>> table(rows.size() + 1);
   for (const Column& column : columns) {
     table[0].emplace_back(column.heading);
     for (std::size_t i = 0; i < rows.size(); ++i) table[i + 1].push_back(cell_of(rows[i], column.key));
@@ -89,11 +89,12 @@ Json break_even_sizes(const Json& rows) {
   return list;
 }
 
-std::vector<Size> sizes_from(const Names& given) {
+std::vector<Size> sizes_from(const std::vector<std::string>& given) {
   std::vector<Size> sizes;
-  for (const std::string& text :
-       given.empty() ? Names{"512x512", "800x1068", "1024x1024", "1920x1080", "2048x2048", "3840x2160"}
-                     : given) {
+  for (const std::string& text : given.empty()
+                                     ? std::vector<std::string>{"512x512", "800x1068", "1024x1024",
+                                                                "1920x1080", "2048x2048", "3840x2160"}
+                                     : given) {
     const Size size = sizes.emplace_back(parse_size(text, "--size"));
     if (std::min(size.width, size.height) < 136) refuse("--size must be at least 136x136");
   }
@@ -102,8 +103,8 @@ std::vector<Size> sizes_from(const Names& given) {
   return sizes;
 }
 
-Names known_stages() {
-  Names known = {"surround", "link"};
+std::vector<std::string> known_stages() {
+  std::vector<std::string> known = {"surround", "link"};
   for (const kernels::Operation& operation : kernels::operations_to_time(kernels::kFullHd)) {
     if (!contains(known, operation.stage())) known.emplace_back(operation.stage());
   }
@@ -113,7 +114,7 @@ Names known_stages() {
 }  // namespace
 
 int bench_command(BenchFlags flags) {
-  const Names known = known_stages();
+  const std::vector<std::string> known = known_stages();
   // In `--json bilateral` the word is a stage.
   if (contains(known, flags.json)) flags.stages.push_back(std::exchange(flags.json, "-"));
   for (const std::string& stage : flags.stages) {

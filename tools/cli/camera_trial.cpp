@@ -11,8 +11,8 @@ Config config_of_camera(const Config& whole, const Endpoint& camera) {
 CameraReport try_camera(const Config& config, const std::shared_ptr<Device>& device, RunOptions limits) {
   limits.log_tables = false;
   try {
-    stages::BuiltIns components;
-    Pipeline pipeline(config, device, components, limits);
+    stages::BuiltInFactory factory;
+    Pipeline pipeline(config, device, factory, limits);
     const StopOnSignal stop(pipeline);
     pipeline.plan();
     pipeline.start();

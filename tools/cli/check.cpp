@@ -5,9 +5,9 @@ namespace camlane::tools {
 int check_command(const ConfigFlags& flags) {
   const Config config = flags.load();
   configure_log(config, false);
-  stages::BuiltIns components;
+  stages::BuiltInFactory factory;
   // An output that exists already is no fault of the config.
-  Session session(config, open_device_for(config), components, {.overwrite = true, .check_only = true});
+  Session session(config, open_device_for(config), factory, {.overwrite = true, .check_only = true});
   session.pipeline().plan();
   print(session.pipeline().describe());
   return 0;

@@ -18,7 +18,7 @@ Config ConfigFlags::load() const {
 }
 
 Size parse_size(const std::string& text, const char* flag) {
-  const Names parts = split(lower(text), 'x');
+  const std::vector<std::string> parts = split(lower(text), 'x');
   const auto side = [&](const std::string& part) {
     const double value = parse_number(part).value_or(0);
     if (parts.size() != 2 || value < 2 || value > kernels::kMaxImageSide || value != std::floor(value))

@@ -26,14 +26,14 @@ struct RunFlags {
 };
 
 struct ReplayFlags {
-  Names files;
+  std::vector<std::string> files;
   bool realtime = false;
   double start = 0;
 };
 
 struct BenchFlags {
-  Names stages;
-  Names sizes;
+  std::vector<std::string> stages;
+  std::vector<std::string> sizes;
   int threads = 0;
   int gpu = 0;
   bool variants = false;
@@ -44,7 +44,7 @@ struct BenchFlags {
 };
 
 struct CalibrateFlags {
-  Names inputs;
+  std::vector<std::string> inputs;
   std::string board;
   std::string model = "fisheye";
   std::string output;

@@ -6,7 +6,8 @@ namespace camlane::tools {
 
 int devices_command() {
   const GpuList list = list_gpus();
-  std::vector<Names> rows = {{"gpu", "name", "compute capability", "SMs", "cores", "memory", "copy engines"}};
+  std::vector<std::vector<std::string>> rows = {
+      {"gpu", "name", "compute capability", "SMs", "cores", "memory", "copy engines"}};
   for (const GpuInfo& gpu : list.gpus) {
     rows.push_back({std::to_string(rows.size() - 1), gpu.name + (gpu.integrated ? " (integrated)" : ""),
                     fmt::format("{}.{}", gpu.major, gpu.minor), std::to_string(gpu.multiprocessors),

@@ -68,16 +68,16 @@ class Doctor {
 
   /// Opens each as a run would, which writes nothing yet.
   void try_outputs(const Config& config, Device& device) {
-    stages::BuiltIns components;
+    stages::BuiltInFactory factory;
     FileClaims files;
-    const Surroundings around = {config, device, files, 0, false, {}};
+    const RunContext context = {config, device, files, 0, false, {}};
     for (const Endpoint& output : config.outputs) {
       attempt(fmt::format("output \"{}\"", output.name), [&] {
         const Graph graph(config);
         std::string chain;
         for (const Point point : graph.points_of(output)) {
           const std::unique_ptr<Sink> sink =
-              components.make_sink(output, graph.feeds()[point.feed].name, false, around);
+              factory.make_sink(output, graph.feeds()[point.feed].name, false, context);
           sink->open();
           chain = sink->chain();
         }
@@ -88,7 +88,7 @@ class Doctor {
 
  private:
   static std::string check_kernels(const Executor& on, const std::string& name) {
-    const Names faults = kernels::self_check({75, 43}, on);
+    const std::vector<std::string> faults = kernels::self_check({75, 43}, on);
     if (!faults.empty())
       fail("{} results are wrong on {}, first {}; build again on this machine, and update the driver",
            faults.size(), name, faults[0]);
@@ -113,8 +113,8 @@ int doctor_command(const ConfigFlags& flags) {
     doctor.try_cameras(*config, device);
     doctor.try_outputs(*config, *device);
     doctor.attempt("plan", [&] {
-      stages::BuiltIns components;
-      Session(*config, device, components, {.overwrite = true, .check_only = true}).pipeline().plan();
+      stages::BuiltInFactory factory;
+      Session(*config, device, factory, {.overwrite = true, .check_only = true}).pipeline().plan();
       return "the stages fit the cameras and the memory";
     });
   }

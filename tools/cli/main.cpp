@@ -18,7 +18,7 @@ class CommandLine {
   }
 
   int execute(int argc, char** argv) {
-    Names known;
+    std::vector<std::string> known;
     for (const auto& [command, action] : actions_)
       known.push_back(command->get_parent() == &app_ ? command->get_name()
                                                      : command->get_parent()->get_name());
@@ -143,11 +143,12 @@ class CommandLine {
     bench.add_flag("--variants", bench_.variants,
                    "Compares block shapes and memories for the bilateral kernel");
     bench.add_flag("--sweep", bench_.sweep, "Times the bilateral kernel at every diameter");
-    const auto take_json = [this](const Names& given) {
+    const auto take_json = [this](const std::vector<std::string>& given) {
       bench_.json = given.empty() || given[0].empty() ? "-" : given[0];
     };
     bench
-        .add_option_function<Names>("--json", take_json, "JSON to this file, or alone in place of the table")
+        .add_option_function<std::vector<std::string>>("--json", take_json,
+                                                       "JSON to this file, or alone in place of the table")
         ->type_name("[FILE]")
         ->expected(0, 1)
         ->allow_extra_args(false);

@@ -19,8 +19,8 @@ class Profiler {
   Report measure(const std::string& streams, Nanos time, SpanListener on_span = {},
                  const std::function<void()>& planned = {}) {
     config_.top.set("streams", streams);
-    stages::BuiltIns components;
-    Session session(config_, device_, components,
+    stages::BuiltInFactory factory;
+    Session session(config_, device_, factory,
                     {.frames = flags_.frames,
                      .discard = true,
                      .log_tables = false,

@@ -5,13 +5,14 @@
 namespace camlane::tools {
 namespace {
 
-std::map<std::string, std::string> match_files(const Names& files, const Names& cameras) {
+std::map<std::string, std::string> match_files(const std::vector<std::string>& files,
+                                               const std::vector<std::string>& cameras) {
   std::error_code error;
   if (files.size() == 1 && fs::is_directory(files[0], error)) {
     if (auto recorded = stages::match_recording(files[0], cameras); !recorded.empty()) return recorded;
   }
   std::map<std::string, std::string> matched;
-  Names in_order;
+  std::vector<std::string> in_order;
   for (const std::string& file : files) {
     const std::size_t equals = file.find('=');
     const std::string name = file.substr(0, equals);
@@ -40,7 +41,7 @@ std::map<std::string, std::string> match_files(const Names& files, const Names& 
 int replay_command(RunFlags flags, const ReplayFlags& replay) {
   watch_signals();
   flags.config.overrides.harmless = true;
-  flags.config.overrides.feed_cameras = [&](const Names& cameras) {
+  flags.config.overrides.feed_cameras = [&](const std::vector<std::string>& cameras) {
     return match_files(replay.files, cameras);
   };
   RunOptions options = {.start = from_seconds(replay.start),

@@ -12,8 +12,8 @@ void check_declared_sizes(const Config& config, const std::shared_ptr<Device>& d
     return camera.params.has("width") && stages::is_real_camera(camera);
   };
   if (std::none_of(config.cameras.begin(), config.cameras.end(), declares_size)) return;
-  stages::BuiltIns components;
-  Pipeline(config, device, components, {.overwrite = true, .check_only = true}).plan();
+  stages::BuiltInFactory factory;
+  Pipeline(config, device, factory, {.overwrite = true, .check_only = true}).plan();
 }
 
 }  // namespace
@@ -25,10 +25,10 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
   options.frames = flags.frames;
   options.launched = flags.launched;
   options.overwrite = flags.config.overrides.overwrite;
-  stages::BuiltIns components;
+  stages::BuiltInFactory factory;
   const std::shared_ptr<Device> device = open_device_for(config);
   check_declared_sizes(config, device);
-  Session session(std::move(config), device, components, options);
+  Session session(std::move(config), device, factory, options);
   Pipeline& pipeline = session.pipeline();
   const StopOnSignal stop(pipeline);
   for (const std::string& path : {flags.report, flags.trace}) {

@@ -43,8 +43,8 @@ std::string reference_page() {
 }  // namespace
 
 int stages_command(const std::string& type, bool markdown) {
-  Names known;
-  Names texts;
+  std::vector<std::string> known;
+  std::vector<std::string> texts;
   for (const StageInfo& stage : stages::built_in_stages()) {
     known.push_back(stage.type);
     if (type.empty() || lower(type) == stage.type) texts.push_back(as_text(stage));

@@ -28,7 +28,7 @@ StandIns::StandIns(Config& config, const std::shared_ptr<Device>& device) {
     folder_ = name;
   }
   notes_.resize(config.cameras.size());
-  const Names refusals = in_parallel(config.cameras.size(), [&](std::size_t i) {
+  const std::vector<std::string> refusals = in_parallel(config.cameras.size(), [&](std::size_t i) {
     Endpoint& camera = config.cameras[i];
     if (stages::is_real_camera(camera))
       notes_[i] = fmt::format("camera \"{}\" is {}", camera.name, replace(camera, config, device));
@@ -97,8 +97,8 @@ std::string StandIns::make_up(Endpoint& camera, const std::string& why_absent,
   return fmt::format("absent, so a made-up {} {} clip stands in for it", kernels::to_string(size), codec);
 }
 
-void set_camera_count(Config& config, int count, Names& notes) {
-  Names originals;
+void set_camera_count(Config& config, int count, std::vector<std::string>& notes) {
+  std::vector<std::string> originals;
   for (const Endpoint& camera : config.cameras) originals.push_back(camera.name);
   std::vector<Entry*> entries;
   for (Endpoint& output : config.outputs) entries.push_back(&output);
@@ -123,14 +123,14 @@ void set_camera_count(Config& config, int count, Names& notes) {
     config.cameras.emplace_back(Endpoint(config.cameras[i % originals.size()])).name = name;
     for (StageConfig& stage : config.stages) stage.per_camera[name] = stage.params_for(original);
     for (Entry* entry : entries) {
-      Names users = entry->params.names("cameras");
+      std::vector<std::string> users = entry->params.names("cameras");
       users.push_back(name);
       if (contains(users, original)) entry->params.set("cameras", users);
     }
   }
   config.cameras.resize(count);
   for (Entry* entry : entries) {
-    Names users = entry->params.names("cameras");
+    std::vector<std::string> users = entry->params.names("cameras");
     const auto is_dropped = [&](const std::string& user) {
       return count < std::ssize(originals) &&
              std::find(originals.begin() + count, originals.end(), user) != originals.end();

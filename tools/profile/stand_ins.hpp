@@ -14,7 +14,7 @@ class StandIns {
   StandIns& operator=(const StandIns&) = delete;
 
   /// What stands in for each live camera.
-  [[nodiscard]] const Names& notes() const { return notes_; }
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
   std::string replace(Endpoint& camera, const Config& config, const std::shared_ptr<Device>& device) const;
@@ -22,10 +22,10 @@ class StandIns {
                       const std::shared_ptr<Device>& device) const;
 
   fs::path folder_;
-  Names notes_;
+  std::vector<std::string> notes_;
 };
 
 /// Repeats or drops cameras until there are this many. A copy gets the stages and outputs of its original.
-void set_camera_count(Config& config, int count, Names& notes);
+void set_camera_count(Config& config, int count, std::vector<std::string>& notes);
 
 }  // namespace camlane::tools

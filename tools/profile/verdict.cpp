@@ -32,8 +32,8 @@ double bytes_per_s(const Report& report, const std::function<bool(const std::str
   return sum;
 }
 
-Names software_decoded(const Report& report) {
-  Names cameras;
+std::vector<std::string> software_decoded(const Report& report) {
+  std::vector<std::string> cameras;
   for (const CameraReport& camera : report.cameras) {
     if (!camera.decoder.starts_with("nv") && !contains({"none", "opencv"}, camera.decoder))
       cameras.push_back(fmt::format("{} ({})", camera.name, camera.decoder));
@@ -91,7 +91,7 @@ std::string Verdict::text() const {
   for (const std::string& note : notes) text += note + "\n";
   text += fmt::format("\nthroughput: {:.1f} fps overlapped, {:.1f} fps serial ({:.2f}x)\n\n", run.fps,
                       serial.fps, serial.fps > 0 ? run.fps / serial.fps : 0);
-  std::vector<Names> rows = {{"stage", "time p50 ms", "busy", "fps", "highest fps"}};
+  std::vector<std::vector<std::string>> rows = {{"stage", "time p50 ms", "busy", "fps", "highest fps"}};
   for (const StageReport& stage : run.stages) {
     rows.push_back({stage.name, fmt::format("{:.3f}", stage.time_ms.p50),
                     fmt::format("{:.1f}%", 100 * stage.busy), fmt::format("{:.1f}", stage.fps),
@@ -108,7 +108,7 @@ std::string Verdict::text() const {
                         name == "memory" ? "" : "link, ", name, used / 1e9, limit / 1e9, 100 * used / limit);
   }
   text += fmt::format("CPU: {:.2f} of {} cores\n", cores_of(run), kernels::usable_cores());
-  if (const Names soft = software_decoded(run); !soft.empty())
+  if (const std::vector<std::string> soft = software_decoded(run); !soft.empty())
     text += "decoded in software: " + join(soft) + "\n";
   if (const std::string mode = power_mode(); !mode.empty())
     text += "power mode: " + mode + "; `sudo nvpmodel -m` changes it\n";

@@ -12,7 +12,7 @@ struct Verdict {
   Report serial;
   std::optional<Overlap::Shares> hidden;
   MachineLimits limits;
-  Names notes;
+  std::vector<std::string> notes;
 
   [[nodiscard]] std::string text() const;
   /// The overlapped run's report, with a `profile` object added.

@@ -5,11 +5,11 @@
 namespace camlane::pipeline {
 
 /// Where a lane's frames come from: a camera or a join. The lane's thread calls it.
-class Inlet {
+class LaneInput {
  public:
   enum class Result { frames, nothing_yet, ended };
 
-  virtual ~Inlet() = default;
+  virtual ~LaneInput() = default;
 
   /// Fills one of each for every input. A missing input is an empty frame.
   virtual Result next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info, bool wait) = 0;

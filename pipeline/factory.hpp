@@ -5,7 +5,7 @@
 
 namespace camlane::pipeline {
 
-struct Surroundings {
+struct RunContext {
   const Config& config;
   Device& device;
   FileClaims& files;
@@ -18,13 +18,13 @@ struct Surroundings {
 };
 
 /// Makes the parts that the pipeline does not know by name.
-class Components {
+class Factory {
  public:
-  virtual ~Components() = default;
+  virtual ~Factory() = default;
 
-  virtual std::unique_ptr<Source> make_source(const Endpoint& camera, const Surroundings& around) = 0;
+  virtual std::unique_ptr<Source> make_source(const Endpoint& camera, const RunContext& context) = 0;
   virtual std::unique_ptr<Sink> make_sink(const Endpoint& output, const std::string& feed, bool live,
-                                          const Surroundings& around) = 0;
+                                          const RunContext& context) = 0;
   /// The stage for the steps that the planner adds. It gives `target`, which differs from its input in one
   /// way.
   virtual std::unique_ptr<Stage> make_converter(const FrameFormat& target) = 0;

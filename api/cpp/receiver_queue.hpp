@@ -9,9 +9,9 @@
 namespace camlane::library {
 
 /// A receiver's queue, between the lanes and the application.
-class Mailbox : public std::enable_shared_from_this<Mailbox> {
+class ReceiverQueue : public std::enable_shared_from_this<ReceiverQueue> {
  public:
-  explicit Mailbox(ReceiveOptions options) : options_(std::move(options)) {}
+  explicit ReceiverQueue(ReceiveOptions options) : options_(std::move(options)) {}
 
   /// The consumer to attach to one feed.
   pipeline::Consumer& add_feed(const std::string& name, int node, bool live);
@@ -25,26 +25,26 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   void abandon();
 
  private:
-  class Slot final : public pipeline::Consumer {
+  class Input final : public pipeline::Consumer {
    public:
-    Slot(Mailbox& mailbox, std::string name, int node, bool live)
-        : mailbox_(mailbox), name_(std::move(name)), node_(node), live_(live) {}
+    Input(ReceiverQueue& queue, std::string name, int node, bool live)
+        : queue_(queue), name_(std::move(name)), node_(node), live_(live) {}
     [[nodiscard]] std::vector<pipeline::Tap> taps() const override;
-    bool wants(const pipeline::FrameInfo& /*info*/) override { return !mailbox_.abandoned_; }
+    bool wants(const pipeline::FrameInfo& /*info*/) override { return !queue_.abandoned_; }
     void deliver(std::span<const pipeline::Frame> frames) override;
     void feed_ended(bool failed) override;
 
    private:
-    friend class Mailbox;
-    Mailbox& mailbox_;
+    friend class ReceiverQueue;
+    ReceiverQueue& queue_;
     std::string name_;
     int node_;
     bool live_;
     /// Waiting, or with the application.
     int frames_out_ = 0;
   };
-  struct Letter {
-    Slot* slot;
+  struct QueuedFrame {
+    Input* input;
     pipeline::Frame frame;
   };
   class Lease;
@@ -52,8 +52,8 @@ class Mailbox : public std::enable_shared_from_this<Mailbox> {
   ReceiveOptions options_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Slot> slots_;
-  std::deque<Letter> letters_;
+  std::deque<Input> inputs_;
+  std::deque<QueuedFrame> frames_;
   std::size_t feeds_ended_ = 0;
   std::int64_t dropped_ = 0;
   bool waits_ = true;
