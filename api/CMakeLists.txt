@@ -7,7 +7,7 @@ foreach(part IN LISTS page_parts)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS web/page/${part} web/page/page.html)
 endforeach()
 file(CONFIGURE OUTPUT live_page.cpp @ONLY
-     CONTENT "namespace camlane::tools {\nextern const char* const kLivePage;\nconst char* const kLivePage = R\"page(@page@)page\";\n}\n")
+     CONTENT "namespace camlane::api {\nextern const char* const kLivePage;\nconst char* const kLivePage = R\"page(@page@)page\";\n}\n")
 
 pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 # Code in its header calls OpenSSL, which its pkg-config file lists only for static linking.

@@ -2,7 +2,7 @@
 
 #include "api/web/web_server.hpp"
 
-namespace camlane::tools {
+namespace camlane::api {
 
 void configure_log(const Config& config, bool to_file) {
   const Params& params = config.log;
@@ -38,4 +38,4 @@ void Session::start() {
   started_ = true;
 }
 
-}  // namespace camlane::tools
+}  // namespace camlane::api

@@ -3,9 +3,9 @@
 #include "pipeline/pipeline.hpp"
 #include "stages/built_ins.hpp"
 
-namespace camlane::tools {
+namespace camlane::api {
 
-using namespace pipeline;  // NOLINT(google-build-using-namespace): the tools work in the pipeline's terms.
+using namespace pipeline;  // NOLINT(google-build-using-namespace): the API works in the pipeline's terms.
 
 // Not the public class of that name.
 using pipeline::Pipeline;
@@ -34,4 +34,4 @@ class Session {
   bool started_ = false;
 };
 
-}  // namespace camlane::tools
+}  // namespace camlane::api

@@ -2,11 +2,12 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
-#include "pipeline/factory.hpp"
+#include "pipeline/config/node.hpp"
+#include "pipeline/sink.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
-// Every file here implements the pipeline's interfaces, in its terms.
+// Frames, times and errors are the pipeline's.
 using namespace pipeline;  // NOLINT(google-build-using-namespace)
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -3,8 +3,9 @@
 #include "media/decode/video_reader.hpp"
 #include "media/encode/encoder_trial.hpp"
 #include "media/gst/element_choice.hpp"
+#include "media/gst/pipe.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 using Result = Finding::Result;
@@ -91,4 +92,4 @@ std::vector<Finding> try_gstreamer(const Device& device) {
   return findings;
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -2,7 +2,7 @@
 
 #include "media/common.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// A line of `camlane doctor`.
 struct Finding {
@@ -20,4 +20,4 @@ std::vector<Finding> try_gstreamer(const Device& device);
 /// GStreamer pipelines that would not stop, and whose threads make a normal exit unsafe.
 int stuck_pipes();
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -1,10 +1,9 @@
 #include "media/uri.hpp"
 
-#include <glib.h>
-
+#include "media/gst/library.hpp"
 #include "pipeline/base/secrets.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 /// A % that starts no escape stands for itself.
@@ -52,10 +51,7 @@ void take_credentials(std::string& rest, NetworkUri& uri) {
   for (const std::string& password : uri.passwords) {
     keep_secret(password);
     // HTTP's and RTSP's Basic scheme, as debug logs show it.
-    const std::string pair = uri.user + ":" + password;
-    gchar* encoded = g_base64_encode(reinterpret_cast<const guchar*>(pair.data()), pair.size());
-    keep_secret(encoded);
-    g_free(encoded);
+    keep_secret(to_base64(uri.user + ":" + password));
   }
   rest.erase(0, sign + 1);
 }
@@ -72,6 +68,20 @@ std::string scheme_of(const std::string& uri) {
              : "";
 }
 
+std::string after_scheme(const std::string& uri) {
+  const std::string scheme = scheme_of(uri);
+  const std::string_view separator = scheme == "gst" ? ":" : "://";
+  return scheme.empty() ? uri : uri.substr(scheme.size() + separator.size());
+}
+
+std::string percent_encoded(const std::string& text) {
+  return take_text(g_uri_escape_string(text.c_str(), nullptr, FALSE));
+}
+
+std::string to_base64(std::string_view bytes) {
+  return take_text(g_base64_encode(reinterpret_cast<const guchar*>(bytes.data()), bytes.size()));
+}
+
 std::string NetworkUri::without_credentials() const {
   const bool is_ipv6 = host.find(':') != std::string::npos;
   return fmt::format("{}://{}{}{}", scheme, is_ipv6 ? "[" + host + "]" : host,
@@ -82,7 +92,7 @@ NetworkUri parse_network_uri(const std::string& uri) {
   NetworkUri parsed;
   parsed.scheme = scheme_of(uri);
   if (parsed.scheme.empty() || parsed.scheme == "gst") refuse("expected a URI such as rtsp://HOST/PATH");
-  std::string rest = uri.substr(parsed.scheme.size() + 3);
+  std::string rest = after_scheme(uri);
   take_credentials(rest, parsed);
   const std::size_t path_start = std::min(rest.find_first_of("/?"), rest.size());
   parsed.path = rest.substr(path_start);
@@ -119,8 +129,8 @@ void keep_secrets_of(const std::string& uri) {
 
 std::string path_of(const std::string& uri) {
   if (scheme_of(uri) != "file") return uri;
-  const std::string rest = uri.substr(7);
+  const std::string rest = after_scheme(uri);
   return percent_decoded(rest.starts_with("localhost/") ? rest.substr(9) : rest);
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

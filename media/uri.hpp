@@ -2,7 +2,7 @@
 
 #include "media/common.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// A network URI, with its credentials taken out.
 struct NetworkUri {
@@ -21,6 +21,8 @@ struct NetworkUri {
 /// In lower case; empty for a plain path.
 std::string scheme_of(const std::string& uri);
 
+/// What follows `gst:` or `SCHEME://`.
+std::string after_scheme(const std::string& uri);
 /// The credentials end at the last @, so a password may hold any character.
 NetworkUri parse_network_uri(const std::string& uri);
 
@@ -30,4 +32,7 @@ void keep_secrets_of(const std::string& uri);
 /// The path of a plain path or a file:// URI.
 std::string path_of(const std::string& uri);
 
-}  // namespace camlane::stages
+std::string percent_encoded(const std::string& text);
+std::string to_base64(std::string_view bytes);
+
+}  // namespace camlane::media

@@ -37,8 +37,8 @@ class Pipeline::Run final : public stages::BuiltInFactory {
     }
     const pipeline::Config config =
         parse_config(text, file, types, {.sets = options.set, .overwrite = options.overwrite});
-    tools::configure_log(config, true);
-    const std::shared_ptr<pipeline::Device> device = tools::open_device_for(config);
+    api::configure_log(config, true);
+    const std::shared_ptr<pipeline::Device> device = api::open_device_for(config);
     for (const pipeline::StageConfig& stage : config.stages) {
       const auto lacks_backend = [&](const StageType& type) {
         return type.name == stage.info.type && !(device->is_cuda() ? type.on_gpu : type.on_cpu);
@@ -76,7 +76,7 @@ class Pipeline::Run final : public stages::BuiltInFactory {
   std::vector<std::shared_ptr<library::ReceiverQueue>> queues;
   bool planned = false;
   std::atomic<bool> started = false;
-  std::optional<tools::Session> session;
+  std::optional<api::Session> session;
 
  private:
   std::map<std::string, library::AppSource*> app_sources_;

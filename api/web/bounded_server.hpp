@@ -5,7 +5,7 @@
 
 #include "pipeline/base/clock.hpp"
 
-namespace camlane::tools {
+namespace camlane::api {
 
 /// One request's connection, with limits on its bytes and its time. cpp-httplib by itself limits neither the
 /// headers nor a chunked body, and waits anew for each byte.
@@ -117,4 +117,4 @@ class BoundedServer final : public httplib::Server {
   std::atomic<bool> closing_ = false;
 };
 
-}  // namespace camlane::tools
+}  // namespace camlane::api

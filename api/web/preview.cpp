@@ -2,7 +2,7 @@
 
 #include "media/pictures/picture_encoding.hpp"
 
-namespace camlane::tools {
+namespace camlane::api {
 
 std::vector<Tap> Preview::taps() const {
   return {{node_, {.pixels = kRgbaOrGray, .max_side = max_side_, .quota = 1, .on_demand = true}}};
@@ -40,7 +40,7 @@ std::string Preview::jpeg() {
         lock.unlock();
         std::string encoded;
         try {
-          encoded = stages::encode_picture(frame.view, ".jpg", max_side_ > 0 ? 80 : 92);
+          encoded = media::encode_picture(frame.view, ".jpg", max_side_ > 0 ? 80 : 92);
         } catch (const std::exception& error) {
           log::warn("preview: {}", error.what());
         }
@@ -59,4 +59,4 @@ std::string Preview::jpeg() {
   return jpeg_;
 }
 
-}  // namespace camlane::tools
+}  // namespace camlane::api

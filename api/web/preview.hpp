@@ -5,7 +5,7 @@
 
 #include "api/session.hpp"
 
-namespace camlane::tools {
+namespace camlane::api {
 
 /// A JPEG of one place in the pipeline, made only when someone asks. Those who ask together share one.
 class Preview final : public Consumer {
@@ -36,4 +36,4 @@ class Preview final : public Consumer {
   Nanos encoded_at_ = 0;
 };
 
-}  // namespace camlane::tools
+}  // namespace camlane::api

@@ -2,7 +2,7 @@
 
 #include "pipeline/base/json.hpp"
 
-namespace camlane::tools {
+namespace camlane::api {
 namespace {
 
 std::string label(const char* name, std::string value) {
@@ -92,4 +92,4 @@ std::string prometheus_text(const Report& whole, const Report& recent) {
   return out.text();
 }
 
-}  // namespace camlane::tools
+}  // namespace camlane::api

@@ -8,7 +8,7 @@
 #include "media/uri.hpp"
 #include "stages/rig/rig_draft.hpp"
 
-namespace camlane::tools {
+namespace camlane::api {
 
 /// The build makes it from page.html, page.css and the scripts.
 extern const char* const kLivePage;
@@ -21,13 +21,13 @@ using httplib::Response;
 constexpr int kPreviewSide = 720;
 
 /// Takes HOST:PORT, :PORT, PORT or HOST.
-stages::NetworkUri parse_address(std::string address) {
+media::NetworkUri parse_address(std::string address) {
   if (address.starts_with("http://")) address.erase(0, 7);
   if (parse_number(address)) address.insert(0, ":");
   if (address.starts_with(':')) address.insert(0, "127.0.0.1");
   const bool any_port = address.ends_with(":0");
-  stages::NetworkUri uri =
-      stages::parse_network_uri("http://" + address.substr(0, address.size() - (any_port ? 2 : 0)));
+  media::NetworkUri uri =
+      media::parse_network_uri("http://" + address.substr(0, address.size() - (any_port ? 2 : 0)));
   if (uri.port == 0 && !any_port) uri.port = 8080;
   return uri;
 }
@@ -42,7 +42,7 @@ bool is_loopback(const std::string& host) {
 bool names_loopback(const std::string& host_header) {
   try {
     return host_header.find_first_of("@/?") == std::string::npos &&
-           is_loopback(stages::parse_network_uri("http://" + host_header).host);
+           is_loopback(media::parse_network_uri("http://" + host_header).host);
   } catch (const Refusal&) {
     return false;
   }
@@ -256,7 +256,7 @@ class WebServer::Routes {
 
   Pipeline& pipeline_;
   std::string token_;
-  stages::NetworkUri address_;
+  media::NetworkUri address_;
   /// By feed and node.
   std::map<std::pair<int, int>, View> views_;
   Json layout_ = Json::array();
@@ -272,4 +272,4 @@ WebServer::~WebServer() = default;
 
 void WebServer::listen() { routes_->listen(); }
 
-}  // namespace camlane::tools
+}  // namespace camlane::api

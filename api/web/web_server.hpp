@@ -2,7 +2,7 @@
 
 #include "api/session.hpp"
 
-namespace camlane::tools {
+namespace camlane::api {
 
 /// The live page, the report, metrics and snapshots of one pipeline.
 class WebServer {
@@ -21,4 +21,4 @@ class WebServer {
   std::unique_ptr<Routes> routes_;
 };
 
-}  // namespace camlane::tools
+}  // namespace camlane::api

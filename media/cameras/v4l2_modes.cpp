@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 const std::map<std::string, std::string> kCapsByFourcc = {{"MJPG", "image/jpeg"},
@@ -155,4 +156,4 @@ std::string explain_v4l2_error(const std::string& device, const std::string& sai
   return device + ": " + said;
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

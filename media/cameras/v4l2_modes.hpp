@@ -2,7 +2,7 @@
 
 #include "media/common.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 struct V4l2Mode {
   /// Such as MJPG or YUYV.
@@ -40,4 +40,4 @@ std::string describe_modes(const std::vector<V4l2Mode>& modes);
 /// Puts the fix into GStreamer's words for a V4L2 failure.
 std::string explain_v4l2_error(const std::string& device, const std::string& said);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

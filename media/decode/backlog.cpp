@@ -1,6 +1,6 @@
 #include "media/decode/backlog.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 // A packet carries its own time of entry, so it does not matter which others are dropped or flushed on the
@@ -62,4 +62,4 @@ Owned<GstElement> make_backlog(bool only_key_frames, std::shared_ptr<std::atomic
   return queue;
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

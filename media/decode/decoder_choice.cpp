@@ -1,6 +1,8 @@
 #include "media/decode/decoder_choice.hpp"
 
-namespace camlane::stages {
+#include "media/gst/library.hpp"
+
+namespace camlane::media {
 namespace {
 
 std::string media_type_of(const GstCaps* caps) {
@@ -87,4 +89,4 @@ void load_decoder_plugins(const DecodeRequest& request) {
   if (this_platform().has(element)) make_element(element);
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

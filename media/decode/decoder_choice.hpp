@@ -1,9 +1,9 @@
 #pragma once
 
-#include "media/decode/decoding.hpp"
+#include "media/decode/decode_request.hpp"
 #include "media/gst/element_choice.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 struct DecoderChoice {
   Chain chain;
@@ -21,4 +21,4 @@ std::string parser_for(const GstCaps* caps);
 /// Loads the plugins that a live camera will need, which for nvcodec takes seconds.
 void load_decoder_plugins(const DecodeRequest& request);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

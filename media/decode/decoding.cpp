@@ -6,7 +6,7 @@
 #include "media/gst/parameter_sets.hpp"
 #include "pipeline/base/queue.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 /// Containers round their times.
@@ -191,10 +191,10 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
       ++packets;
       guarded([&] {
         const bool is_key = GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT) == FALSE;
-        request.on_packet(
+        request.on_packet(Packet::of(
             is_key ? parameter_sets.complete(packet, coded_caps.get()).get() : packet, coded_caps.get(),
             request.live ? capture_time(time)
-                         : time.value_or(from_seconds(static_cast<double>(packets - 1) / coded_fps())));
+                         : time.value_or(from_seconds(static_cast<double>(packets - 1) / coded_fps()))));
       });
     }
     return request.start > 0 && !start_reached ? skip_to_start(pad, packet, time) : GST_PAD_PROBE_OK;
@@ -256,12 +256,13 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
                                           : frame.arrived;
     frame.work = began > 0 ? frame.arrived - began : 0;
     GstBuffer* buffer = gst_sample_get_buffer(sample.get());
+    frame.info.reset(gst_video_info_new());
     if (buffer == nullptr ||
-        gst_video_info_from_caps(&frame.info, gst_sample_get_caps(sample.get())) == FALSE)
+        gst_video_info_from_caps(frame.info.get(), gst_sample_get_caps(sample.get())) == FALSE)
       fail("the decoder gave a frame with no format");
     const std::optional<Nanos> time =
         running_time(gst_sample_get_segment(sample.get()), GST_BUFFER_PTS(buffer));
-    const double stated_fps = frame.info.fps_n > 0 ? 1.0 * frame.info.fps_n / frame.info.fps_d : 0;
+    const double stated_fps = frame.info->fps_n > 0 ? 1.0 * frame.info->fps_n / frame.info->fps_d : 0;
     frame.time =
         request.live ? capture_time(time) : time.value_or(last_time ? *last_time + from_seconds(1 / fps) : 0);
     if (last_time && frame.time <= *last_time)
@@ -270,7 +271,7 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
     frame.fps = fps;
     bool before_start = false;
     note([&](StreamInfo& known) {
-      frame.format = format_of(frame.info, coded_caps.get(), color_tags);
+      frame.format = format_of(*frame.info, coded_caps.get(), color_tags);
       frame.has_decoder = coded_caps != nullptr;
       if (!known.origin) known.origin = frame.time;
       known.stamp_offset = time ? static_cast<Nanos>(GST_BUFFER_PTS(buffer)) - *time : 0;
@@ -371,11 +372,11 @@ bool Decoding::rewind() {
   return false;
 }
 
-Decoding::StreamInfo Decoding::stream_info() const {
+StreamInfo Decoding::stream_info() const {
   const std::lock_guard lock(shared_->mutex);
   StreamInfo stream_info = shared_->stream_info;
   stream_info.last_data = shared_->last_data;
   return stream_info;
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

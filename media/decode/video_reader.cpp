@@ -1,20 +1,27 @@
 #include "media/decode/video_reader.hpp"
 
-namespace camlane::stages {
+#include "media/decode/decoding.hpp"
+
+namespace camlane::media {
 
 VideoReader::VideoReader(std::string camera, DecodeRequest request, SilenceTimeouts silence)
     : camera_(std::move(camera)), request_(std::move(request)), silence_(silence) {
   open();
 }
 
+VideoReader::~VideoReader() = default;
+
+StreamInfo VideoReader::stream_info() const { return decoding_->stream_info(); }
+
 void VideoReader::open() {
   decoding_.reset();
   decoding_ = std::make_unique<Decoding>(request_);
+  decoding_->pipe().set_stop_timeout(request_.stop_timeout);
   read_ = 0;
 }
 
 bool VideoReader::fall_back(const std::string& reason) {
-  const Decoding::StreamInfo known = stream_info();
+  const StreamInfo known = stream_info();
   if (!known.is_hardware) return false;
   if (request_.decoder == "hardware")
     throw StreamError({fmt::format("decoder: hardware is set, but {} cannot decode this stream: {}",
@@ -46,7 +53,7 @@ const Decoded* VideoReader::peek(const Flag& stop) {
                             stream_info().key_frames_fed > kMostKeyFrames;
       if (swallows && fall_back("it gives no frame")) waiting_since_ = now();
       check_silence();
-    } else if (const std::optional<PipeError> error = pipe().error()) {
+    } else if (const std::optional<PipeError> error = decoding_->pipe().error()) {
       const bool decoders_fault = error->element == stream_info().decoder ||
                                   error->detail.find("not-negotiated") != std::string::npos ||
                                   (read_ == 0 && !request_.live && error->domain != GST_RESOURCE_ERROR);
@@ -67,7 +74,7 @@ void VideoReader::check_silence() const {
     return;
   }
   if (silence_.at_start == 0) return;
-  const Decoding::StreamInfo known = stream_info();
+  const StreamInfo known = stream_info();
   // Once there is video, a decoder may take seconds to load, and a camera as long to send a key frame.
   const Nanos limit =
       known.has_video ? std::max(silence_.at_start, (request_.live ? 4 : 60) * kSecond) : silence_.at_start;
@@ -92,9 +99,9 @@ void VideoReader::rewind() {
 
 Nanos VideoReader::duration() {
   gint64 length = 0;
-  return gst_element_query_duration(pipe().get(), GST_FORMAT_TIME, &length) == TRUE
+  return gst_element_query_duration(decoding_->pipe().get(), GST_FORMAT_TIME, &length) == TRUE
              ? std::max<Nanos>(length, 0)
              : 0;
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -1,8 +1,12 @@
 #pragma once
 
-#include "media/decode/decoding.hpp"
+#include "media/decode/decode_request.hpp"
+#include "media/decode/decoded.hpp"
+#include "media/gst/pipe_error.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
+
+class Decoding;
 
 /// A stream has failed or gone silent.
 class StreamError : public std::runtime_error {
@@ -25,6 +29,7 @@ struct SilenceTimeouts {
 class VideoReader {
  public:
   VideoReader(std::string camera, DecodeRequest request, SilenceTimeouts silence);
+  ~VideoReader();
 
   /// The next frame without taking it. Null at the end, and once `stop` is raised. Throws a StreamError.
   const Decoded* peek(const Flag& stop);
@@ -32,9 +37,9 @@ class VideoReader {
   /// From the first frame again.
   void rewind();
 
-  [[nodiscard]] Decoding::StreamInfo stream_info() const { return decoding_->stream_info(); }
+  [[nodiscard]] StreamInfo stream_info() const;
   [[nodiscard]] const DecodeRequest& request() const { return request_; }
-  Pipe& pipe() { return decoding_->pipe(); }
+
   /// What the container states, or 0.
   Nanos duration();
 
@@ -54,4 +59,4 @@ class VideoReader {
   std::int64_t given_ = 0;
 };
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -1,16 +1,16 @@
 #include "media/encode/encoder.hpp"
 
+#include "media/gst/feeder.hpp"
 #include "media/gst/video_format.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 Packet packet_in(GstSample* sample) {
   GstBuffer* buffer = gst_sample_get_buffer(sample);
   const guint64 time =
       gst_segment_to_running_time(gst_sample_get_segment(sample), GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
-  return {own(gst_buffer_ref(buffer)), own(gst_caps_ref(gst_sample_get_caps(sample))),
-          static_cast<Nanos>(time)};
+  return Packet::of(buffer, gst_sample_get_caps(sample), static_cast<Nanos>(time));
 }
 
 }  // namespace
@@ -33,6 +33,8 @@ Encoder::Encoder(const Chain& chain, const FrameFormat& format, double fps,
       chain_of(make_element("videoconvert"), parse_chain(chain.text), make_callback_sink(on_sample)));
 }
 
+Encoder::~Encoder() = default;
+
 void Encoder::push(const ImageView& picture, Nanos time, bool as_key_frame, const StopDeadline& deadline) {
   // More than any encoder holds back. A live run must not learn of the loss only at its end.
   constexpr int kMostHeld = 300;
@@ -43,9 +45,11 @@ void Encoder::push(const ImageView& picture, Nanos time, bool as_key_frame, cons
   ++frames_;
 }
 
+void Encoder::finish(const StopDeadline& deadline) { feeder_->finish(deadline); }
+
 void Encoder::require_packets_for(std::int64_t frames) const {
   const std::int64_t packets = *packets_;
   if (packets < frames) fail("{} was given {} frames, and encoded {}", element_, frames_, packets);
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

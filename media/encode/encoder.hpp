@@ -1,20 +1,13 @@
 #pragma once
 
+#include <functional>
+
 #include "media/gst/element_choice.hpp"
-#include "media/gst/feeder.hpp"
+#include "media/packet.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
-/// A compressed frame. Its time counts from wherever its maker's does.
-struct Packet {
-  Owned<GstBuffer> data;
-  Owned<GstCaps> caps;
-  Nanos time = 0;
-
-  [[nodiscard]] bool is_key() const {
-    return GST_BUFFER_FLAG_IS_SET(data.get(), GST_BUFFER_FLAG_DELTA_UNIT) == FALSE;
-  }
-};
+class Feeder;
 
 /// Turns NV12 or I420 frames of one size into packets, one for each, and throws if it loses any. One thread
 /// uses it.
@@ -22,10 +15,11 @@ class Encoder {
  public:
   /// `on_packet` runs on a streaming thread, and may throw.
   Encoder(const Chain& chain, const FrameFormat& format, double fps, std::function<void(Packet)> on_packet);
+  ~Encoder();
 
   void push(const ImageView& picture, Nanos time, bool as_key_frame, const StopDeadline& deadline);
   /// Drains the encoder.
-  void finish(const StopDeadline& deadline) { feeder_->finish(deadline); }
+  void finish(const StopDeadline& deadline);
   /// For after `finish`, and after the packets that did come are safe.
   void require_every_frame() const { require_packets_for(frames_); }
 
@@ -40,4 +34,4 @@ class Encoder {
   std::unique_ptr<Feeder> feeder_;
 };
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -1,8 +1,12 @@
 #include "media/encode/encoder_choice.hpp"
 
-#include "media/encode/encoder_trial.hpp"
+#include <map>
+#include <mutex>
 
-namespace camlane::stages {
+#include "media/encode/encoder_trial.hpp"
+#include "media/gst/library.hpp"
+
+namespace camlane::media {
 namespace {
 
 int default_bitrate(Size size, double fps) {
@@ -66,4 +70,4 @@ Chain chain_for_stream(const EncoderChoice& choice, const FrameFormat& format, d
   fail("cannot encode: {}", fault);
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -2,7 +2,7 @@
 
 #include "media/encode/encoder.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// Which encoder to use, before the picture's size is known.
 struct EncoderChoice {
@@ -24,4 +24,4 @@ EncoderChoice choose_encoder(const std::string& codec, const std::string& prefer
 Chain chain_for_stream(const EncoderChoice& choice, const FrameFormat& format, double fps, int bitrate_kbps,
                        bool live);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -4,9 +4,10 @@
 
 #include "media/decode/video_reader.hpp"
 #include "media/encode/encoder.hpp"
+#include "media/gst/pipe.hpp"
 #include "media/pictures/host_picture.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 // The trial picture's upper and lower half. Neither is the grey that a decoder puts in place of lost data.
@@ -39,11 +40,8 @@ Packet encode_key_frame(const Chain& chain, const FrameFormat& format) {
   StopDeadline deadline;
   deadline.start();
   const auto key_frame = std::make_shared<Packet>();
-  Encoder encoder(chain, format, kDefaultFps, [key_frame](Packet packet) {
-    if (!packet.is_key()) return;
-    // The encoder's own buffer may not outlive it.
-    packet.data.reset(gst_buffer_copy_deep(packet.data.get()));
-    *key_frame = std::move(packet);
+  Encoder encoder(chain, format, kDefaultFps, [key_frame](const Packet& packet) {
+    if (packet.is_key()) *key_frame = packet.copy();
   });
   encoder.push(picture.view(), 0, true, deadline);
   encoder.push(picture.view(), from_seconds(1 / kDefaultFps), true, deadline);
@@ -66,14 +64,8 @@ void require_trial_picture(const Packet& key_frame, Size size) {
   VideoReader reader("trial", {.add_source = add_source, .decoder = "software"}, {8 * kSecond, 8 * kSecond});
   std::optional<Decoded> decoded = reader.next(Flag());
   if (!decoded) fail("it holds no picture");
-  GstVideoFrame frame;
-  if (gst_video_frame_map(&frame, &decoded->info, gst_sample_get_buffer(decoded->sample.get()),
-                          GST_MAP_READ) == FALSE)
-    fail("GStreamer cannot map it");
-  const ImageView picture = view_of(frame, decoded->format.image, Memory::host);
-  const bool is_right = picture.format.size() == size && shows_halves(picture);
-  gst_video_frame_unmap(&frame);
-  if (!is_right) fail("it shows another picture");
+  const Frame frame = decoded->map();
+  if (frame.view.format.size() != size || !shows_halves(frame.view)) fail("it shows another picture");
 }
 
 }  // namespace
@@ -93,4 +85,4 @@ std::string try_encoder(const Chain& chain, const FrameFormat& format) {
   return "";
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -2,7 +2,7 @@
 
 #include "media/gst/element_choice.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 inline constexpr FrameFormat kTrialFormat = {{PixelFormat::nv12, 640, 480}};
 
@@ -10,4 +10,4 @@ inline constexpr FrameFormat kTrialFormat = {{PixelFormat::nv12, 640, 480}};
 /// picture.
 std::string try_encoder(const Chain& chain, const FrameFormat& format);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

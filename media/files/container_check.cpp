@@ -4,7 +4,7 @@
 #include <fstream>
 #include <set>
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 class Bytes {
@@ -159,4 +159,4 @@ std::string find_broken_framing(const fs::path& path) {
   return at ? fmt::format("it has corrupt data at byte {}", *at) : "";
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -2,7 +2,7 @@
 
 #include "media/common.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// What a file's outermost structure shows. Demuxers end a cut file as if it were whole, and hang on some.
 enum class ContainerState { plausible, empty, text, cut_short, mp4_without_index };
@@ -13,4 +13,4 @@ ContainerState check_container(const fs::path& path);
 /// Says where the first of it is, or nothing.
 std::string find_broken_framing(const fs::path& path);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -1,8 +1,9 @@
 #include "media/files/segment_writer.hpp"
 
 #include "media/decode/decoder_choice.hpp"
+#include "media/gst/feeder.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 Owned<GstElement> make_muxer(const fs::path& path) {
@@ -48,12 +49,12 @@ void SegmentWriter::write(const Packet& packet, const StopDeadline& deadline) {
   latest_time_ = std::max(latest_time_, packet.time);
   reorders_ |= shown_earlier;
   const std::int64_t number = frames_++;
-  const auto hold = [&] {
-    at_cut_.push_back(
-        {own(gst_buffer_ref(packet.data.get())), own(gst_caps_ref(packet.caps.get())), packet.time});
-  };
+
   if (!at_cut_.empty()) {
-    if (shown_earlier) return hold();
+    if (shown_earlier) {
+      at_cut_.push_back(packet.share());
+      return;
+    }
     // In an open group those frames need the old file's pictures and the key frame too, so both files get it.
     const std::vector<Packet> held = std::exchange(at_cut_, {});
     for (std::size_t i = 0; held.size() > 1 && i < held.size(); ++i) append(held[i], deadline);
@@ -64,7 +65,10 @@ void SegmentWriter::write(const Packet& packet, const StopDeadline& deadline) {
   if (feeder_ && packet.is_key()) {
     const bool same_stream = is_same_stream(caps_.get(), packet.caps.get());
     const bool due = is_due(packet.time, start_, settings_.segment_length);
-    if (same_stream && due && reorders_) return hold();
+    if (same_stream && due && reorders_) {
+      at_cut_.push_back(packet.share());
+      return;
+    }
     if (due || !same_stream) finish_file(deadline);
   }
   next_number_ = number;
@@ -171,4 +175,4 @@ void SegmentWriter::sync_now() {
   }
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

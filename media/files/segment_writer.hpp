@@ -1,10 +1,15 @@
 #pragma once
 
-#include "media/encode/encoder.hpp"
+#include <functional>
+#include <thread>
+
+#include "media/packet.hpp"
 #include "pipeline/files/file.hpp"
 #include "pipeline/files/retention.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
+
+class Feeder;
 
 /// Writes packets to video files that play at any moment, and syncs them to disk from a thread of its own.
 class SegmentWriter {
@@ -63,4 +68,4 @@ class SegmentWriter {
   std::thread syncer_;
 };
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

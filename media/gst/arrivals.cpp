@@ -2,7 +2,7 @@
 
 #include <gst/base/gstbasesink.h>
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// The sink pads of one kind of element.
 struct Arrivals::Gate : std::enable_shared_from_this<Gate> {
@@ -48,4 +48,4 @@ Arrivals::Arrivals(GstElement* pipeline)
 
 bool Arrivals::are_missing() const { return muxers_->is_untouched() || sinks_->is_untouched(); }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

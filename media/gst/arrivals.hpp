@@ -2,7 +2,7 @@
 
 #include "media/gst/library.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// Sees whether anything gets to the muxers and sinks of a pipeline. Elements can drop every frame without an
 /// error.
@@ -22,4 +22,4 @@ class Arrivals {
   std::shared_ptr<Gate> sinks_;
 };
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

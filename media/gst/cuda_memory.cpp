@@ -11,7 +11,7 @@
 #include <mutex>
 #endif
 
-namespace camlane::stages {
+namespace camlane::media {
 
 #if CAMLANE_HAS_GST_CUDA
 namespace {
@@ -79,4 +79,4 @@ bool is_in_cuda_memory(GstBuffer* /*buffer*/) { return false; }
 bool map_cuda_frame(GstVideoFrame& /*frame*/, GstVideoInfo& /*info*/, GstBuffer* /*buffer*/) { return false; }
 #endif
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

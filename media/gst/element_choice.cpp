@@ -1,8 +1,9 @@
 #include "media/gst/element_choice.hpp"
 
+#include <map>
 #include <numeric>
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 constexpr const char* kFromNvmm = " ! nvvidconv ! capsfilter caps=video/x-raw,format=NV12";
@@ -105,4 +106,4 @@ std::string fraction_of(double fps) {
   return fmt::format("{}/{}", thousandths / divisor, 1000 / divisor);
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -6,7 +6,7 @@
 
 // Which GStreamer elements to use: pure functions of what is present, so that every board can be tested
 // anywhere.
-namespace camlane::stages {
+namespace camlane::media {
 
 struct Platform {
   std::set<std::string> elements;
@@ -51,4 +51,4 @@ std::string package_for(const std::string& element_or_type);
 /// "30/1", "30000/1001"
 std::string fraction_of(double fps);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

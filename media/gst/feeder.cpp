@@ -5,7 +5,7 @@
 #include "kernels/copy/copy.hpp"
 #include "media/gst/video_format.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 constexpr Nanos kPollInterval = 50 * kMillisecond;
 }
@@ -125,4 +125,4 @@ void Feeder::finish(const StopDeadline& deadline) {
   require_arrivals();
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

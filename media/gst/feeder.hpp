@@ -3,7 +3,7 @@
 #include "media/gst/arrivals.hpp"
 #include "media/gst/pipe.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// A pipeline that is fed from outside, with never more than a few buffers waiting.
 class Feeder {
@@ -34,4 +34,4 @@ class Feeder {
   std::int64_t pushed_ = 0;
 };
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -4,12 +4,13 @@
 
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <mutex>
 
 #include "media/gst/element_choice.hpp"
 #include "pipeline/base/secrets.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 struct ErrorCounters {
@@ -198,4 +199,4 @@ std::shared_ptr<std::atomic<int>> count_concealed_errors() {
   return counter;
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

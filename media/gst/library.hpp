@@ -2,27 +2,13 @@
 
 #include <gst/gst.h>
 
+#include <functional>
+
 #include "media/common.hpp"
+#include "media/gst/handles.hpp"
 
-// GStreamer's start-up, and owners for its objects.
-namespace camlane::stages {
-
-struct GstRelease {
-  void operator()(GstCaps* caps) const { gst_caps_unref(caps); }
-  void operator()(GstSample* sample) const { gst_sample_unref(sample); }
-  void operator()(GstBuffer* buffer) const { gst_buffer_unref(buffer); }
-  void operator()(GError* error) const { g_error_free(error); }
-  void operator()(gchar* text) const { g_free(text); }
-  void operator()(void* object) const { g_object_unref(object); }
-};
-
-template <class T>
-using Owned = std::unique_ptr<T, GstRelease>;
-
-template <class T>
-Owned<T> own(T* pointer) {
-  return Owned<T>(pointer);
-}
+// GStreamer's start-up, and its calls with their results checked.
+namespace camlane::media {
 
 inline std::string take_text(gchar* text) { return text == nullptr ? "" : own(text).get(); }
 
@@ -50,4 +36,4 @@ void for_each_source_pad(GstElement* element, std::function<void(GstPad*)> handl
 /// opened them. This names the calling thread, and counts what its decoder's threads report.
 std::shared_ptr<std::atomic<int>> count_concealed_errors();
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -1,6 +1,6 @@
 #include "media/gst/parameter_sets.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 Owned<GstBuffer> ParameterSets::complete(GstBuffer* key_frame, const GstCaps* caps) {
   const GstStructure* stream = gst_caps_get_structure(caps, 0);
@@ -26,4 +26,4 @@ Owned<GstBuffer> ParameterSets::complete(GstBuffer* key_frame, const GstCaps* ca
   return whole;
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

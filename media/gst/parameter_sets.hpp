@@ -2,7 +2,7 @@
 
 #include "media/gst/library.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// Lets an H.264 or H.265 byte stream start at any key frame. The parsers repeat the parameter sets only at
 /// IDR frames, and an open group's key frame is none.
@@ -15,4 +15,4 @@ class ParameterSets {
   std::string last_;
 };
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -3,7 +3,7 @@
 #include <gst/app/gstappsink.h>
 #include "media/diagnosis.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 std::atomic<int> running_pipes = 0;
@@ -143,4 +143,4 @@ void post_error(GstElement* element, const std::string& message) {
 
 int stuck_pipes() { return running_pipes; }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

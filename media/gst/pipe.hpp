@@ -3,21 +3,9 @@
 #include <thread>
 
 #include "media/gst/library.hpp"
+#include "media/gst/pipe_error.hpp"
 
-namespace camlane::stages {
-
-struct PipeError {
-  std::string message;
-  std::string detail = {};
-  /// The factory of the element that said it.
-  std::string element = {};
-  GQuark domain = 0;
-  int code = 0;
-
-  [[nodiscard]] bool is(GQuark in_domain, int with_code) const {
-    return domain == in_domain && code == with_code;
-  }
-};
+namespace camlane::media {
 
 /// A GStreamer pipeline whose state changes run on a thread of its own, since any of them can block for good.
 /// Callbacks may therefore outlive their owner, and must hold what they use by shared pointer.
@@ -65,4 +53,4 @@ Owned<GstElement> make_callback_sink(std::function<bool(Owned<GstSample>)> handl
 /// Makes a callback's failure the pipeline's error.
 void post_error(GstElement* element, const std::string& message);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

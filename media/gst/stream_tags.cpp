@@ -7,7 +7,7 @@
 #include <gst/codecparsers/gsth265parser.h>
 #include <gst/video/video.h>
 
-namespace camlane::stages {
+namespace camlane::media {
 
 namespace {
 
@@ -103,4 +103,4 @@ std::optional<ColorTags> read_color_tags(const GstCaps* caps, GstBuffer* key_fra
   return (h265 ? h265_tags : h264_tags)(reinterpret_cast<const guint8*>(sets.data()), sets.size());
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -2,7 +2,7 @@
 
 #include "media/gst/library.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// What a compressed stream says of its colour.
 struct ColorTags {
@@ -18,4 +18,4 @@ std::optional<ColorTags> read_color_tags(const GstCaps* caps, GstBuffer* key_fra
 
 std::optional<kernels::Matrix> matrix_of(int gst_color_matrix);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -1,8 +1,10 @@
 #include "media/gst/video_format.hpp"
 
+#include <map>
+
 #include "media/gst/element_choice.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 using kernels::Matrix;
@@ -107,4 +109,4 @@ ImageView view_of(const GstVideoFrame& frame, const ImageFormat& format, Memory 
   return view;
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -4,7 +4,7 @@
 
 #include "media/gst/stream_tags.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// Raw video in system memory, in every format that the kernels read.
 std::string readable_caps();
@@ -20,4 +20,4 @@ Owned<GstCaps> caps_of(const FrameFormat& format, double fps);
 
 ImageView view_of(const GstVideoFrame& frame, const ImageFormat& format, Memory memory);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

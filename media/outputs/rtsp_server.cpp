@@ -1,8 +1,11 @@
 #include "media/outputs/rtsp_server.hpp"
 
 #include <gst/app/gstappsrc.h>
+#include <gst/rtsp-server/rtsp-server.h>
 
-namespace camlane::stages {
+#include "media/gst/library.hpp"
+
+namespace camlane::media {
 namespace {
 
 using StreamHandle = std::shared_ptr<RtspStream>;
@@ -164,4 +167,4 @@ void RtspServer::serve(const std::string& path, const std::string& codec) {
                                     factory);
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <gst/rtsp-server/rtsp-server.h>
-
 #include <list>
+#include <map>
+#include <thread>
 
-#include "media/encode/encoder.hpp"
+#include "media/packet.hpp"
 #include "media/uri.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// One path's viewers. Each has a pipeline of its own, so that a stalled one loses only its own frames.
 class RtspStream {
@@ -58,4 +58,4 @@ class RtspServer {
   std::thread thread_;
 };
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -6,7 +6,7 @@
 #include "kernels/copy/copy.hpp"
 #include "media/pictures/opencv.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 void HostConverter::operator()(const ImageView& from, const ImageView& to) {
   const Executor here = Executor::cpu();
@@ -23,4 +23,4 @@ void HostConverter::operator()(const ImageView& from, const ImageView& to) {
   kernels::copy(padded, to, here);
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

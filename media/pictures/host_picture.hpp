@@ -2,7 +2,7 @@
 
 #include "media/common.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// A picture in ordinary memory, for the few conversions that happen outside the pipeline's stages.
 class HostPicture {
@@ -31,4 +31,4 @@ class HostConverter {
   HostPicture even_;
 };
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -4,7 +4,7 @@
 
 #include "kernels/image.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// The same pixels, for a host picture of one plane.
 inline cv::Mat as_mat(const kernels::ImageView& view) {
@@ -17,4 +17,4 @@ inline kernels::ImageView as_view(const cv::Mat& mat, kernels::PixelFormat pixel
   return {{pixel, mat.cols, mat.rows}, {{{mat.data, static_cast<int>(mat.step)}}}};
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -2,9 +2,9 @@
 
 #include "media/common.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 /// `extension` is .png or .jpg; the picture is grey or RGBA in host memory.
 std::string encode_picture(const ImageView& view, const std::string& extension, int jpeg_quality = 95);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

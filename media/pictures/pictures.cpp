@@ -6,7 +6,7 @@
 
 #include "media/pictures/opencv.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 std::uint32_t big_endian(std::string_view bytes) {
@@ -90,4 +90,4 @@ std::string encode_picture(const ImageView& view, const std::string& extension, 
   return {bytes.begin(), bytes.end()};
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

@@ -4,7 +4,7 @@
 
 #include "media/pictures/picture_encoding.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 
 bool is_picture_file(const fs::path& path);
 
@@ -20,4 +20,4 @@ struct StillPicture {
 
 StillPicture read_picture(const fs::path& path);
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

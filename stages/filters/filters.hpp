@@ -1,7 +1,7 @@
 #pragma once
 
-#include "media/common.hpp"
 #include "pipeline/stage.hpp"
+#include "stages/common.hpp"
 
 namespace camlane::stages {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "media/common.hpp"
+#include "stages/common.hpp"
 
 namespace camlane::stages {
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "kernels/stats/stats.hpp"
-#include "media/common.hpp"
 #include "pipeline/files/file.hpp"
 #include "pipeline/files/file_claims.hpp"
+#include "stages/common.hpp"
 
 namespace camlane::stages {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "media/common.hpp"
+#include "stages/common.hpp"
 
 // A recording's index: JSON lines, only ever appended to. docs/recording.md has the format.
 namespace camlane::stages {

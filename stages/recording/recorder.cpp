@@ -62,11 +62,7 @@ void CameraRecorder::start(Nanos epoch, bool live) {
   live_ = live;
   recording_->camera_started(epoch);
   const auto next_path = [this, self = shared_from_this()](const Packet& first, std::int64_t frames) {
-    int numerator = 0;
-    int denominator = 1;
-    gst_structure_get_fraction(gst_caps_get_structure(first.caps.get(), 0), "framerate", &numerator,
-                               &denominator);
-    const double fps = fps_ > 0 ? fps_.load() : numerator > 0 ? 1.0 * numerator / denominator : kDefaultFps;
+    const double fps = fps_ > 0 ? fps_.load() : first.stated_fps().value_or(kDefaultFps);
     return recording_->add({camera_, fmt::format("{}/{:06}.mkv", camera_, segments_++), first.time, frames,
                             fps, orientation_, size_});
   };
@@ -76,10 +72,10 @@ void CameraRecorder::start(Nanos epoch, bool live) {
   thread_ = std::thread([this] { serve(); });
 }
 
-void CameraRecorder::add_packet(GstBuffer* data, GstCaps* caps, Nanos time) {
-  // A deep copy, since the buffer may be one of a camera's few.
-  enqueue({.packet = {own(gst_buffer_copy_deep(data)), own(gst_caps_ref(caps)), time},
-           .bytes = gst_buffer_get_size(data)});
+void CameraRecorder::add_packet(const Packet& packet, Nanos time) {
+  Item item = {.packet = packet.copy(), .bytes = packet.bytes()};
+  item.packet.time = time;
+  enqueue(std::move(item));
 }
 
 void CameraRecorder::add_frame(const Frame& frame) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "media/encode/encoder.hpp"
 #include "media/files/segment_writer.hpp"
 #include "media/pictures/host_picture.hpp"
 #include "stages/recording/recording.hpp"
@@ -20,7 +21,8 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
   /// Whether the source gives packets, in which case its frames are not encoded again.
   void expect_packets(bool packets) { has_packets_ = packets; }
   void set_orientation(kernels::Orientation orientation) { orientation_ = orientation; }
-  void add_packet(GstBuffer* data, GstCaps* caps, Nanos time);
+  /// `time` counts from the start of the run.
+  void add_packet(const Packet& packet, Nanos time);
 
   void start(Nanos epoch, bool live);
   void add_frame(const Frame& frame);

@@ -3,13 +3,12 @@
 #include <opencv2/calib3d.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "media/gst/video_format.hpp"
+#include "media/files/video_file.hpp"
 #include "media/pictures/host_picture.hpp"
 #include "media/pictures/opencv.hpp"
 #include "media/pictures/pictures.hpp"
 #include "stages/rig/lens_file.hpp"
 #include "stages/sources/sources.hpp"
-#include "stages/sources/video_file.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -73,13 +72,10 @@ class BoardViews {
     for (int number = 0; std::optional<Decoded> decoded = reader->next(never); ++number) {
       if (due && decoded->time < *due) continue;
       due = decoded->time + step;
-      GstVideoFrame frame;
-      if (gst_video_frame_map(&frame, &decoded->info, gst_sample_get_buffer(decoded->sample.get()),
-                              GST_MAP_READ) == FALSE)
-        fail("GStreamer cannot map a decoded frame");
+
       const FrameFormat format = decoded->format.with_pixel(PixelFormat::rgba);
-      HostConverter()(view_of(frame, decoded->format.image, Memory::host), rgba.reset(format.image));
-      gst_video_frame_unmap(&frame);
+      HostConverter()(decoded->map().view, rgba.reset(format.image));
+
       kernels::orient(rgba.view(), upright.reset(format.with_size(format.upright_size()).image),
                       format.orientation, Executor::cpu());
       const std::string name = fmt::format("{} frame {}", path.string(), number);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "media/common.hpp"
+#include "stages/common.hpp"
 
 namespace camlane::stages {
 

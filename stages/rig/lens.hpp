@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "media/common.hpp"
+#include "stages/common.hpp"
 
 namespace camlane::stages {
 

@@ -1,12 +1,11 @@
 #include "stages/rig/rig_draft.hpp"
 
-#include <glib.h>
-
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "media/pictures/opencv.hpp"
 #include "media/pictures/pictures.hpp"
+#include "media/uri.hpp"
 #include "stages/rig/ground_map.hpp"
 #include "stages/rig/lens_file.hpp"
 #include "stages/rig/rig_file.hpp"
@@ -104,10 +103,7 @@ std::string draw_view(const Rig& rig, const std::vector<cv::Mat>& stills) {
   kernels::surround(job, {}, Executor::cpu());
   const cv::Mat pixels(view.size.height, view.size.width, CV_8UC4);
   kernels::surround({job.cameras, job.map, &measured}, as_view(pixels, PixelFormat::rgba), Executor::cpu());
-  const std::string jpeg = encode_picture(as_view(pixels, PixelFormat::rgba), ".jpg", 88);
-  const std::unique_ptr<gchar, void (*)(gpointer)> encoded(
-      g_base64_encode(reinterpret_cast<const guchar*>(jpeg.data()), jpeg.size()), g_free);
-  return encoded.get();
+  return to_base64(encode_picture(as_view(pixels, PixelFormat::rgba), ".jpg", 88));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "media/common.hpp"
 #include "pipeline/base/json.hpp"
+#include "stages/common.hpp"
 
 namespace camlane::stages {
 

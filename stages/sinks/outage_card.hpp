@@ -2,6 +2,7 @@
 
 #include "kernels/draw/draw.hpp"
 #include "media/pictures/host_picture.hpp"
+#include "stages/common.hpp"
 
 namespace camlane::stages {
 

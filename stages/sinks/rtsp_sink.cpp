@@ -12,8 +12,7 @@ class RtspSink final : public EncodingSink {
     if (address_.port == 0) address_.port = 8554;
     while (address_.path.ends_with('/')) address_.path.pop_back();
     if (!address_.path.starts_with('/')) refuse("an rtsp:// output needs a path, such as /{{camera}}");
-    replace_all(address_.path, "{camera}",
-                take_text(g_uri_escape_string(setup.feed.c_str(), nullptr, FALSE)));
+    replace_all(address_.path, "{camera}", percent_encoded(setup.feed));
     std::shared_ptr<RtspServer>& server =
         setup.shared.servers[fmt::format("{}:{}", address_.host, address_.port)];
     if (!server) server = std::make_shared<RtspServer>(address_);

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "media/common.hpp"
+#include "media/outputs/rtsp_server.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "pipeline/files/retention.hpp"
+#include "stages/common.hpp"
 
 namespace camlane::stages {
-
-class RtspServer;
 
 /// What the sinks of one run share.
 struct SharedSinkState {

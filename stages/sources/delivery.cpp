@@ -1,34 +1,6 @@
 #include "stages/sources/delivery.hpp"
 
-#include "media/gst/cuda_memory.hpp"
-
 namespace camlane::stages {
-namespace {
-
-/// Keeps a decoder's buffer mapped, and out of its hands, until the last kernel has read it.
-class MappedFrame {
- public:
-  MappedFrame(Decoded& decoded, bool on_gpu) {
-    GstBuffer* buffer = gst_sample_get_buffer(decoded.sample.get());
-    const bool mapped = on_gpu ? map_cuda_frame(frame, decoded.info, buffer)
-                               : gst_video_frame_map(&frame, &decoded.info, buffer, GST_MAP_READ) == TRUE;
-    if (!mapped) fail("GStreamer cannot map a decoded frame");
-  }
-  ~MappedFrame() { gst_video_frame_unmap(&frame); }
-  MappedFrame(const MappedFrame&) = delete;
-  MappedFrame& operator=(const MappedFrame&) = delete;
-
-  GstVideoFrame frame = {};
-};
-
-bool is_on_gpu(const Decoded& decoded) {
-  const GstCapsFeatures* features = gst_caps_get_features(gst_sample_get_caps(decoded.sample.get()), 0);
-  return gst_caps_features_contains(features, "memory:CUDAMemory") == TRUE &&
-         is_in_cuda_memory(gst_sample_get_buffer(decoded.sample.get()));
-}
-
-}  // namespace
-
 Delivery::Delivery(const SourceSetup& setup)
     : params_(setup.camera.params),
       device_(setup.context.device),
@@ -63,7 +35,7 @@ FrameFormat Delivery::delivered(const FrameFormat& format) const {
 }
 
 bool Delivery::can_lend(const Decoded& decoded) const {
-  if (is_on_gpu(decoded)) return true;
+  if (decoded.is_on_gpu()) return true;
   // A camera, unlike a decoder, may have so few buffers that holding some would stop it.
   return !device_.info().has_own_memory && decoded.has_decoder &&
          delivered(decoded.format).image.pixel == decoded.format.image.pixel;
@@ -75,7 +47,7 @@ SourceInfo Delivery::describe(const FrameFormat& format, double fps) const {
 
 SourceInfo Delivery::describe(const Decoded& first, const std::string& decoder) const {
   return {.format = delivered(first.format),
-          .on_device = is_on_gpu(first),
+          .on_device = first.is_on_gpu(),
           .uses_pool = !can_lend(first),
           .fps = first.fps,
           .decoder = decoder};
@@ -92,15 +64,14 @@ bool Delivery::push(SourcePort& port, ImageView picture, const FrameFormat& form
 }
 
 bool Delivery::push(SourcePort& port, Decoded decoded, FrameInfo info) {
-  const bool on_gpu = is_on_gpu(decoded);
   const bool lend = can_lend(decoded);
-  auto mapped = std::make_shared<MappedFrame>(decoded, on_gpu);
+  decoded.format = retagged(decoded.format);
+  Frame frame = decoded.map();
   decoded.sample.reset();
-  const FrameFormat format = retagged(decoded.format);
-  const ImageView view = view_of(mapped->frame, format.image, on_gpu ? Memory::device : Memory::host);
   info.fps = decoded.fps;
-  if (!lend) return push(port, view, format, info, decoded.work);
-  return port.push({view, format, info, nullptr, std::move(mapped)}, decoded.work);
+  if (!lend) return push(port, frame.view, frame.format, info, decoded.work);
+  frame.info = info;
+  return port.push(std::move(frame), decoded.work);
 }
 
 }  // namespace camlane::stages

@@ -1,8 +1,8 @@
 #include "media/files/container_check.hpp"
+#include "media/files/video_file.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "stages/recording/index.hpp"
 #include "stages/sources/delivery.hpp"
-#include "stages/sources/video_file.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -82,7 +82,7 @@ class RecordingSource final : public Source {
   }
 
   bool play(SourcePort& port) {
-    const Decoding::StreamInfo stream_info = reader_->stream_info();
+    const StreamInfo stream_info = reader_->stream_info();
     port.set_decoder(stream_info.decoder);
     std::int64_t number = segment_->first_frame + stream_info.skipped;
     bool starts_file = true;

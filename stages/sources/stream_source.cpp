@@ -7,11 +7,16 @@
 
 namespace camlane::stages {
 
-StreamSource::StreamSource(const SourceSetup& setup, bool live)
-    : setup_(setup), live_(live), delivery_(setup), request_(delivery_.decode_request()) {
-  request_.add_source = [this](const Pipe& pipe) { return add_elements(pipe); };
+StreamSource::StreamSource(const SourceSetup& setup, std::unique_ptr<CameraInput> input, bool live)
+    : setup_(setup),
+      input_(std::move(input)),
+      live_(live),
+      delivery_(setup),
+      request_(delivery_.decode_request()) {
+  request_.add_source = [this](const Pipe& pipe) { return input_->add_elements(pipe); };
   request_.live = live;
-  request_.latency = params().integer("latency_ms") * kMillisecond;
+  request_.latency = input_->latency();
+  request_.stop_timeout = input_->stop_timeout();
   request_.start = live ? 0 : setup.context.start;
 }
 
@@ -35,7 +40,7 @@ SourceInfo StreamSource::probe() {
     info.duration = reader_->duration();
     return info;
   } catch (const StreamError& error) {
-    refuse("{}", explain(error.cause));
+    refuse("{}", input_->explain(error.cause));
   }
 }
 
@@ -43,13 +48,8 @@ void StreamSource::prepare() {
   if (live_) load_decoder_plugins(request_);
 }
 
-std::string StreamSource::explain(const PipeError& error) {
-  return error.detail.empty() ? error.message : fmt::format("{} ({})", error.message, error.detail);
-}
-
 void StreamSource::open(SilenceTimeouts silence) {
   reader_ = std::make_unique<VideoReader>(setup_.camera.name, request_, silence);
-  reader_->pipe().set_stop_timeout(stop_timeout());
 }
 
 bool StreamSource::play(SourcePort& port) {
@@ -58,12 +58,12 @@ bool StreamSource::play(SourcePort& port) {
   for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
     if (first || std::exchange(avoided, reader_->request().avoid.size()) != reader_->request().avoid.size()) {
       port.set_decoder(reader_->stream_info().decoder);
-      port.set_chain(elements_text() + " ! " + reader_->stream_info().chain);
+      port.set_chain(input_->elements_text() + " ! " + reader_->stream_info().chain);
     }
     if (frame->undecoded > 0) port.count_undecoded(frame->undecoded);
     number_ += frame->undecoded;
     if (first) {
-      const Decoding::StreamInfo stream_info = reader_->stream_info();
+      const StreamInfo stream_info = reader_->stream_info();
       if (!live_) origin = stream_info.origin.value_or(0) + request_.start;
       number_ += stream_info.skipped;
       if (setup_.recorder) setup_.recorder->expect_packets(live_ && frame->has_decoder);
@@ -83,7 +83,7 @@ void StreamSource::run(SourcePort& port) {
   try {
     play(port);
   } catch (const StreamError& error) {
-    fail("{}", explain(error.cause));
+    fail("{}", input_->explain(error.cause));
   }
   reader_.reset();
 }
@@ -92,9 +92,8 @@ void StreamSource::run_live(SourcePort& port) {
   if (setup_.recorder) {
     // Whatever a decoder gives came as packets, so the recorder needs none of its frames.
     request_.may_stay_on_gpu = !params().has("format");
-    request_.on_packet = [recorder = setup_.recorder, epoch = port.epoch()](GstBuffer* packet, GstCaps* caps,
-                                                                            Nanos time) {
-      recorder->add_packet(packet, caps, time - epoch);
+    request_.on_packet = [recorder = setup_.recorder, epoch = port.epoch()](const Packet& packet) {
+      recorder->add_packet(packet, packet.time - epoch);
     };
   }
   constexpr Nanos kFirstDelay = kSecond / 8;
@@ -104,10 +103,10 @@ void StreamSource::run_live(SourcePort& port) {
     const std::int64_t frames_before = number_;
     try {
       open({std::max(timeout, 3 * kSecond), timeout});
-      retry = play(port) && !can_end();
+      retry = play(port) && !input_->can_end();
       if (retry) port.report_lost("the stream ended");
     } catch (const StreamError& error) {
-      port.report_lost(explain(error.cause));
+      port.report_lost(input_->explain(error.cause));
     } catch (const std::exception& error) {
       port.report_lost(error.what());
     }
@@ -116,7 +115,7 @@ void StreamSource::run_live(SourcePort& port) {
     reader_.reset();
     // Each connection's threads leave freed frames in other arenas, which the C library would keep for ever.
     if (number_ > frames_before) malloc_trim(0);
-    delay = number_ > frames_before ? kFirstDelay : std::min(2 * delay, longest_retry_delay());
+    delay = number_ > frames_before ? kFirstDelay : std::min(2 * delay, input_->longest_retry_delay());
     retry = retry && !port.stop().wait_for(delay);
   }
 }

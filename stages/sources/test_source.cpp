@@ -2,6 +2,7 @@
 
 #include "media/pictures/host_picture.hpp"
 #include "media/pictures/opencv.hpp"
+#include "media/uri.hpp"
 #include "stages/rig/virtual_rig.hpp"
 #include "stages/sources/sources.hpp"
 
@@ -43,7 +44,7 @@ Painter test_card(const std::string& name, Size size) {
 class TestSource final : public Source {
  public:
   explicit TestSource(const SourceSetup& setup)
-      : name_(setup.camera.name), scene_(setup.camera.uri.substr(7)), device_(setup.context.device) {
+      : name_(setup.camera.name), scene_(after_scheme(setup.camera.uri)), device_(setup.context.device) {
     const Params& params = setup.camera.params;
     if (!scene_.empty() &&
         !(scene_.starts_with("rig/") && contains(virtual_camera_names(), scene_.substr(4)))) {

@@ -27,9 +27,9 @@ bool feed_any_reader(const std::string& bytes) {
       case 'l': return stages::parse_lens(text, "lens", {}).widest_angle() > 0;
       case 'i': return !stages::parse_index(lines, "index").cameras.empty();
       case 'u':
-        stages::path_of(pipeline::redact(text));
+        media::path_of(pipeline::redact(text));
         return pipeline::PathPattern("", text, "camera", {"camera", "frame"}).has("frame") ||
-               !stages::parse_network_uri(text).without_credentials().empty();
+               !media::parse_network_uri(text).without_credentials().empty();
       default: return false;
     }
   } catch (const pipeline::Refusal&) {

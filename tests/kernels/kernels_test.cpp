@@ -25,7 +25,7 @@ class Kernels : public OnBackends {
   static Memory memory() { return on_gpu() ? Memory::device : Memory::host; }
 
   void expect_like_opencv(const Operation& operation, const std::vector<Picture>& inputs) {
-    const stages::OpenCvPeer peer = stages::opencv_peer(operation, inputs);
+    const tools::OpenCvPeer peer = tools::opencv_peer(operation, inputs);
     if (!peer.run || !peer.result) return;
     peer.run();
     const Picture result = result_of(operation, inputs, on());
@@ -70,7 +70,7 @@ TEST_P(Kernels, MatchOpenCvOnARealPicture) {
   for (const Operation& operation : operations_to_time({photo.cols, photo.rows})) {
     if (operation.kind == Kind::rgba) continue;
     const std::vector<Picture> inputs = scene_for(operation);
-    cv::cvtColor(photo, stages::as_mat(inputs[0].view()),
+    cv::cvtColor(photo, media::as_mat(inputs[0].view()),
                  operation.in.pixel == PixelFormat::gray ? cv::COLOR_BGR2GRAY : cv::COLOR_BGR2RGBA);
     expect_like_opencv(operation, inputs);
   }
@@ -101,7 +101,7 @@ TEST_P(Kernels, BilateralHoldsForEverySigma) {
 TEST_P(Kernels, SumsPassThirtyTwoBits) {
   const Operation operation = Operation::of(Kind::stats, PixelFormat::rgba, {4200, 4200});
   const Picture white(operation.in);
-  stages::as_mat(white.view()).setTo(cv::Scalar(255, 254, 1, 0));
+  media::as_mat(white.view()).setTo(cv::Scalar(255, 254, 1, 0));
   const Stats stats = total(*result_of(operation, {white}, on()).view().plane().row<StatsParts>(0));
   EXPECT_EQ(stats,
             (Stats{{4200UL * 4200 * 255, 4200UL * 4200 * 254, 4200UL * 4200}, {255, 254, 1}, {255, 254, 1}}));
@@ -111,7 +111,7 @@ TEST_P(Kernels, RemapMatchesOpenCv) {
   for (const PixelFormat pixel : {PixelFormat::rgba, PixelFormat::gray}) {
     Picture in({pixel, 53, 31});
     in.fill_with_noise(1);
-    if (pixel == PixelFormat::rgba) stages::as_mat(in.view()) |= cv::Scalar(0, 0, 0, 255);
+    if (pixel == PixelFormat::rgba) media::as_mat(in.view()) |= cv::Scalar(0, 0, 0, 255);
     cv::Mat_<cv::Vec2i> places(29, 47);
     cv::RNG(2).fill(places, cv::RNG::UNIFORM, -100, 56 * 32);
     const Picture map({PixelFormat::gray, 29 * 47 * sizeof(MapPoint), 1});
@@ -120,7 +120,7 @@ TEST_P(Kernels, RemapMatchesOpenCv) {
     cv::Mat floats;
     places.convertTo(floats, CV_32F, 1 / 32.0);
     const Picture expected({pixel, 47, 29});
-    cv::remap(stages::as_mat(in.view()), stages::as_mat(expected.view()), floats, cv::noArray(),
+    cv::remap(media::as_mat(in.view()), media::as_mat(expected.view()), floats, cv::noArray(),
               cv::INTER_LINEAR, cv::BORDER_CONSTANT, {0, 0, 0, 255});
     const std::array there = {in.copy_to(memory()), map.copy_to(memory()),
                               Picture(expected.view().format, memory())};
@@ -133,14 +133,14 @@ TEST_P(Kernels, RemapMatchesOpenCv) {
 TEST_P(Kernels, DrawingStaysInItsRegion) {
   const Picture canvas({PixelFormat::rgba, 45, 33}, memory());
   const Picture ink({PixelFormat::gray, 5, 3});
-  stages::as_mat(ink.view()).setTo(255);
+  media::as_mat(ink.view()).setTo(255);
   const Picture mask = ink.copy_to(memory());
   fill(canvas.view(), Fill::black, on());
   fill(canvas.view().region({3, 2, 20, 10}), Fill::hatch, on());
   stamp(mask.view(), canvas.view().region({39, 30, 5, 3}), on());
   const Picture result = canvas.copy_to(Memory::host);
   cv::Mat red;
-  cv::extractChannel(stages::as_mat(result.view()), red, 0);
+  cv::extractChannel(media::as_mat(result.view()), red, 0);
   EXPECT_EQ(cv::countNonZero(red), 20 * 10 + 5 * 3);
   EXPECT_EQ(cv::boundingRect(red == 255), cv::Rect(39, 30, 5, 3));
   EXPECT_TRUE(result.padding_is_intact());
@@ -148,13 +148,13 @@ TEST_P(Kernels, DrawingStaysInItsRegion) {
 
 TEST(SurroundKernel, TheGpuAgreesWithTheCpuAlsoWithACameraLost) {
   NEEDS_GPU()
-  const stages::SurroundWorkload workload;
+  const tools::SurroundWorkload workload;
   std::vector<Picture> results;
   for (const Memory memory : {Memory::host, Memory::device}) {
     std::vector<Picture> pictures;
     for (const Picture& picture : workload.pictures()) pictures.push_back(picture.copy_to(memory));
     std::vector<ImageView> views = views_of(pictures);
-    const Picture view(stages::SurroundWorkload::kView, memory);
+    const Picture view(tools::SurroundWorkload::kView, memory);
     const auto draw = workload.kernel(memory);
     const Executor on = memory == Memory::host ? Executor::cpu() : Executor::cuda(nullptr);
     draw(views, view.view(), on);

@@ -5,7 +5,7 @@
 namespace camlane::tests {
 namespace {
 
-using stages::Platform;
+using media::Platform;
 using ::testing::ElementsAre;
 
 Platform jetson(const std::string& model) {
@@ -14,10 +14,10 @@ Platform jetson(const std::string& model) {
       "NVIDIA Jetson " + model};
 }
 
-std::vector<std::string> elements_of(const std::vector<stages::Chain>& chains) {
+std::vector<std::string> elements_of(const std::vector<media::Chain>& chains) {
   std::vector<std::string> elements(chains.size());
   std::transform(chains.begin(), chains.end(), elements.begin(),
-                 [](const stages::Chain& chain) { return chain.element; });
+                 [](const media::Chain& chain) { return chain.element; });
   return elements;
 }
 
@@ -34,7 +34,7 @@ TEST(Elements, AnOrinUsesItsOwn) {
 }
 
 TEST(Elements, AnOrinNanoHasSoftwareBehindItsEmptyEncoder) {
-  const std::vector<stages::Chain> chains = encoders(jetson("Orin Nano"), {"h264", 4000});
+  const std::vector<media::Chain> chains = encoders(jetson("Orin Nano"), {"h264", 4000});
   EXPECT_THAT(elements_of(chains), ElementsAre("nvv4l2h264enc", "x264enc"));
   EXPECT_TRUE(chains[0].is_hardware);
   EXPECT_THAT(chains[1].text, HasSubstr("bitrate=4000 "));
@@ -56,7 +56,7 @@ TEST(Elements, ADesktopUsesNvcodec) {
 }
 
 TEST(V4l2, TheModeGivesWhatWasAsked) {
-  const std::vector<stages::V4l2Mode> modes = {
+  const std::vector<media::V4l2Mode> modes = {
       {"YUYV", {640, 480}, 1, 30}, {"YUYV", {1280, 720}, 1, 10},       {"YUYV", {1920, 1080}, 1, 5},
       {"MJPG", {640, 480}, 1, 30}, {"MJPG", {1280, 720}, 1001, 30000}, {"RG10", {1920, 1080}, 1, 30}};
   EXPECT_EQ(choose_mode(modes, {1280, 720}, 30).caps(),
@@ -72,9 +72,9 @@ TEST(V4l2, TheModeGivesWhatWasAsked) {
 }
 
 TEST(V4l2, ErrorsComeWithTheirFix) {
-  EXPECT_THAT(stages::explain_v4l2_error("/dev/video2", "No space left on device"),
+  EXPECT_THAT(media::explain_v4l2_error("/dev/video2", "No space left on device"),
               HasSubstr("USB bus is full"));
-  EXPECT_THAT(stages::explain_v4l2_error("/dev/video2", "Permission denied"), HasSubstr("video group"));
+  EXPECT_THAT(media::explain_v4l2_error("/dev/video2", "Permission denied"), HasSubstr("video group"));
 }
 
 }  // namespace

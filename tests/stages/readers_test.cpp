@@ -9,23 +9,23 @@ namespace camlane::tests {
 namespace {
 
 TEST(Uri, APasswordMayHoldAnything) {
-  const stages::NetworkUri uri = stages::parse_network_uri("rtsp://me:p@:/#%w@camera.example:554/main?x=1");
+  const media::NetworkUri uri = media::parse_network_uri("rtsp://me:p@:/#%w@camera.example:554/main?x=1");
   EXPECT_EQ(uri.user, "me");
   EXPECT_THAT(uri.passwords, ::testing::ElementsAre("p@:/#%w"));
   EXPECT_EQ(uri.without_credentials(), "rtsp://camera.example:554/main?x=1");
-  EXPECT_THAT(stages::parse_network_uri("rtsp://me:a%40b@[::1]/x").passwords,
+  EXPECT_THAT(media::parse_network_uri("rtsp://me:a%40b@[::1]/x").passwords,
               ::testing::ElementsAre("a@b", "a%40b"));
-  EXPECT_THAT(error_of([] { stages::parse_network_uri("rtsp://me:secret/x"); }),
+  EXPECT_THAT(error_of([] { media::parse_network_uri("rtsp://me:secret/x"); }),
               ::testing::AllOf(HasSubstr("port"), Not(HasSubstr("secret"))));
 }
 
 TEST(Uri, AnAtSignInThePathDoesNotMoveTheHost) {
   for (const std::string credentials : {"", "me:pw@"}) {
     for (const std::string place : {"camera.example:554/s?u=me@other.example", "10.0.0.5/a@b"})
-      EXPECT_EQ(stages::parse_network_uri("rtsp://" + credentials + place).without_credentials(),
+      EXPECT_EQ(media::parse_network_uri("rtsp://" + credentials + place).without_credentials(),
                 "rtsp://" + place);
   }
-  EXPECT_EQ(stages::parse_network_uri("rtsp://me:p@ss/word@camera/x").host, "camera");
+  EXPECT_EQ(media::parse_network_uri("rtsp://me:p@ss/word@camera/x").host, "camera");
 }
 
 TEST(RecordingIndex, VersionOneOpensWithATornTail) {

@@ -12,7 +12,7 @@ using kernels::Operation;
 using kernels::Picture;
 
 Bench::Bench(bool on_gpu, bool on_cpu, int threads) : on_gpu_(on_gpu), on_cpu_(on_cpu), pool_(threads) {
-  stages::set_opencv_threads(pool_.threads());
+  set_opencv_threads(pool_.threads());
 }
 
 void Bench::require_same(const Operation& operation, const std::vector<Picture>& inputs) {
@@ -49,7 +49,7 @@ Json Bench::time_operation(const Operation& operation) {
     const std::vector<ImageView> views = views_of(inputs);
     const Picture output(operation.out);
     row["cpu_us"] = time_on_cpu([&] { operation.run(views, output.view(), Executor::cpu(&pool_)); });
-    if (const stages::OpenCvPeer peer = stages::opencv_peer(operation, inputs); peer.run)
+    if (const OpenCvPeer peer = opencv_peer(operation, inputs); peer.run)
       row["opencv_us"] = time_on_cpu(peer.run);
   }
   if constexpr (kernels::kHasCuda) {
@@ -65,8 +65,8 @@ Json Bench::time_operation(const Operation& operation) {
 }
 
 Json Bench::time_surround() {
-  const stages::SurroundWorkload workload;
-  const ImageFormat format = stages::SurroundWorkload::kView;
+  const SurroundWorkload workload;
+  const ImageFormat format = SurroundWorkload::kView;
   const std::vector<ImageView> views = views_of(workload.pictures());
   Json row = {{"stage", "surround"},
               {"name", "surround 4x960x640"},

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "api/session.hpp"
 #include "kernels/check/operation.hpp"
 #include "pipeline/base/json.hpp"
+#include "tools/common.hpp"
 
 namespace camlane::tools {
 

@@ -143,7 +143,7 @@ int bench_command(BenchFlags flags) {
   const Json all = {{"version", 1},
                     {"cpu", cpu_name()},
                     {"threads", bench.threads()},
-                    {"opencv", stages::opencv_version()},
+                    {"opencv", opencv_version()},
                     {"gpu", device->is_cuda() ? Json(device->info().name) : Json()},
                     {"kernels", rows},
                     {"gpu_wins_from", break_even_sizes(rows)},

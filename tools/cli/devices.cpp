@@ -16,12 +16,12 @@ int devices_command() {
   }
   print("GPUs\n" + (list.gpus.empty() ? "  none: " + list.why_none + "\n" : format_table(rows, 2)));
   print("CPU\n  " + cpu_name() + "\nCameras\n");
-  const std::vector<stages::V4l2Camera> cameras = stages::list_v4l2_cameras();
-  for (const stages::V4l2Camera& camera : cameras)
+  const std::vector<media::V4l2Camera> cameras = media::list_v4l2_cameras();
+  for (const media::V4l2Camera& camera : cameras)
     print(fmt::format("  {}: {}\n    {}\n", camera.path.string(), camera.name,
-                      stages::describe_modes(camera.modes)));
+                      media::describe_modes(camera.modes)));
   if (cameras.empty()) print("  none under /dev/video*\n");
-  if (stages::this_platform().has("nvarguscamerasrc"))
+  if (media::this_platform().has("nvarguscamerasrc"))
     print("  A Jetson's CSI cameras are csi://0, csi://1 and so on.\n");
   return 0;
 }

@@ -9,7 +9,7 @@
 namespace camlane::tools {
 namespace {
 
-using stages::Finding;
+using media::Finding;
 using Result = Finding::Result;
 
 class Doctor {
@@ -108,7 +108,7 @@ int doctor_command(const ConfigFlags& flags) {
   const std::shared_ptr<Device> device =
       config ? doctor.try_device(config->top.text("backend"), config->top.integer("gpu"))
              : doctor.try_device(flags.backend.empty() ? "auto" : flags.backend, 0);
-  for (const Finding& finding : stages::try_gstreamer(*device)) doctor.show(finding);
+  for (const Finding& finding : media::try_gstreamer(*device)) doctor.show(finding);
   if (config) {
     doctor.try_cameras(*config, device);
     doctor.try_outputs(*config, *device);

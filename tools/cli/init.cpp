@@ -13,14 +13,14 @@ std::string found_cameras() {
   std::string lines;
   int count = 0;
   int sensors = 0;
-  for (const stages::V4l2Camera& camera : stages::list_v4l2_cameras()) {
+  for (const media::V4l2Camera& camera : media::list_v4l2_cameras()) {
     // A Jetson's raw sensors show under this name, and are read through Argus.
-    if (camera.name.starts_with("vi-output") && stages::this_platform().has("nvarguscamerasrc")) {
+    if (camera.name.starts_with("vi-output") && media::this_platform().has("nvarguscamerasrc")) {
       lines += fmt::format("  - {{name: cam{}, uri: \"csi://{}\"}}  # {}\n", count++, sensors++, camera.name);
       continue;
     }
     try {
-      const stages::V4l2Mode mode = stages::choose_mode(camera.modes, {}, 0);
+      const media::V4l2Mode mode = media::choose_mode(camera.modes, {}, 0);
       lines += fmt::format("  - {{name: cam{}, uri: {}, width: {}, height: {}}}  # {}\n", count++,
                            to_text(camera.path.string()), mode.size.width, mode.size.height, camera.name);
     } catch (const Refusal& refusal) {

@@ -209,6 +209,6 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   const int status = camlane::tools::exit_status_of(argc, argv);
-  if (camlane::stages::stuck_pipes() > 0) std::_Exit(status);
+  if (camlane::media::stuck_pipes() > 0) std::_Exit(status);
   return status;
 }

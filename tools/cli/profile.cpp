@@ -73,7 +73,7 @@ int profile_command(RunFlags flags, int cameras) {
   Verdict verdict = {.notes = stand_ins.notes()};
   if (cameras > 0) set_camera_count(config, cameras, verdict.notes);
   for (const Endpoint& output : config.outputs) {
-    if (stages::scheme_of(output.uri) != "gst" && lower(output.uri) != "display") continue;
+    if (media::scheme_of(output.uri) != "gst" && lower(output.uri) != "display") continue;
     verdict.notes.push_back(
         fmt::format("output \"{}\" cannot run without writing to its place, so only its download is measured",
                     output.name));

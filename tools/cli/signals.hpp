@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/session.hpp"
+#include "tools/common.hpp"
 
 namespace camlane::tools {
 

@@ -69,7 +69,7 @@ std::string StandIns::make_up(Endpoint& camera, const std::string& why_absent,
     refuse("{}: {}. To profile without the camera, declare its width, height, fps and codec", camera.where,
            why_absent);
   }
-  const std::string scheme = stages::scheme_of(camera.uri);
+  const std::string scheme = media::scheme_of(camera.uri);
   const std::string usual = scheme.starts_with("rtsp")                ? "h264"
                             : contains({"csi", "gst", "app"}, scheme) ? "raw"
                                                                       : "mjpeg";

@@ -4,12 +4,13 @@
 
 #include "media/pictures/opencv.hpp"
 
-namespace camlane::stages {
+namespace camlane::tools {
 namespace {
 
 using kernels::Operation;
 using kernels::Picture;
 using kernels::PixelFormat;
+using media::as_mat;
 using Call = std::function<void(cv::Mat& out)>;
 
 Call conversion_to_rgba(const kernels::ImageView& view) {
@@ -111,4 +112,4 @@ void set_opencv_threads(int threads) { cv::setNumThreads(threads); }
 
 std::string opencv_version() { return cv::getVersionString(); }
 
-}  // namespace camlane::stages
+}  // namespace camlane::tools

@@ -4,7 +4,7 @@
 
 #include "kernels/check/operation.hpp"
 
-namespace camlane::stages {
+namespace camlane::tools {
 
 /// An operation as OpenCV does it.
 struct OpenCvPeer {
@@ -19,4 +19,4 @@ OpenCvPeer opencv_peer(const kernels::Operation& operation, const std::vector<ke
 void set_opencv_threads(int threads);
 std::string opencv_version();
 
-}  // namespace camlane::stages
+}  // namespace camlane::tools

@@ -6,9 +6,10 @@
 #include "media/pictures/opencv.hpp"
 #include "stages/rig/virtual_rig.hpp"
 
-namespace camlane::stages {
+namespace camlane::tools {
 
 using kernels::Picture;
+using namespace stages;  // NOLINT(google-build-using-namespace)
 
 struct SurroundWorkload::Map : GroundMap {};
 
@@ -103,4 +104,4 @@ std::function<void()> SurroundWorkload::opencv() const {
   };
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::tools

@@ -5,7 +5,7 @@
 #include "kernels/check/picture.hpp"
 #include "kernels/surround/surround.hpp"
 
-namespace camlane::stages {
+namespace camlane::tools {
 
 /// The virtual rig's four 960x640 pictures to a balanced 1200x1600 view, as data for a benchmark.
 class SurroundWorkload {
@@ -28,4 +28,4 @@ class SurroundWorkload {
   std::vector<kernels::Picture> pictures_;
 };
 
-}  // namespace camlane::stages
+}  // namespace camlane::tools

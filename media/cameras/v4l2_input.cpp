@@ -1,22 +1,20 @@
+#include "media/cameras/camera_input.hpp"
 #include "media/cameras/v4l2_modes.hpp"
-#include "stages/sources/stream_source.hpp"
+#include "media/gst/pipe.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
-class V4l2Source final : public StreamSource {
+class V4l2Input final : public CameraInput {
  public:
-  V4l2Source(const SourceSetup& setup, fs::path device)
-      : StreamSource(setup, true), device_(std::move(device)) {
+  V4l2Input(fs::path device, Size size, double fps) : device_(std::move(device)), size_(size), fps_(fps) {
     make_element("v4l2src");
   }
 
  private:
   /// The mode is chosen anew each time, since another camera may have been plugged in.
   GstElement* add_elements(const Pipe& pipe) override {
-    const Size size = {params().integer_or("width", 0), params().integer_or("height", 0)};
-    const double fps = params().number_or("fps", 0);
-    caps_ = choose_mode(query_v4l2(device_, size, fps).modes, size, fps).caps();
+    caps_ = choose_mode(query_v4l2(device_, size_, fps_).modes, size_, fps_).caps();
     Owned<GstElement> source = make_element("v4l2src");
     set_if_present(source.get(), "device", device_.string());
     set_if_present(source.get(), "io-mode", "mmap");
@@ -29,17 +27,19 @@ class V4l2Source final : public StreamSource {
     return fmt::format("v4l2src device={} ! {}", device_.string(), caps_);
   }
   std::string explain(const PipeError& error) override {
-    return explain_v4l2_error(device_.string(), StreamSource::explain(error));
+    return explain_v4l2_error(device_.string(), CameraInput::explain(error));
   }
 
   fs::path device_;
+  Size size_;
+  double fps_;
   std::string caps_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> make_v4l2_source(const SourceSetup& setup, const fs::path& device) {
-  return std::make_unique<V4l2Source>(setup, device);
+std::unique_ptr<CameraInput> make_v4l2_input(const fs::path& device, Size size, double fps) {
+  return std::make_unique<V4l2Input>(device, size, fps);
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

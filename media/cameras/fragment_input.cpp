@@ -2,11 +2,11 @@
 
 #include <gst/base/gstbasesrc.h>
 
-#include "media/gst/element_choice.hpp"
+#include "media/cameras/camera_input.hpp"
+#include "media/gst/pipe.hpp"
 #include "pipeline/base/secrets.hpp"
-#include "stages/sources/stream_source.hpp"
 
-namespace camlane::stages {
+namespace camlane::media {
 namespace {
 
 /// The last element gives the fragment a fixed pad, even if its own appear only once it runs.
@@ -32,24 +32,22 @@ FragmentTraits traits_of(const std::string& fragment) {
   return traits;
 }
 
-class FragmentSource final : public StreamSource {
+class FragmentInput final : public CameraInput {
  public:
-  FragmentSource(const SourceSetup& setup, std::string fragment, FragmentTraits traits)
-      : StreamSource(setup,
-                     setup.camera.params.has("live") ? setup.camera.params.flag("live") : traits.is_live),
-        fragment_(std::move(fragment)),
-        traits_(traits) {}
+  FragmentInput(std::string fragment, FragmentTraits traits)
+      : fragment_(std::move(fragment)), traits_(traits) {}
 
  private:
   GstElement* add_elements(const Pipe& pipe) override {
     return pipe.append(chain_of(parse_source(fragment_)));
   }
   [[nodiscard]] std::string elements_text() const override { return redact(fragment_); }
+  [[nodiscard]] bool is_live() const override { return traits_.is_live; }
   [[nodiscard]] bool can_end() const override { return traits_.has_frame_limit; }
   /// Argus wedges unless it is shut down cleanly.
   [[nodiscard]] Nanos stop_timeout() const override {
     return fragment_.find("nvarguscamerasrc") != std::string::npos ? 10 * kSecond
-                                                                   : StreamSource::stop_timeout();
+                                                                   : CameraInput::stop_timeout();
   }
 
   std::string fragment_;
@@ -58,27 +56,12 @@ class FragmentSource final : public StreamSource {
 
 }  // namespace
 
-std::unique_ptr<Source> make_fragment_source(const SourceSetup& setup) {
-  const std::string fragment = setup.camera.uri.substr(4);
-  return std::make_unique<FragmentSource>(setup, fragment, traits_of(fragment));
+std::unique_ptr<CameraInput> make_fragment_input(const std::string& fragment) {
+  return std::make_unique<FragmentInput>(fragment, traits_of(fragment));
 }
 
-std::unique_ptr<Source> make_csi_source(const SourceSetup& setup) {
-  const Params& params = setup.camera.params;
-  const double sensor = parse_number(setup.camera.uri.substr(6)).value_or(-1);
-  if (sensor < 0 || sensor > 255 || sensor != std::floor(sensor))
-    refuse("write a CSI camera as csi://N, with the sensor's number");
-  std::string chain;
-  try {
-    chain = csi_chain(this_platform(), static_cast<int>(sensor),
-                      {params.integer_or("width", 0), params.integer_or("height", 0)},
-                      params.number_or("fps", 0));
-  } catch (const Refusal& refusal) {
-    // A vehicle's config can be checked at a desk.
-    if (!setup.context.check_only) throw;
-    log::warn("camera \"{}\": {}", setup.camera.name, refusal.what());
-  }
-  return std::make_unique<FragmentSource>(setup, chain, FragmentTraits{true, false});
+std::unique_ptr<CameraInput> make_csi_input(const std::string& chain) {
+  return std::make_unique<FragmentInput>(chain, FragmentTraits{.is_live = true});
 }
 
-}  // namespace camlane::stages
+}  // namespace camlane::media

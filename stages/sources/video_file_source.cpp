@@ -1,49 +1,10 @@
-#include "stages/sources/video_file.hpp"
-
-#include <unistd.h>
-
 #include "media/files/container_check.hpp"
-#include "media/gst/element_choice.hpp"
+#include "media/files/video_file.hpp"
 #include "stages/recording/recorder.hpp"
 #include "stages/sources/delivery.hpp"
 
 namespace camlane::stages {
 namespace {
-
-void refuse_by_container(const fs::path& path) {
-  const std::string name = path.string();
-  if (access(path.c_str(), R_OK) != 0) refuse("cannot read {}: {}", name, errno_text());
-  if (!fs::is_regular_file(path)) return;
-  switch (check_container(path)) {
-    case ContainerState::empty: refuse("{} is empty", name);
-    case ContainerState::text: refuse("{} is a text file, not a video", name);
-    case ContainerState::mp4_without_index:
-      refuse(
-          "{} is an incomplete MP4: it has no index (moov box), as when its writer crashed or the file was "
-          "truncated",
-          name);
-    default: return;
-  }
-}
-
-[[noreturn]] void refuse_without_frames(const fs::path& path, const Decoding::StreamInfo& stream_info,
-                                        const std::optional<StreamError>& error) {
-  const std::string name = path.string();
-  const bool unknown_type = error && error->cause.is(GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND);
-  if (unknown_type) refuse("{} is not a video in any format that GStreamer knows", name);
-  if (!stream_info.has_video && !stream_info.other_streams.empty())
-    refuse("{} has no video track, only {}", name, join(stream_info.other_streams));
-  if (error && error->cause.is(GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN)) {
-    const std::string& detail = error->cause.detail;
-    const std::size_t at = detail.find("video/");
-    const std::string type =
-        at == std::string::npos ? "its codec" : detail.substr(at, detail.find_first_of(",) \n", at) - at);
-    refuse("{} needs a GStreamer plugin for {}, which is missing; install {} and gstreamer1.0-plugins-bad",
-           name, type, package_for(at == std::string::npos ? "video/" : type));
-  }
-  if (error && error->cause.domain == GST_LIBRARY_ERROR) refuse("{}: {}", name, error->what());
-  refuse("{} has no frame that can be decoded{}", name, error ? std::string(": ") + error->what() : "");
-}
 
 class VideoFileSource final : public Source {
  public:
@@ -85,9 +46,8 @@ class VideoFileSource final : public Source {
   void reopen_for_recording() {
     DecodeRequest request = reader_->request();
     request.on_packet = [recorder = setup_.recorder, offset = offset_,
-                         origin = reader_->stream_info().origin.value_or(0)](GstBuffer* packet, GstCaps* caps,
-                                                                             Nanos time) {
-      recorder->add_packet(packet, caps, time - origin + *offset);
+                         origin = reader_->stream_info().origin.value_or(0)](const Packet& packet) {
+      recorder->add_packet(packet, packet.time - origin + *offset);
     };
     setup_.recorder->expect_packets(true);
     setup_.recorder->set_orientation(reader_->peek(Flag())->format.orientation);
@@ -100,7 +60,7 @@ class VideoFileSource final : public Source {
     const std::int64_t number_before = number_;
     Nanos origin = 0;
     for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
-      const Decoding::StreamInfo stream_info = reader_->stream_info();
+      const StreamInfo stream_info = reader_->stream_info();
       if (first) {
         origin = stream_info.origin.value_or(0) + reader_->request().start;
         number_ += reader_->request().start > 0 ? stream_info.skipped : 0;
@@ -120,7 +80,7 @@ class VideoFileSource final : public Source {
   }
 
   void check_the_end(SourcePort& port) {
-    const Decoding::StreamInfo stream_info = reader_->stream_info();
+    const StreamInfo stream_info = reader_->stream_info();
     const Nanos played = end_ - *offset_ + reader_->request().start;
     const Nanos stated = reader_->duration();
     // Sound may well outlast the pictures, and a bare stream's length is only a guess.
@@ -162,28 +122,6 @@ class VideoFileSource final : public Source {
 };
 
 }  // namespace
-
-std::unique_ptr<VideoReader> open_video_file(const std::string& camera, const fs::path& path,
-                                             DecodeRequest request) {
-  refuse_by_container(path);
-  request.add_source = [path](const Pipe& pipe) {
-    Owned<GstElement> source = make_element("filesrc");
-    set_if_present(source.get(), "location", path.string());
-    return pipe.append(chain_of(std::move(source)));
-  };
-  auto reader = std::make_unique<VideoReader>(
-      camera, request, SilenceTimeouts{7 * kSecond, fs::is_regular_file(path) ? 30 * kSecond : 0});
-  try {
-    if (reader->peek(Flag()) == nullptr && !(request.start > 0 && reader->stream_info().has_video))
-      refuse_without_frames(path, reader->stream_info(), {});
-  } catch (const StreamError& error) {
-    if (!(request.start > 0 && reader->stream_info().origin &&
-          error.cause.is(GST_STREAM_ERROR, GST_STREAM_ERROR_DECODE)))
-      refuse_without_frames(path, reader->stream_info(), error);
-    return nullptr;
-  }
-  return reader->peek(Flag()) != nullptr ? std::move(reader) : nullptr;
-}
 
 std::unique_ptr<Source> make_video_file_source(const SourceSetup& setup, const fs::path& path) {
   return std::make_unique<VideoFileSource>(setup, path);

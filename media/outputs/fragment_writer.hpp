@@ -1,0 +1,34 @@
+#pragma once
+
+#include "media/common.hpp"
+#include "media/gst/handles.hpp"
+
+namespace camlane::media {
+
+class Feeder;
+
+/// Gives frames to GStreamer elements that are named in launch syntax. One thread uses it.
+class FragmentWriter {
+ public:
+  /// `camera` takes the place of {camera} in the elements' properties.
+  FragmentWriter(std::string fragment, std::string camera);
+  ~FragmentWriter();
+
+  /// Where its filesinks write. It builds the elements, and so refuses a wrong fragment.
+  [[nodiscard]] std::vector<fs::path> files() const;
+
+  /// After a throw, the next call starts afresh and appends to the files.
+  void write(const Frame& frame, const StopDeadline& deadline);
+  void finish(const StopDeadline& deadline);
+
+ private:
+  [[nodiscard]] Owned<GstElement> build() const;
+
+  std::string fragment_;
+  std::string camera_;
+  std::unique_ptr<Feeder> feeder_;
+  Nanos origin_ = 0;
+  bool is_retry_ = false;
+};
+
+}  // namespace camlane::media

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "media/common.hpp"
+#include "pipeline/factory.hpp"
+
+namespace camlane::stages {
+
+// Every file here joins media to the pipeline, in the terms of both.
+using namespace media;  // NOLINT(google-build-using-namespace)
+
+}  // namespace camlane::stages

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "api/session.hpp"
+
+namespace camlane::tools {
+
+// The commands are one more user of the API.
+using namespace api;  // NOLINT(google-build-using-namespace)
+
+}  // namespace camlane::tools
