@@ -4,26 +4,34 @@
 
 namespace camlane::api {
 
+Catalog full_catalog() {
+  Catalog catalog = stages::built_in_catalog();
+  catalog.sections.push_back(web_section());
+  return catalog;
+}
+
 void configure_log(const Config& config, bool to_file) {
-  const Params& params = config.log;
-  for (const Endpoint& camera : config.cameras) {
-    if (std::error_code error;
-        params.has("file") &&
-        fs::equivalent(params.text("file"), resolve_path(camera.folder, camera.uri), error))
-      refuse("log: {} is an input of this run, and is never written to", params.text("file"));
+  auto settings = config.section<log::Settings>();
+  for (const CameraConfig& camera : config.cameras) {
+    std::error_code error;
+    if (fs::equivalent(settings.file, resolve_path(camera.folder, camera.uri), error))
+      refuse("log: {} is an input of this run, and is never written to", settings.file.string());
   }
-  const bool json = params.text("format") == "json" && (to_file || !params.has("file"));
-  log::configure({log::level_named(params.text("level")), to_file ? params.text("file") : "", json,
-                  params.number("max_mb"), params.integer("files")});
+  if (!to_file && !settings.file.empty()) {
+    // The format is the file's, and not for standard error.
+    settings.file.clear();
+    settings.format = log::Format::text;
+  }
+  log::configure(settings);
 }
 
 std::shared_ptr<Device> open_device_for(const Config& config) {
-  return open_device(config.top.text("backend"), config.top.integer("gpu"));
+  return open_device(config.backend, config.gpu);
 }
 
 Session::Session(Config config, std::shared_ptr<Device> device, Factory& factory, RunOptions options)
     : pipeline_(std::move(config), std::move(device), factory, std::move(options)) {
-  if (pipeline_.config().web) web_ = std::make_unique<WebServer>(pipeline_);
+  if (pipeline_.config().sections.has<WebParams>()) web_ = std::make_unique<WebServer>(pipeline_);
 }
 
 Session::~Session() {

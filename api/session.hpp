@@ -12,6 +12,9 @@ using pipeline::Pipeline;
 
 class WebServer;
 
+/// The built-in keys, and the live page's.
+Catalog full_catalog();
+
 /// Applies the config's `log`. Its file is left alone unless `to_file`.
 void configure_log(const Config& config, bool to_file);
 std::shared_ptr<Device> open_device_for(const Config& config);

@@ -22,7 +22,7 @@ void find_elements(std::vector<Finding>& findings) {
                       missing.empty() ? take_text(gst_version_string()) : join(missing, "; ")});
 }
 
-struct Codec {
+struct TrialCodec {
   std::string name;
   std::string media_type;
   /// Makes the sample.
@@ -30,10 +30,10 @@ struct Codec {
   std::string options;
 };
 
-Finding try_decoder(const Codec& codec, const std::string& kind, const Device& device) {
-  const std::string subject = fmt::format("{} decoder, {}", codec.name, kind);
-  if (kind == "hardware" &&
-      hardware_decoders(this_platform(), codec.media_type, device.info().index).empty()) {
+Finding try_decoder(const TrialCodec& codec, Preference kind, const Device& device) {
+  const bool hardware = kind == Preference::hardware;
+  const std::string subject = fmt::format("{} decoder, {}", codec.name, hardware ? "hardware" : "software");
+  if (hardware && hardware_decoders(this_platform(), codec.media_type, device.info().index).empty()) {
     return {Result::absent, subject,
             "none; it needs an NVIDIA driver with its video libraries, and gstreamer1.0-plugins-bad "
             "(nvidia-l4t-gstreamer on a Jetson)"};
@@ -55,24 +55,24 @@ Finding try_decoder(const Codec& codec, const std::string& kind, const Device& d
     if (reader.peek(Flag()) == nullptr) fail("it gave no frame");
     return {Result::works, subject, reader.stream_info().chain};
   } catch (const std::exception& error) {
-    return {kind == "hardware" ? Result::absent : Result::fails, subject, error.what()};
+    return {hardware ? Result::absent : Result::fails, subject, error.what()};
   }
 }
 
-void try_encoders(const std::string& codec, std::vector<Finding>& findings) {
+void try_encoders(Codec codec, std::vector<Finding>& findings) {
   bool any_works = false;
   for (const Chain& chain : encoders(this_platform(), {codec, 2000})) {
     const std::string fault = try_encoder(chain, kTrialFormat);
     any_works |= fault.empty();
     findings.push_back(
         {fault.empty() ? Result::works : Result::absent,
-         fmt::format("{} encoder, {}", codec, chain.is_hardware ? "hardware" : "software"),
+         fmt::format("{} encoder, {}", name_of(codec), chain.is_hardware ? "hardware" : "software"),
          fault.empty() ? chain.element
                        : fmt::format("{} cannot encode, so the next is used: {}", chain.element, fault)});
   }
   if (!any_works)
-    findings.push_back({Result::fails, codec + " encoder",
-                        "none works; install " + package_for(codec == "h264" ? "x264enc" : "x265enc")});
+    findings.push_back({Result::fails, name_of(codec) + " encoder",
+                        "none works; install " + package_for(software_encoder_of(codec))});
 }
 
 }  // namespace
@@ -81,14 +81,15 @@ std::vector<Finding> try_gstreamer(const Device& device) {
   std::vector<Finding> findings;
   find_elements(findings);
   if (!this_platform().board.empty()) findings.push_back({Result::works, "board", this_platform().board});
-  for (const Codec& codec :
-       {Codec{"h264", "video/x-h264", "x264enc", ""},
-        Codec{"h265", "video/x-h265", "x265enc", "option-string=log-level=error ! h265parse"},
-        Codec{"vp9", "video/x-vp9", "vp9enc", "deadline=1"}, Codec{"jpeg", "image/jpeg", "jpegenc", ""}}) {
-    findings.push_back(try_decoder(codec, "software", device));
-    if (device.is_cuda()) findings.push_back(try_decoder(codec, "hardware", device));
+  for (const TrialCodec& codec :
+       {TrialCodec{"h264", "video/x-h264", "x264enc", ""},
+        TrialCodec{"h265", "video/x-h265", "x265enc", "option-string=log-level=error ! h265parse"},
+        TrialCodec{"vp9", "video/x-vp9", "vp9enc", "deadline=1"},
+        TrialCodec{"jpeg", "image/jpeg", "jpegenc", ""}}) {
+    findings.push_back(try_decoder(codec, Preference::software, device));
+    if (device.is_cuda()) findings.push_back(try_decoder(codec, Preference::hardware, device));
   }
-  for (const char* codec : {"h264", "h265"}) try_encoders(codec, findings);
+  for (const Codec codec : {Codec::h264, Codec::h265}) try_encoders(codec, findings);
   return findings;
 }
 

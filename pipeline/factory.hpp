@@ -22,8 +22,8 @@ class Factory {
  public:
   virtual ~Factory() = default;
 
-  virtual std::unique_ptr<Source> make_source(const Endpoint& camera, const RunContext& context) = 0;
-  virtual std::unique_ptr<Sink> make_sink(const Endpoint& output, const std::string& feed, bool live,
+  virtual std::unique_ptr<Source> make_source(const CameraConfig& camera, const RunContext& context) = 0;
+  virtual std::unique_ptr<Sink> make_sink(const OutputConfig& output, const std::string& feed, bool live,
                                           const RunContext& context) = 0;
   /// The stage for the steps that the planner adds. It gives `target`, which differs from its input in one
   /// way.

@@ -13,7 +13,7 @@ namespace camlane::pipeline {
 namespace {
 
 /// Starts any refusal with the config entry that it is about.
-template <class Action>
+template <class Entry, class Action>
 auto on_behalf_of(const Entry& entry, const Action& action) {
   try {
     return action();
@@ -51,7 +51,7 @@ Pipeline::Pipeline(Config config, std::shared_ptr<Device> device, Factory& facto
                [this](const std::string& part, const std::string& message) {
                  meters_.report_failing(part, message);
                }},
-      streams_(std::make_unique<Streams>(*device_, config_.top.text("streams") == "serial")) {
+      streams_(std::make_unique<Streams>(*device_, config_.streams == StreamMode::serial)) {
   device_->bind_thread();
   files_.add_input(config_.file);
   add_cameras();
@@ -68,7 +68,7 @@ bool Pipeline::is_live(int feed) const { return lanes_[feed]->is_live(); }
 
 void Pipeline::add_cameras() {
   std::vector<std::string> refusals;
-  for (const Endpoint& camera : config_.cameras) {
+  for (const CameraConfig& camera : config_.cameras) {
     try {
       std::unique_ptr<Source> source = factory_.make_source(camera, context_);
       if (options_.replay && source->is_live())
@@ -83,9 +83,10 @@ void Pipeline::add_cameras() {
 }
 
 void Pipeline::add_lanes() {
-  const std::string transfers = config_.top.text("transfers");
-  const bool mapped = device_->info().has_own_memory &&
-                      (transfers == "mapped" || (transfers == "auto" && device_->info().integrated));
+  const Transfers transfers = config_.transfers;
+  const bool mapped =
+      device_->info().has_own_memory &&
+      (transfers == Transfers::mapped || (transfers == Transfers::automatic && device_->info().integrated));
   std::vector<bool> has_outages;
   for (const Feed& feed : graph_.feeds()) {
     const std::size_t index = lanes_.size();
@@ -107,7 +108,7 @@ void Pipeline::add_lanes() {
                            .in_flight = in_flight(live, feed.is_join())};
     for (const Feed::StageNode& node : feed.nodes) {
       const StageConfig& stage = config_.stages[node.stage];
-      const StageSetup setup = {stage.params_for(feed.name), feed.name,
+      const StageSetup setup = {stage.params_for(feed.name), stage.name, feed.name,
                                 stage.info.joins ? feed.joined_names : std::vector<JoinedInput>(), files_};
       request.nodes.push_back(
           {&stage, on_behalf_of(stage, [&] { return stage.info.make(setup); }), node.input});
@@ -125,7 +126,8 @@ void Pipeline::add_join(const Feed& feed, const std::vector<JoinMember>& members
   const int position = feed.nodes[0].stage;
   const StageConfig& stage = config_.stages[position];
   StageMeter& meter = meters_.stage(stage.name, stage.info.type, rank_of_stage(position));
-  joins_.back() = std::make_unique<Join>(members, config_.sync, stage.info, frames_in_flight, meter, meters_);
+  joins_.back() = std::make_unique<Join>(members, config_.section<SyncParams>(), stage.info, frames_in_flight,
+                                         meter, meters_);
   int member = 0;
   for (const auto& [source, nodes] : members_of(feed)) {
     const int first_tap = lanes_[source]->attach(joins_.back()->input(member++), &meter);
@@ -142,7 +144,7 @@ int Pipeline::in_flight(bool live, bool is_join) const {
 }
 
 void Pipeline::add_outputs() {
-  for (const Endpoint& output : config_.outputs) {
+  for (const OutputConfig& output : config_.outputs) {
     StageMeter& meter = meters_.add_output(output.name, output.uri);
     for (const Point point : graph_.points_of(output)) {
       const std::string& feed = graph_.feeds()[point.feed].name;

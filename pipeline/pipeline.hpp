@@ -73,7 +73,7 @@ class Pipeline {
 
  private:
   struct PlacedOutput {
-    const Endpoint* config;
+    const OutputConfig* config;
     int feed;
     std::unique_ptr<Output> output;
   };

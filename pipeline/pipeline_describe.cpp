@@ -57,8 +57,7 @@ std::string Pipeline::describe() const {
     }
     for (const PlacedOutput& placed : outputs_) {
       if (placed.feed == static_cast<int>(index))
-        add_row({placed.config->name, "from " + placed.config->params.text("from"), "thread"},
-                {redact(placed.config->uri)});
+        add_row({placed.config->name, "from " + placed.config->from, "thread"}, {redact(placed.config->uri)});
     }
     text += format_table(rows, 5);
     for (const std::string& note : lanes_[index]->notes()) text += "  " + note + "\n";

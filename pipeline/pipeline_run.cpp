@@ -53,7 +53,7 @@ void Pipeline::request_stop() {
 
 void Pipeline::watch(const Flag& drained) {
   constexpr Nanos kProgressEvery = kSecond / 5;
-  const Nanos logged = from_seconds(config_.log.number("interval"));
+  const Nanos logged = from_seconds(config_.section<log::Settings>().table_interval_s);
   const Nanos interval = logged > 0 ? std::max(logged, 10 * kMillisecond) : kSecond;
   Nanos next_table = epoch_ + interval;
   Nanos stop_at = options_.wall_time ? epoch_ + *options_.wall_time : std::numeric_limits<Nanos>::max();

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "pipeline/config/params.hpp"
+#include "pipeline/config/param_binding.hpp"
 #include "pipeline/frame.hpp"
 
 namespace camlane::pipeline {
@@ -57,6 +57,8 @@ struct JoinedInput {
 
 struct StageSetup {
   const Params& params;
+  /// The stage's own, in the config.
+  std::string name;
   /// The camera's name, or a join's own.
   std::string feed;
   std::vector<JoinedInput> joined;
@@ -79,6 +81,8 @@ struct StageInfo {
   bool observes = false;
   /// For a join: a camera that changes size is scaled to its first.
   bool keeps_input_sizes = false;
+  /// For a join: whether these parameters are for so many inputs and no other number.
+  std::function<bool(const Params&)> has_fixed_inputs = {};
 };
 
 template <class T>

@@ -4,7 +4,7 @@
 #include "media/uri.hpp"
 #include "stages/filters/filters.hpp"
 #include "stages/recording/recorder.hpp"
-#include "stages/sources/sources.hpp"
+#include "stages/sources/delivery.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -23,7 +23,7 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
   if (is_video_device(path)) return make_v4l2_source(setup, path);
   if (fs::exists(path, error) && !fs::is_directory(path, error)) {
     setup.context.files.add_input(path);
-    if (setup.camera.params.has("width") || setup.camera.params.has("height"))
+    if (setup.mode().width || setup.mode().height)
       log::info("camera \"{}\": a file keeps its own size; a resize stage changes it", setup.camera.name);
     return is_picture_file(path) ? make_picture_source(setup, {path}) : make_video_file_source(setup, path);
   }
@@ -41,43 +41,80 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
   refuse("{}: {}", path.string(), is_pattern ? "no file matches this pattern" : "no such file");
 }
 
+ParamTable all_sink_params() {
+  return concatenate({encoding_params(), segment_params(), picture_params(), null_params()});
+}
+
+struct SinkType {
+  std::unique_ptr<Sink> (*make)(const SinkSetup&);
+  ParamTable params = {};
+  /// What lies behind it cannot be run without writing to it.
+  bool always_writes = false;
+};
+
+SinkType sink_type_of(const std::string& uri) {
+  const std::string scheme = scheme_of(uri);
+  const std::string word = lower(uri);
+  const bool is_path = scheme.empty() || scheme == "file";
+  const std::string extension = is_path ? word.substr(std::min(word.rfind('.'), word.size())) : "";
+  if (contains({".mp4", ".mkv", ".ts"}, extension))
+    return {make_video_sink, concatenate({encoding_params(), segment_params()})};
+  if (contains({".png", ".jpg", ".jpeg"}, extension)) return {make_picture_sink, picture_params()};
+  if (extension == ".rgba") return {make_raw_sink};
+  if (scheme == "rtsp") return {make_rtsp_sink, encoding_params()};
+  if (scheme == "gst") return {.make = make_fragment_sink, .always_writes = true};
+  if (word == "display") return {.make = make_display_sink, .always_writes = true};
+  if (word == "null") return {make_null_sink, null_params()};
+  refuse(
+      "cannot tell what to write to \"{}\"; use a path that ends in .mp4, .mkv, .ts, .png, .jpg or .rgba, or "
+      "null, display, rtsp:// or gst:",
+      uri);
+}
+
 /// A key that this kind of output ignores is more likely a mistake than a choice.
-void warn_of_idle_keys(const Endpoint& output, const std::vector<std::string>& used) {
-  for (const std::string& key : output.params.given()) {
-    if (!contains(used, key) && !contains({"uri", "name", "from", "cameras", "overwrite"}, key))
-      log::warn("{}: \"{}\" has no effect on this kind of output", output.where, key);
+void warn_of_idle_keys(const OutputConfig& output, const SinkType& type) {
+  for (const ParamSpec& spec : all_sink_params()) {
+    if (contains(output.params.given(), spec.name) && find_param(type.params, spec.name) == nullptr)
+      log::warn("{}: \"{}\" has no effect on this kind of output", output.where, spec.name);
   }
 }
 
 }  // namespace
 
-bool is_real_camera(const Endpoint& camera) {
+bool is_real_camera(const CameraConfig& camera) {
   const std::string scheme = scheme_of(camera.uri);
   if (!scheme.empty() && scheme != "file") return scheme != "test";
   return is_video_device(resolve_path(camera.folder, path_of(camera.uri)));
 }
 
-const std::vector<StageInfo>& built_in_stages() {
+Catalog built_in_catalog() {
+  Catalog catalog =
+      core_catalog("A file, /dev/videoN, csi://N, rtsp://, http://, test://, gst:FRAGMENT or app://.",
+                   "A path (.mp4, .mkv, .ts, .png, .jpg, .rgba), null, display, rtsp:// or gst:FRAGMENT.");
+  catalog.cameras =
+      concatenate({catalog.cameras, mode_params(), delivery_params(), pace_params(), rtsp_params()});
+  catalog.outputs = concatenate({catalog.outputs, all_sink_params()});
   // Listed in one place, since a static library would drop stages that registered themselves.
-  static const std::vector<StageInfo> kStages = {
-      rgba_stage(),   bilateral_stage(), gray_stage(),    flip_stage(), crop_stage(),
-      resize_stage(), erode_stage(),     dilate_stage(),  add_stage(),  stats_stage(),
-      mosaic_stage(), undistort_stage(), surround_stage()};
-  return kStages;
+  catalog.stages = {rgba_stage(),   bilateral_stage(), gray_stage(),    flip_stage(), crop_stage(),
+                    resize_stage(), erode_stage(),     dilate_stage(),  add_stage(),  stats_stage(),
+                    mosaic_stage(), undistort_stage(), surround_stage()};
+  catalog.sections.push_back(record_section());
+  return catalog;
 }
 
 PathPattern SinkSetup::pattern(const std::vector<std::string>& placeholders) const {
   return {output.folder, path_of(output.uri), feed, placeholders};
 }
 
-std::unique_ptr<Source> BuiltInFactory::make_app_source(const Endpoint& /*camera*/,
+std::unique_ptr<Source> BuiltInFactory::make_app_source(const CameraConfig& /*camera*/,
                                                         const RunContext& /*context*/) {
   refuse("app:// is for programs that push frames through the library");
 }
 
-std::unique_ptr<Source> BuiltInFactory::make_source(const Endpoint& camera, const RunContext& context) {
+std::unique_ptr<Source> BuiltInFactory::make_source(const CameraConfig& camera, const RunContext& context) {
   keep_secrets_of(camera.uri);
-  if (context.config.record && !recording_) recording_ = std::make_shared<Recording>(context);
+  if (context.config.sections.has<RecordParams>() && !recording_)
+    recording_ = std::make_shared<Recording>(context);
   const SourceSetup setup = {
       camera, context, recording_ ? std::make_shared<CameraRecorder>(recording_, camera.name) : nullptr};
   const std::string scheme = scheme_of(camera.uri);
@@ -94,32 +131,14 @@ std::unique_ptr<Source> BuiltInFactory::make_source(const Endpoint& camera, cons
   return setup.recorder ? CameraRecorder::wrap(std::move(source), setup.recorder) : std::move(source);
 }
 
-std::unique_ptr<Sink> BuiltInFactory::make_sink(const Endpoint& output, const std::string& feed, bool live,
-                                                const RunContext& context) {
+std::unique_ptr<Sink> BuiltInFactory::make_sink(const OutputConfig& output, const std::string& feed,
+                                                bool live, const RunContext& context) {
   keep_secrets_of(output.uri);
-  const SinkSetup setup = {output, feed, live, context.files, shared_, context.device.info().index};
-  const std::string scheme = scheme_of(output.uri);
-  const std::string word = lower(output.uri);
-  const std::string extension =
-      scheme.empty() || scheme == "file" ? word.substr(std::min(word.rfind('.'), word.size())) : "";
-  const auto uses = [&](const std::vector<std::string>& keys) {
-    if (shared_.checked.insert(output.name).second) warn_of_idle_keys(output, keys);
-  };
-  if (contains({".mp4", ".mkv", ".ts"}, extension))
-    return uses({"codec", "encoder", "bitrate_kbps", "segment_s", "max_gb"}), make_video_sink(setup);
-  if (contains({".png", ".jpg", ".jpeg"}, extension)) return uses({"every"}), make_picture_sink(setup);
-  if (scheme == "rtsp") return uses({"codec", "encoder", "bitrate_kbps"}), make_rtsp_sink(setup);
-  if (word == "null") return uses({"download"}), make_null_sink(output.params.flag("download"));
-  uses({});
-  if (extension == ".rgba") return make_raw_sink(setup);
-  // What lies behind these two cannot be run without writing to it.
-  if ((word == "display" || scheme == "gst") && context.files.discards()) return make_null_sink(true);
-  if (word == "display") return make_display_sink(setup);
-  if (scheme == "gst") return make_fragment_sink(setup);
-  refuse(
-      "cannot tell what to write to \"{}\"; use a path that ends in .mp4, .mkv, .ts, .png, .jpg or .rgba, or "
-      "null, display, rtsp:// or gst:",
-      output.uri);
+  const SinkType type = sink_type_of(output.uri);
+  const bool is_first_feed = shared_.checked.insert(output.name).second;
+  if (is_first_feed) warn_of_idle_keys(output, type);
+  if (type.always_writes && context.files.discards()) return make_discarding_sink();
+  return type.make({output, feed, live, context.files, shared_, context.device.info().index});
 }
 
 std::unique_ptr<Stage> BuiltInFactory::make_converter(const FrameFormat& target) {

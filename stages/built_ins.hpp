@@ -6,23 +6,23 @@ namespace camlane::stages {
 
 class Recording;
 
-/// Every stage that comes with camlane.
-const std::vector<StageInfo>& built_in_stages();
+/// The pipeline's keys, with those of every source, stage and sink that comes with camlane.
+Catalog built_in_catalog();
 
 /// Neither a file nor a test picture.
-bool is_real_camera(const Endpoint& camera);
+bool is_real_camera(const CameraConfig& camera);
 
 /// Sources and sinks by their URIs, for one run.
 class BuiltInFactory : public Factory {
  public:
-  std::unique_ptr<Source> make_source(const Endpoint& camera, const RunContext& context) override;
-  std::unique_ptr<Sink> make_sink(const Endpoint& output, const std::string& feed, bool live,
+  std::unique_ptr<Source> make_source(const CameraConfig& camera, const RunContext& context) override;
+  std::unique_ptr<Sink> make_sink(const OutputConfig& output, const std::string& feed, bool live,
                                   const RunContext& context) override;
   std::unique_ptr<pipeline::Stage> make_converter(const FrameFormat& target) override;
 
  protected:
   /// For app://, which only a program that uses the library can feed.
-  virtual std::unique_ptr<Source> make_app_source(const Endpoint& camera, const RunContext& context);
+  virtual std::unique_ptr<Source> make_app_source(const CameraConfig& camera, const RunContext& context);
 
  private:
   std::shared_ptr<Recording> recording_;

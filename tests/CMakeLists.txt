@@ -16,7 +16,7 @@ function(camlane_tests folder)
 endfunction()
 
 add_library(any_reader STATIC fuzz/any_reader.cpp)
-target_link_libraries(any_reader PUBLIC camlane_stages test_support PRIVATE opencv_modules)
+target_link_libraries(any_reader PUBLIC camlane_session test_support PRIVATE opencv_modules)
 
 camlane_tests(kernels camlane_peers opencv_modules)
 camlane_tests(pipeline camlane_pipeline)

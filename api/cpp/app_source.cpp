@@ -15,7 +15,7 @@ void AppSource::run(pipeline::SourcePort& port) {
   if (is_live()) origin_ = port.epoch();
   running_.raise();
   for (bool over = false; !over;) {
-    const double timeout = params_.number("timeout_s");
+    const double timeout = pace_.timeout_s;
     if (is_live() && pipeline::to_seconds(now() - last_push_) > timeout)
       port.report_lost(fmt::format("no frames for {:g} s", timeout));
     lock.unlock();
@@ -34,9 +34,9 @@ bool AppSource::push(const kernels::ImageView& picture, std::optional<Nanos> cap
   kernels::copy(picture, frame.view, kernels::Executor::cpu());
   if (!origin_) origin_ = captured.value_or(start);
   const Nanos time = captured || is_live() ? captured.value_or(start) - *origin_
-                                           : pipeline::from_seconds(static_cast<double>(number_) / fps());
+                                           : pipeline::from_seconds(static_cast<double>(number_) / fps_);
   last_time_ = std::max(time, last_time_ + 1);
-  frame.info = {number_++, last_time_, fps(), captured.value_or(start)};
+  frame.info = {number_++, last_time_, fps_, captured.value_or(start)};
   const bool wants_more = port_->push(std::move(frame), now() - start);
   last_push_ = now();
   if (!wants_more) end();

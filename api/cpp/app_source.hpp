@@ -1,25 +1,26 @@
 #pragma once
 
-#include "pipeline/factory.hpp"
+#include "stages/sources/camera_params.hpp"
 
 namespace camlane::library {
 
 /// The app:// camera: the application's threads deliver, and its own only watches for silence.
 class AppSource final : public pipeline::Source {
  public:
-  explicit AppSource(pipeline::Params params) : params_(std::move(params)) {}
+  explicit AppSource(const pipeline::Params& params)
+      : pace_(params.get<stages::PaceParams>()),
+        fps_(params.get<stages::ModeParams>().fps.value_or(pipeline::kDefaultFps)) {}
 
-  [[nodiscard]] bool is_live() const override { return !params_.has("live") || params_.flag("live"); }
-  pipeline::SourceInfo probe() override { return {.format_is_certain = false, .fps = fps()}; }
+  [[nodiscard]] bool is_live() const override { return pace_.live.value_or(true); }
+  pipeline::SourceInfo probe() override { return {.format_is_certain = false, .fps = fps_}; }
   void run(pipeline::SourcePort& port) override;
 
   bool push(const kernels::ImageView& picture, std::optional<pipeline::Nanos> captured);
   void end() { ended_.raise(); }
 
  private:
-  [[nodiscard]] double fps() const { return params_.number_or("fps", pipeline::kDefaultFps); }
-
-  pipeline::Params params_;
+  stages::PaceParams pace_;
+  double fps_;
   pipeline::Flag running_;
   pipeline::Flag ended_;
   std::mutex mutex_;

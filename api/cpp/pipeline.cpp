@@ -29,14 +29,15 @@ std::int64_t Receiver::dropped() const { return handle_ ? handle_->queue->droppe
 class Pipeline::Run final : public stages::BuiltInFactory {
  public:
   Run(const std::string& text, const pipeline::fs::path& file, const Options& options) {
-    std::vector<pipeline::StageInfo> types = stages::built_in_stages();
+    pipeline::Catalog catalog = api::full_catalog();
     for (const StageType& type : options.stages) {
-      if (std::any_of(types.begin(), types.end(), [&](const auto& known) { return known.type == type.name; }))
+      if (std::any_of(catalog.stages.begin(), catalog.stages.end(),
+                      [&](const auto& known) { return known.type == type.name; }))
         refuse("there is a stage type \"{}\" already", type.name);
-      types.push_back(library::stage_info_of(type));
+      catalog.add_stage(library::stage_info_of(type));
     }
     const pipeline::Config config =
-        parse_config(text, file, types, {.sets = options.set, .overwrite = options.overwrite});
+        parse_config(text, file, catalog, {.sets = options.set, .overwrite = options.overwrite});
     api::configure_log(config, true);
     const std::shared_ptr<pipeline::Device> device = api::open_device_for(config);
     for (const pipeline::StageConfig& stage : config.stages) {
@@ -66,7 +67,7 @@ class Pipeline::Run final : public stages::BuiltInFactory {
     return *app_sources_.at(camera);
   }
 
-  std::unique_ptr<pipeline::Source> make_app_source(const pipeline::Endpoint& camera,
+  std::unique_ptr<pipeline::Source> make_app_source(const pipeline::CameraConfig& camera,
                                                     const pipeline::RunContext& /*context*/) override {
     auto source = std::make_unique<library::AppSource>(camera.params);
     app_sources_[camera.name] = source.get();

@@ -7,6 +7,7 @@
 #include "api/web/prometheus.hpp"
 #include "media/uri.hpp"
 #include "stages/rig/rig_draft.hpp"
+#include "stages/sources/camera_params.hpp"
 
 namespace camlane::api {
 
@@ -72,11 +73,20 @@ std::unique_ptr<BoundedServer> make_server() {
 
 }  // namespace
 
+Section web_section() {
+  return {param::section("web", "Serves the live page and metrics.")
+              .replayed_as(InReplay::only_from_command_line),
+          {param::text("listen", &WebParams::listen, "The address and port. Any but loopback needs a token."),
+           param::text("token", &WebParams::token, "What clients must send as `Authorization: Bearer`.")
+               .secret()}};
+}
+
 class WebServer::Routes {
  public:
-  explicit Routes(Pipeline& pipeline) : pipeline_(pipeline), token_(pipeline.config().web->text("token")) {
+  explicit Routes(Pipeline& pipeline)
+      : pipeline_(pipeline), token_(pipeline.config().sections.get<WebParams>().token) {
     try {
-      address_ = parse_address(pipeline.config().web->text("listen"));
+      address_ = parse_address(pipeline.config().sections.get<WebParams>().listen);
     } catch (const Refusal& refusal) {
       refuse("web: \"listen\" must be like 127.0.0.1:8080: {}", refusal.what());
     }
@@ -152,8 +162,9 @@ class WebServer::Routes {
     int silent = 0;
     for (std::size_t i = 0; i < report.cameras.size(); ++i) {
       const CameraReport& camera = report.cameras[i];
-      const double longest_silence = std::max(pipeline_.config().cameras[i].params.number("timeout_s"),
-                                              3 / std::max(camera.nominal_fps, 0.01));
+      const double longest_silence =
+          std::max(pipeline_.config().cameras[i].params.get<stages::PaceParams>().timeout_s,
+                   3 / std::max(camera.nominal_fps, 0.01));
       silent += camera.state == CameraState::ended ||
                         (camera.state == CameraState::live && camera.idle_s < longest_silence)
                     ? 0

@@ -4,6 +4,12 @@
 
 namespace camlane::api {
 
+struct WebParams {
+  std::string listen = "127.0.0.1:8080";
+  std::string token;
+};
+Section web_section();
+
 /// The live page, the report, metrics and snapshots of one pipeline.
 class WebServer {
  public:

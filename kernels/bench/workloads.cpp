@@ -12,7 +12,7 @@ std::vector<Operation> operations_to_time(Size size) {
   append(Kind::rgba, PixelFormat::nv12);
   append(Kind::yuv420);
   for (const int diameter : {3, 5, 9, 15}) append(Kind::bilateral).bilateral.diameter = diameter;
-  append(Kind::bilateral).bilateral.square = true;
+  append(Kind::bilateral).bilateral.window = Window::square;
   for (const int diameter : {2, 4, 8})
     append(Kind::bilateral, PixelFormat::gray).bilateral.diameter = diameter;
   // Minutes on a small CPU at the larger sizes.

@@ -39,7 +39,8 @@ void launch_for_window(const ImageView& in, const ImageView& out, const Bilatera
                        CudaStream stream) {
   // Larger squares have enough taps to run well in the looped kernel.
   constexpr int kMaxSquareRadius = 4;
-  if (params.square) return launch_for_radius<kChannels, true, kMaxSquareRadius>(in, out, params, stream);
+  if (params.is_square())
+    return launch_for_radius<kChannels, true, kMaxSquareRadius>(in, out, params, stream);
   launch_for_radius<kChannels, false, kMaxUnrolledRadius>(in, out, params, stream);
 }
 

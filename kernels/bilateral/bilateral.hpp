@@ -11,12 +11,15 @@ namespace camlane::kernels {
 
 inline constexpr int kMaxBilateralDiameter = 129;
 
+enum class Window { disc, square };
+
 struct BilateralParams {
   int diameter = 9;
   double sigma_color = 15;
   double sigma_space = 15;
-  bool square = false;
+  Window window = Window::disc;
 
+  [[nodiscard]] bool is_square() const { return window == Window::square; }
   [[nodiscard]] int radius() const { return std::max(diameter / 2, 1); }
 
   // A tap weighs 2^(space_exponent * squared offset - (color_scale * colour distance)^2). Both terms stop
@@ -39,7 +42,7 @@ CAMLANE_HOST_DEVICE constexpr int window_reach(int radius, int offset, bool squa
 inline int tap_count(const BilateralParams& params) {
   int taps = 0;
   for (int dx = -params.radius(); dx <= params.radius(); ++dx)
-    taps += 2 * window_reach(params.radius(), dx, params.square) + 1;
+    taps += 2 * window_reach(params.radius(), dx, params.is_square()) + 1;
   return taps;
 }
 

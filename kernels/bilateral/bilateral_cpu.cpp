@@ -108,7 +108,7 @@ void filter_band(const ImageView& in, const ImageView& out, const BilateralParam
     unpack_row<kColors>(in, y + radius, radius, scale, stride, ring_row(y + radius));
     int taps = 0;
     for (int dy = -radius; dy <= radius; ++dy) {
-      const int reach = window_reach(radius, dy, params.square);
+      const int reach = window_reach(radius, dy, params.is_square());
       for (int dx = -reach; dx <= reach; ++dx) {
         offsets[taps] = ring_row(y + dy) - ring_row(y) + dx;
         space[taps] = kExponentBias + space_exponent * static_cast<float>(dx * dx + dy * dy);

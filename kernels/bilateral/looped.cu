@@ -146,7 +146,7 @@ void bilateral_looped(const ImageView& in, const ImageView& out, const Bilateral
   const int radius = params.radius();
   LoopedArguments arguments{
       in.plane(), out.plane(), in.format.size(), radius, params.color_scale(), params.space_exponent(), {}};
-  for (int dx = 0; dx <= radius; ++dx) arguments.reach[dx] = window_reach(radius, dx, params.square);
+  for (int dx = 0; dx <= radius; ++dx) arguments.reach[dx] = window_reach(radius, dx, params.is_square());
   const dim3 grid(blocks_for(in.width(), kBlockX), blocks_for(in.height(), kBlockY * kRows));
   const std::size_t shared_bytes = sizeof(std::uint32_t) * kTileWidth * (kBlockY * kRows + 2 * radius);
   launch(in.is_gray() ? looped_kernel<1> : looped_kernel<4>, grid, dim3(kBlockX, kBlockY), shared_bytes,

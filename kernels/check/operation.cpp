@@ -33,7 +33,7 @@ std::string Operation::name() const {
     case Kind::rgba:
     case Kind::yuv420: return std::string(name_of(in.pixel)) + " to " + std::string(name_of(out.pixel));
     case Kind::bilateral:
-      return base + " d=" + std::to_string(bilateral.diameter) + (bilateral.square ? " square" : "");
+      return base + " d=" + std::to_string(bilateral.diameter) + (bilateral.is_square() ? " square" : "");
     case Kind::resize:
       return base + kFilters.at(static_cast<std::size_t>(filter)) + " " +
              std::to_string(std::lround(100.0 * out.width / in.width)) + "%";
@@ -113,7 +113,8 @@ void list_filters(PixelFormat pixel, Size size, std::vector<Operation>& all) {
   };
   for (const int diameter : {1, 4, 7, 9, 11, 12, 15, 17})
     append(Kind::bilateral).bilateral = {diameter, 10.0 * diameter, 4};
-  for (const int diameter : {3, 5, 7, 9, 11}) append(Kind::bilateral).bilateral = {diameter, 25, 15, true};
+  for (const int diameter : {3, 5, 7, 9, 11})
+    append(Kind::bilateral).bilateral = {diameter, 25, 15, Window::square};
   for (int way = 1; way < 8; ++way) {
     Operation& flip = append(Kind::flip);
     flip.orientation = {(way & 4) != 0, (way & 1) != 0, (way & 2) != 0};

@@ -103,7 +103,7 @@ Values bilateral_at(const ImageView& in, const BilateralParams& params, int x, i
   double weights = 0;
   for (int dy = -radius; dy <= radius; ++dy) {
     for (int dx = -radius; dx <= radius; ++dx) {
-      if (!params.square && dx * dx + dy * dy > radius * radius) continue;
+      if (!params.is_square() && dx * dx + dy * dy > radius * radius) continue;
       const Values tap = value_at(in, mirrored(x + dx, in.width()), mirrored(y + dy, in.height()));
       const double distance =
           std::abs(tap[0] - centre[0]) + std::abs(tap[1] - centre[1]) + std::abs(tap[2] - centre[2]);

@@ -39,8 +39,9 @@ std::unique_ptr<CameraInput> make_network_input(const std::string& uri, RtspTran
                                                 int latency_ms);
 /// A size or rate of 0 asks nothing.
 std::unique_ptr<CameraInput> make_v4l2_input(const fs::path& device, Size size, double fps);
-/// The user's own elements, in launch syntax. They are made once to check them, but not started.
-std::unique_ptr<CameraInput> make_fragment_input(const std::string& fragment);
+/// The user's own elements, in launch syntax. They are made once to check them, but not started. `live`
+/// overrides what they show.
+std::unique_ptr<CameraInput> make_fragment_input(const std::string& fragment, std::optional<bool> live);
 /// `chain` is from `csi_chain`.
 std::unique_ptr<CameraInput> make_csi_input(const std::string& chain);
 

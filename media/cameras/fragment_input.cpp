@@ -56,8 +56,10 @@ class FragmentInput final : public CameraInput {
 
 }  // namespace
 
-std::unique_ptr<CameraInput> make_fragment_input(const std::string& fragment) {
-  return std::make_unique<FragmentInput>(fragment, traits_of(fragment));
+std::unique_ptr<CameraInput> make_fragment_input(const std::string& fragment, std::optional<bool> live) {
+  FragmentTraits traits = traits_of(fragment);
+  if (live) traits.is_live = *live;
+  return std::make_unique<FragmentInput>(fragment, traits);
 }
 
 std::unique_ptr<CameraInput> make_csi_input(const std::string& chain) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <set>
 
+#include "media/gst/element_choice.hpp"
 #include "media/packet.hpp"
 
 namespace camlane::media {
@@ -16,8 +17,7 @@ struct DecodeRequest {
   /// Adds the source's elements to the pipeline, and returns the last.
   std::function<GstElement*(const Pipe&)> add_source;
   const Device* device = nullptr;
-  /// auto, hardware or software
-  std::string decoder = "auto";
+  Preference decoder = Preference::automatic;
   bool may_stay_on_gpu = true;
   bool live = false;
   /// The most by which a live frame's capture may precede its arrival.

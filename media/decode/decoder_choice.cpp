@@ -43,8 +43,8 @@ int gpu_of(const DecodeRequest& request) {
 }  // namespace
 
 bool wants_hardware(const DecodeRequest& request) {
-  return request.decoder == "hardware" ||
-         (request.decoder == "auto" && request.device != nullptr && request.device->is_cuda());
+  return request.decoder == Preference::hardware ||
+         (request.decoder == Preference::automatic && request.device != nullptr && request.device->is_cuda());
 }
 
 DecoderChoice choose_decoder(const GstCaps* caps, const DecodeRequest& request) {
@@ -60,7 +60,7 @@ DecoderChoice choose_decoder(const GstCaps* caps, const DecodeRequest& request) 
       return {chain, ""};
     refusal = fmt::format("{} does not take this stream's size or profile", chain.element);
   }
-  if (request.decoder == "hardware") {
+  if (request.decoder == Preference::hardware) {
     refuse("decoder: hardware is set, but {}",
            refusal.empty()
                ? fmt::format("there is no hardware decoder for {} here (see `camlane doctor`)", type)

@@ -23,7 +23,7 @@ void VideoReader::open() {
 bool VideoReader::fall_back(const std::string& reason) {
   const StreamInfo known = stream_info();
   if (!known.is_hardware) return false;
-  if (request_.decoder == "hardware")
+  if (request_.decoder == Preference::hardware)
     throw StreamError({fmt::format("decoder: hardware is set, but {} cannot decode this stream: {}",
                                    known.decoder, reason)});
   log::warn("camera \"{}\": {} cannot decode this stream ({}); falling back to software", camera_,

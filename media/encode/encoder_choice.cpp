@@ -34,15 +34,15 @@ bool is_usable(const Chain& chain) {
 
 }  // namespace
 
-EncoderChoice choose_encoder(const std::string& codec, const std::string& preference, int gpu) {
+EncoderChoice choose_encoder(Codec codec, Preference preference, int gpu) {
   for (const Chain& chain : encoders(this_platform(), {.codec = codec, .bitrate_kbps = 2000, .gpu = gpu})) {
-    if (preference != "auto" && chain.is_hardware != (preference == "hardware")) continue;
-    if (is_usable(chain)) return {codec, chain.element, preference != "hardware", gpu};
+    if (preference != Preference::automatic && chain.is_hardware != (preference == Preference::hardware))
+      continue;
+    if (is_usable(chain)) return {codec, chain.element, preference != Preference::hardware, gpu};
   }
-  if (preference == "hardware")
-    refuse("encoder: hardware is set, but no hardware encoder for {} works here", codec);
-  refuse("no {} encoder is installed; install {}", codec,
-         package_for(codec == "h264" ? "x264enc" : "x265enc"));
+  if (preference == Preference::hardware)
+    refuse("encoder: hardware is set, but no hardware encoder for {} works here", name_of(codec));
+  refuse("no {} encoder is installed; install {}", name_of(codec), package_for(software_encoder_of(codec)));
 }
 
 Chain chain_for_stream(const EncoderChoice& choice, const FrameFormat& format, double fps, int bitrate_kbps,

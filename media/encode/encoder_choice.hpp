@@ -6,7 +6,7 @@ namespace camlane::media {
 
 /// Which encoder to use, before the picture's size is known.
 struct EncoderChoice {
-  std::string codec;
+  Codec codec = Codec::h264;
   std::string element;
   bool may_use_software = true;
   int gpu = 0;
@@ -16,8 +16,8 @@ struct EncoderChoice {
   }
 };
 
-/// `preference` is auto, hardware or software. A hardware encoder has to pass its trial.
-EncoderChoice choose_encoder(const std::string& codec, const std::string& preference, int gpu);
+/// A hardware encoder has to pass its trial.
+EncoderChoice choose_encoder(Codec codec, Preference preference, int gpu);
 
 /// The chain for one stream: the chosen one, or software where that fails at this size. A bitrate of 0
 /// follows size and rate.

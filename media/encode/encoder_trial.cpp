@@ -61,7 +61,8 @@ GstElement* add_source_of(const Packet& packet, const Pipe& pipe) {
 
 void require_trial_picture(const Packet& key_frame, Size size) {
   const auto add_source = [&](const Pipe& pipe) { return add_source_of(key_frame, pipe); };
-  VideoReader reader("trial", {.add_source = add_source, .decoder = "software"}, {8 * kSecond, 8 * kSecond});
+  VideoReader reader("trial", {.add_source = add_source, .decoder = Preference::software},
+                     {8 * kSecond, 8 * kSecond});
   std::optional<Decoded> decoded = reader.next(Flag());
   if (!decoded) fail("it holds no picture");
   const Frame frame = decoded->map();

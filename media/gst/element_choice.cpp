@@ -32,7 +32,11 @@ std::vector<Chain> hardware_decoders(const Platform& platform, const std::string
 }
 
 std::vector<Chain> encoders(const Platform& platform, const EncoderSettings& settings) {
-  const auto& [codec, bitrate, key_interval, live, gpu] = settings;
+  const std::string codec = name_of(settings.codec);
+  const int bitrate = settings.bitrate_kbps;
+  const int key_interval = settings.key_interval;
+  const bool live = settings.live;
+  const int gpu = settings.gpu;
   std::vector<Chain> chains;
   // A Jetson's encoder marks no key frame, and NVENC sends its parameter sets only once. The parser mends
   // both.
@@ -56,10 +60,10 @@ std::vector<Chain> encoders(const Platform& platform, const EncoderSettings& set
   // repeatable.
   const std::string common =
       fmt::format("bitrate={} key-int-max={}{}", bitrate, key_interval, live ? " tune=zerolatency" : "");
-  if (codec == "h264")
+  if (settings.codec == Codec::h264)
     offer("", "x264enc", common + " speed-preset=superfast bframes=0" + (live ? "" : " vbv-buf-capacity=0"),
           false);
-  if (codec == "h265")
+  if (settings.codec == Codec::h265)
     offer("", "x265enc",
           common + " speed-preset=ultrafast option-string=bframes=0:open-gop=0:log-level=error", false);
   return chains;

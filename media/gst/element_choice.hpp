@@ -8,6 +8,19 @@
 // anywhere.
 namespace camlane::media {
 
+/// Of a decoder or an encoder.
+enum class Preference { automatic, hardware, software };
+inline std::vector<std::pair<std::string, Preference>> preference_names() {
+  return {{"auto", Preference::automatic},
+          {"hardware", Preference::hardware},
+          {"software", Preference::software}};
+}
+
+enum class Codec { h264, h265 };
+/// As GStreamer's elements have it in their names.
+inline std::string name_of(Codec codec) { return codec == Codec::h264 ? "h264" : "h265"; }
+inline std::string software_encoder_of(Codec codec) { return codec == Codec::h264 ? "x264enc" : "x265enc"; }
+
 struct Platform {
   std::set<std::string> elements;
   /// A Jetson's model; empty elsewhere.
@@ -32,7 +45,7 @@ struct Chain {
 std::vector<Chain> hardware_decoders(const Platform& platform, const std::string& media_type, int gpu);
 
 struct EncoderSettings {
-  std::string codec = "h264";
+  Codec codec = Codec::h264;
   int bitrate_kbps = 0;
   int key_interval = 30;
   bool live = false;

@@ -138,12 +138,12 @@ void RtspServer::listen() {
   });
 }
 
-void RtspServer::serve(const std::string& path, const std::string& codec) {
+void RtspServer::serve(const std::string& path, Codec codec) {
   if (!thread_.joinable()) listen();
   const std::string launch = fmt::format(
       "appsrc name=frames is-live=true format=time max-bytes=0 ! {0}parse config-interval=-1 ! rtp{0}pay "
       "name=pay0 pt=96",
-      codec);
+      name_of(codec));
   parse_chain(launch);
   GstRTSPMediaFactory* factory = gst_rtsp_media_factory_new();
   gst_rtsp_media_factory_set_launch(factory, ("( " + launch + " )").c_str());

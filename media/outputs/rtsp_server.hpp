@@ -4,6 +4,7 @@
 #include <map>
 #include <thread>
 
+#include "media/gst/element_choice.hpp"
 #include "media/packet.hpp"
 #include "media/uri.hpp"
 
@@ -45,7 +46,7 @@ class RtspServer {
   /// Refuses a path that is taken. Opens nothing.
   std::shared_ptr<RtspStream> reserve(const std::string& path);
   /// Starts listening if it has not yet, and serves that path.
-  void serve(const std::string& path, const std::string& codec);
+  void serve(const std::string& path, Codec codec);
 
  private:
   void listen();

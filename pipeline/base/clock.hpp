@@ -12,6 +12,7 @@ using Nanos = std::int64_t;
 
 inline constexpr Nanos kMillisecond = 1'000'000;
 inline constexpr Nanos kSecond = 1'000'000'000;
+inline constexpr double kSecondsInDay = 86400;
 
 inline Nanos now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();

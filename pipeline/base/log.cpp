@@ -77,14 +77,15 @@ void configure(const Settings& settings) {
   State& log = state();
   const std::lock_guard lock(log.mutex);
   log.level = settings.level;
-  log.screen = console(settings.json && settings.file.empty());
+  const bool json = settings.format == Format::json;
+  log.screen = console(json && settings.file.empty());
   log.file = nullptr;
   if (settings.file.empty()) return;
   try {
     const auto bytes = static_cast<std::size_t>(settings.max_mb * 1e6);
-    log.file = std::make_unique<Destination>(
-        std::make_shared<spdlog::sinks::rotating_file_sink_mt>(settings.file, bytes, settings.files - 1),
-        settings.json, "%Y-%m-%d %H:%M:%S.%e %l %v");
+    log.file = std::make_unique<Destination>(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(
+                                                 settings.file.string(), bytes, settings.files - 1),
+                                             json, "%Y-%m-%d %H:%M:%S.%e %l %v");
   } catch (const spdlog::spdlog_ex& error) {
     refuse("cannot write the log: {}", error.what());
   }

@@ -2,6 +2,7 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <filesystem>
 #include <string>
 
 #include "pipeline/base/text.hpp"
@@ -11,13 +12,16 @@ namespace camlane::pipeline::log {
 
 enum class Level { trace, debug, info, warn, error, critical, off };
 
+enum class Format { text, json };
+
 struct Settings {
   Level level = Level::info;
-  std::string file = {};
-  /// JSON lines in the file, or on standard error if there is no file.
-  bool json = false;
+  std::filesystem::path file = {};
+  /// Of the file, or of standard error if there is no file.
+  Format format = Format::text;
   double max_mb = 10;
   int files = 5;
+  double table_interval_s = 1;
 };
 
 const std::vector<std::string>& level_names();

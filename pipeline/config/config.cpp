@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "pipeline/base/errors.hpp"
-#include "pipeline/base/secrets.hpp"
 #include "pipeline/config/overrides.hpp"
 
 namespace camlane::pipeline {
@@ -11,14 +10,13 @@ namespace {
 
 class ConfigReader {
  public:
-  ConfigReader(const Node& root, const std::vector<StageInfo>& types, Problems& problems)
-      : root_(root), types_(types), problems_(problems) {}
+  ConfigReader(const Node& root, const Catalog& catalog, Problems& problems)
+      : root_(root), catalog_(catalog), problems_(problems) {}
 
   Config read() {
-    Config config;
-    config.top = read_params(root_, table_of(""), "", problems_);
+    auto config = read_params(root_, catalog_.top_level(), "", problems_).take<Config>();
     for_each_item("cameras", kMaxCameras, [&](const Node& item, const std::string& context) {
-      config.cameras.push_back(read_endpoint(item, "cameras", context));
+      config.cameras.push_back(read_endpoint<CameraConfig>(item, catalog_.cameras, context));
       claim_name(item, context, config.cameras.back().name, feeds_);
     });
     if (const Node* cameras = root_.find("cameras"); cameras != nullptr && cameras->items.empty()) {
@@ -30,17 +28,13 @@ class ConfigReader {
     });
     std::vector<std::string> rows = stages_;
     for_each_item("outputs", kMaxOutputs, [&](const Node& item, const std::string& context) {
-      Endpoint& output = config.outputs.emplace_back(read_endpoint(item, "outputs", context));
-      if (!output.params.has("from")) output.params.set("from", stages_.back());
-      check_references(item, "from", {output.params.text("from")}, stages_, context);
-      check_references(item, "cameras", output.params.names("cameras"), feeds_, context);
-      claim_name(item, context, output.name, rows);
+      config.outputs.push_back(read_output(item, context));
+      claim_name(item, context, config.outputs.back().name, rows);
     });
-    config.sync = read_section("sync").value_or(Params(table_of("sync")));
-    config.log = read_section("log").value_or(Params(table_of("log")));
-    config.record = read_section("record");
-    config.web = read_section("web");
-    if (config.web) keep_secret(config.web->text("token"));
+    for (const Section& section : catalog_.sections) {
+      if (const Node* node = root_.find(section.key.name))
+        config.sections.merge(read_params(*node, section.params, section.key.name, problems_));
+    }
     return config;
   }
 
@@ -62,18 +56,23 @@ class ConfigReader {
     }
   }
 
-  std::optional<Params> read_section(const std::string& name) {
-    const Node* node = root_.find(name);
-    if (node == nullptr) return {};
-    return read_params(*node, table_of(name), name, problems_);
+  template <class Endpoint>
+  Endpoint read_endpoint(const Node& item, const ParamTable& table, const std::string& context) {
+    Params params = read_params(item, table, context, problems_);
+    auto endpoint = params.take<Endpoint>();
+    const Node* uri = item.find("uri");
+    endpoint.folder = problems_.folder(uri != nullptr ? uri->place : item.place);
+    endpoint.where = problems_.where(item.place, context);
+    endpoint.params = std::move(params);
+    return endpoint;
   }
 
-  Endpoint read_endpoint(const Node& item, const char* list, const std::string& context) {
-    const Params params = read_params(item, table_of(list), context, problems_);
-    const Node* uri = item.find("uri");
-    return {{params.text("name"), params, problems_.where(item.place, context)},
-            params.text("uri"),
-            problems_.folder(uri != nullptr ? uri->place : item.place)};
+  OutputConfig read_output(const Node& item, const std::string& context) {
+    auto output = read_endpoint<OutputConfig>(item, catalog_.outputs, context);
+    if (output.from.empty()) output.from = stages_.back();
+    check_references(item, "from", {output.from}, stages_, context);
+    if (output.cameras) check_references(item, "cameras", *output.cameras, feeds_, context);
+    return output;
   }
 
   void claim_name(const Node& item, const std::string& context, const std::string& name,
@@ -108,7 +107,7 @@ class ConfigReader {
   const StageInfo* type_of(const Node& item, const std::string& context) {
     const Node* type = item.find("type");
     std::vector<std::string> known;
-    for (const StageInfo& info : types_) {
+    for (const StageInfo& info : catalog_.stages) {
       if (type != nullptr && info.type == lower(type->text)) return &info;
       known.push_back(info.type);
     }
@@ -126,26 +125,25 @@ class ConfigReader {
       if (const Node* name = item.find("name")) stages_.push_back(name->text);
       return;
     }
-    ParamTable table = table_of("stages");
-    table.insert(table.end(), info->params.begin(), info->params.end());
+    const ParamTable table = concatenate({common_stage_params(), info->params});
     Params params(table);
     params.read(item, table, context, problems_);
-    StageConfig& stage =
-        stages.emplace_back(StageConfig{{params.text("name"), params, problems_.where(item.place, context)},
-                                        *info,
-                                        params.names("from"),
-                                        {}});
+    StageConfig& stage = stages.emplace_back(params.take<StageConfig>());
+    stage.where = problems_.where(item.place, context);
+    stage.info = *info;
+    stage.params = std::move(params);
     check_references(item, "from", stage.from, stages_, context);
-    check_references(item, "cameras", params.names("cameras"), feeds_, context);
+    if (stage.cameras) check_references(item, "cameras", *stage.cameras, feeds_, context);
     if (stage.from.empty()) stage.from = {stages_.back()};
     if (stage.from.size() > 1 && !info->joins)
       problems_.add(item.place, context, "only a stage that joins can take several in \"from\"");
     read_per_camera(item, context, stage);
-    const std::vector<std::string> users = params.has("cameras") ? params.names("cameras") : feeds_;
-    if (stage.per_camera.empty()) check_required(params, info->params, item.place, context, problems_);
-    for (const std::string& camera : stage.per_camera.empty() ? std::vector<std::string>() : users) {
-      check_required(stage.params_for(camera), info->params, item.place, context + ", camera " + camera,
-                     problems_);
+    if (stage.per_camera.empty()) {
+      check_required(stage.params, info->params, item.place, context, problems_);
+    } else {
+      for (const std::string& camera : stage.cameras.value_or(feeds_))
+        check_required(stage.params_for(camera), info->params, item.place, context + ", camera " + camera,
+                       problems_);
     }
     if (stage.name == "upload" || stage.name == "download")
       problems_.add(item.place, context, "that name belongs to a built-in step");
@@ -162,13 +160,14 @@ class ConfigReader {
       return problems_.add(overrides->place, context, "\"per_camera\" is a map, as in {left: {diameter: 5}}");
     for (const Node& camera : overrides->items) {
       check_references(item, "per_camera", {camera.key}, feeds_, context);
-      Params& params = stage.per_camera[camera.key] = stage.params;
+      Params params = stage.params;
       params.read(camera, stage.info.params, context + ", per_camera." + camera.key, problems_);
+      stage.per_camera[camera.key] = std::move(params);
     }
   }
 
   const Node& root_;
-  const std::vector<StageInfo>& types_;
+  const Catalog& catalog_;
   Problems& problems_;
   /// Cameras and joins so far, and stages so far.
   std::vector<std::string> feeds_;
@@ -177,7 +176,7 @@ class ConfigReader {
 
 }  // namespace
 
-Config parse_config(const std::string& text, const fs::path& file, const std::vector<StageInfo>& stages,
+Config parse_config(const std::string& text, const fs::path& file, const Catalog& catalog,
                     const Overrides& overrides) {
   Problems problems(file);
   Node root = parse_yaml(text, problems);
@@ -185,15 +184,15 @@ Config parse_config(const std::string& text, const fs::path& file, const std::ve
     refuse("{}:1:1: {}; a config starts with \"cameras:\", and `camlane init` writes one", file.string(),
            root.kind == Node::Kind::null ? "the file is empty" : "expected keys and values");
   fill_in_names(root);
-  apply_overrides(root, overrides, problems);
-  Config config = ConfigReader(root, stages, problems).read();
+  apply_overrides(root, catalog, overrides, problems);
+  Config config = ConfigReader(root, catalog, problems).read();
   problems.refuse_if_any();
   config.file = file;
   return config;
 }
 
-Config load_config(const fs::path& file, const std::vector<StageInfo>& stages, const Overrides& overrides) {
-  return parse_config(read_text_file(file, "config"), file, stages, overrides);
+Config load_config(const fs::path& file, const Catalog& catalog, const Overrides& overrides) {
+  return parse_config(read_text_file(file, "config"), file, catalog, overrides);
 }
 
 }  // namespace camlane::pipeline

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/config/tables.hpp"
+#include "pipeline/config/catalog.hpp"
 #include "pipeline/stage.hpp"
 
 namespace camlane::pipeline {
@@ -8,24 +8,42 @@ namespace camlane::pipeline {
 /// The name of a camera's decoded picture in `from`.
 inline constexpr const char* kDecode = "decode";
 
-/// An item of one of the config's lists.
-struct Entry {
+inline constexpr int kConfigVersion = 1;
+
+/// The cameras that a stage or an output is for. With no list, it is for all.
+using CameraList = std::optional<std::vector<std::string>>;
+
+// In each of these, `where` is the file, line and item, to start an error with, and `params` has the keys
+// that are not the pipeline's own. A relative path in a `uri` starts at `folder`.
+
+struct CameraConfig {
   std::string name;
-  Params params;
-  /// File, line and item, to start an error with.
-  std::string where;
-};
-
-/// A camera or an output.
-struct Endpoint : Entry {
   std::string uri;
-  /// Where a relative path in `uri` starts.
   fs::path folder;
+  std::string where;
+  Params params;
 };
 
-struct StageConfig : Entry {
-  StageInfo info;
+struct OutputConfig {
+  std::string name;
+  std::string uri;
+  std::string from;
+  CameraList cameras;
+  bool overwrite = false;
+  fs::path folder;
+  std::string where;
+  Params params;
+};
+
+struct StageConfig {
+  std::string name;
+  /// As it was typed. `info` has what it means.
+  std::string type;
   std::vector<std::string> from;
+  CameraList cameras;
+  std::string where;
+  StageInfo info;
+  Params params;
   std::map<std::string, Params> per_camera;
 
   [[nodiscard]] const Params& params_for(const std::string& camera) const {
@@ -33,40 +51,49 @@ struct StageConfig : Entry {
   }
 };
 
+enum class StreamMode { per_stage, serial };
+enum class Transfers { automatic, copy, mapped };
+
 /// A config whose values are in range and whose names all refer to something.
 struct Config {
   fs::path file;
-  Params top;
-  std::vector<Endpoint> cameras;
+  int version = kConfigVersion;
+  Backend backend = Backend::automatic;
+  int gpu = 0;
+  StreamMode streams = StreamMode::per_stage;
+  Transfers transfers = Transfers::automatic;
+  std::vector<CameraConfig> cameras;
   std::vector<StageConfig> stages;
-  std::vector<Endpoint> outputs;
-  Params sync;
-  Params log;
-  std::optional<Params> record;
-  std::optional<Params> web;
+  std::vector<OutputConfig> outputs;
+  /// The structs of the sections that it has.
+  Params sections;
+
+  /// The defaults, if it lacks that section.
+  template <class Struct>
+  [[nodiscard]] Struct section() const {
+    return sections.has<Struct>() ? sections.get<Struct>() : Struct();
+  }
 };
 
 /// What the command line changes. It applies before variables are read, so what it replaces needs none.
 struct Overrides {
   /// PATH=VALUE
   std::vector<std::string> sets = {};
+  /// By path: text that is neither YAML nor a place for variables. `sets` beat these.
+  std::map<std::string, std::string> literals = {};
   std::vector<std::string> outputs = {};
-  std::string web = {};
   bool overwrite = false;
-  /// Leaves out `record`, `web` and `max_gb`, as replay and profile do.
-  bool harmless = false;
-  /// Gives the files that feed these cameras, by name. The others keep their `uri`.
+  /// Applies `InReplay` to the sections and the outputs.
+  bool for_replay = false;
+  /// Gives the files that feed these cameras, by name, and applies `InReplay` to them. The others keep their
+  /// `uri`.
   std::function<std::map<std::string, std::string>(const std::vector<std::string>& cameras)> feed_cameras =
       {};
 };
 
-Config load_config(const fs::path& file, const std::vector<StageInfo>& stages,
-                   const Overrides& overrides = {});
-
+Config load_config(const fs::path& file, const Catalog& catalog, const Overrides& overrides = {});
 /// `file` only names the text in errors, and is where its relative paths start.
-Config parse_config(const std::string& text, const fs::path& file, const std::vector<StageInfo>& stages,
+Config parse_config(const std::string& text, const fs::path& file, const Catalog& catalog,
                     const Overrides& overrides = {});
-
-std::string config_schema(const std::vector<StageInfo>& stages);
 
 }  // namespace camlane::pipeline

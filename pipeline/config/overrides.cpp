@@ -70,35 +70,54 @@ Node* item_named(Node& list, const std::string& name, std::vector<std::string>& 
   return nullptr;
 }
 
-void apply_set(Node& root, const std::string& setting, Problems& problems) {
-  const std::size_t equals = setting.find('=');
-  const std::vector<std::string> path = split(setting.substr(0, equals), '.');
-  const std::string context = "--set " + join(path, ".");
-  if (equals == std::string::npos || path.size() > kMaxYamlDepth)
-    return problems.add({}, context, "write it as PATH=VALUE");
+/// The node at a dotted path, made if need be. Null after a problem.
+Node* node_to_set(Node& root, const std::string& dotted, Problems& problems) {
+  const std::vector<std::string> path = split(dotted, '.');
+  const auto reject = [&](const std::string& why) -> Node* {
+    problems.add({}, "--set " + dotted, why);
+    return nullptr;
+  };
+  if (path.size() > kMaxYamlDepth) return reject("write it as PATH=VALUE");
   if (path[0].starts_with("x-"))
-    return problems.add({}, context, "anchors are already copied by now; set the key where it is used");
+    return reject("anchors are already copied by now; set the key where it is used");
   if (path.size() > 1 && contains({"cameras", "stages", "outputs"}, path[0]) && root.find(path[0]) == nullptr)
-    return problems.add({}, context,
-                        fmt::format("the config has no {0}; set the whole list, as in {0}=[...]", path[0]));
+    return reject(fmt::format("the config has no {0}; set the whole list, as in {0}=[...]", path[0]));
   Node* node = &root;
   for (std::size_t depth = 0; depth < path.size(); ++depth) {
     const std::string& part = path[depth];
     if (Node* per_camera = node->find("per_camera"); per_camera != nullptr && depth + 1 == path.size()) {
       for (Node& camera : per_camera->items) camera.erase(part);
     }
-    if (node->kind == Node::Kind::scalar)
-      return problems.add({}, context, fmt::format("\"{}\" has no keys", path[depth - 1]));
+    if (node->kind == Node::Kind::scalar) return reject(fmt::format("\"{}\" has no keys", path[depth - 1]));
     std::vector<std::string> names;
     node = node->is_list() ? item_named(*node, part, names) : &(*node)[part];
     if (node == nullptr)
-      return problems.add({}, context,
-                          fmt::format("{} has no \"{}\"{}", path[depth - 1], part, suggest(part, names)));
+      return reject(fmt::format("{} has no \"{}\"{}", path[depth - 1], part, suggest(part, names)));
   }
-  Node value = parse_value(setting.substr(equals + 1));
+  return node;
+}
+
+void set_value(Node& root, const std::string& path, Node value, Problems& problems) {
+  Node* node = node_to_set(root, path, problems);
+  if (node == nullptr) return;
   value.key = node->key;
   *node = std::move(value);
   fill_in_names(root);
+}
+
+void apply_set(Node& root, const std::string& setting, Problems& problems) {
+  const std::size_t equals = setting.find('=');
+  if (equals == std::string::npos) {
+    problems.add({}, "--set " + setting, "write it as PATH=VALUE");
+    return;
+  }
+  set_value(root, setting.substr(0, equals), parse_value(setting.substr(equals + 1)), problems);
+}
+
+void erase_keys(Node& map, const ParamTable& table, InReplay which) {
+  for (const ParamSpec& spec : table) {
+    if (spec.in_replay == which) map.erase(spec.name);
+  }
 }
 
 /// A file's name is not a place for variables.
@@ -115,20 +134,19 @@ void fill_in_names(Node& root) {
   fill_in_list(root, "outputs", "uri");
 }
 
-void apply_overrides(Node& root, const Overrides& overrides, Problems& problems) {
+void apply_overrides(Node& root, const Catalog& catalog, const Overrides& overrides, Problems& problems) {
   if (!overrides.outputs.empty()) {
     Node outputs{Node::Kind::list};
     for (const std::string& uri : overrides.outputs) outputs.items.push_back(literal(uri));
     root.set("outputs", outputs);
     fill_in_names(root);
   }
-  if (overrides.harmless) root.erase("web");
-  if (!overrides.web.empty() && root["web"].kind != Node::Kind::scalar)
-    root["web"].set("listen", literal(overrides.web));
+  if (overrides.for_replay) erase_keys(root, catalog.top_level(), InReplay::only_from_command_line);
+  for (const auto& [path, text] : overrides.literals) set_value(root, path, literal(text), problems);
   for (const std::string& setting : overrides.sets) apply_set(root, setting, problems);
-  if (overrides.harmless) root.erase("record");
+  if (overrides.for_replay) erase_keys(root, catalog.top_level(), InReplay::ignored);
   for (Node* output : items_of(root, "outputs")) {
-    if (overrides.harmless) output->erase("max_gb");
+    if (overrides.for_replay) erase_keys(*output, catalog.outputs, InReplay::ignored);
     if (overrides.overwrite && output->is_map()) output->set("overwrite", Node::scalar("true"));
   }
   const std::vector<Node*> cameras = items_of(root, "cameras");
@@ -139,7 +157,7 @@ void apply_overrides(Node& root, const Overrides& overrides, Problems& problems)
   for (std::size_t i = 0; i < cameras.size(); ++i) {
     if (!files.contains(names[i]) || !cameras[i]->is_map()) continue;
     cameras[i]->set("uri", literal(files.at(names[i])));
-    for (const char* key : {"loop", "live", "transport", "latency_ms", "timeout_s"}) cameras[i]->erase(key);
+    erase_keys(*cameras[i], catalog.cameras, InReplay::ignored);
   }
 }
 

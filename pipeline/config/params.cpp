@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "pipeline/base/errors.hpp"
+#include "pipeline/base/secrets.hpp"
 
 namespace camlane::pipeline {
 namespace {
@@ -110,6 +111,19 @@ std::string describe_unknown_key(const Node& entry, const ParamTable& table) {
 ParamSpec ParamSpec::required() const {
   ParamSpec copy = *this;
   copy.is_required = true;
+  copy.default_value.reset();
+  return copy;
+}
+
+ParamSpec ParamSpec::secret() const {
+  ParamSpec copy = *this;
+  copy.is_secret = true;
+  return copy;
+}
+
+ParamSpec ParamSpec::replayed_as(InReplay how) const {
+  ParamSpec copy = *this;
+  copy.in_replay = how;
   return copy;
 }
 
@@ -128,72 +142,55 @@ std::string ParamSpec::expects() const {
 }
 
 std::string ParamSpec::default_text() const {
-  if (!fallback) return is_required ? "required" : "";
-  if (kind == Kind::boolean) return std::get<bool>(*fallback) ? "true" : "false";
-  if (kind == Kind::choice || kind == Kind::text) return std::get<std::string>(*fallback);
-  return fmt::format("{:.10g}", std::get<double>(*fallback));
+  if (!default_value) return is_required ? "required" : "";
+  if (kind == Kind::boolean) return std::get<bool>(*default_value) ? "true" : "false";
+  if (kind == Kind::choice || kind == Kind::text) return std::get<std::string>(*default_value);
+  return fmt::format("{:.10g}", std::get<double>(*default_value));
 }
 
-namespace param {
-ParamSpec boolean(std::string name, std::optional<bool> fallback, std::string help) {
-  return {std::move(name), ParamKind::boolean, std::move(help), fallback};
+ParamTable concatenate(std::initializer_list<ParamTable> tables) {
+  ParamTable all;
+  for (const ParamTable& table : tables) all.insert(all.end(), table.begin(), table.end());
+  return all;
 }
-ParamSpec integer(std::string name, std::optional<double> fallback, double min, double max,
-                  std::string help) {
-  return {std::move(name), ParamKind::integer, std::move(help), fallback, min, max};
+
+const ParamSpec* find_param(const ParamTable& table, std::string_view name) {
+  for (const ParamSpec& spec : table) {
+    if (spec.name == name) return &spec;
+  }
+  return nullptr;
 }
-ParamSpec number(std::string name, std::optional<double> fallback, double min, double max, std::string help) {
-  return {std::move(name), ParamKind::number, std::move(help), fallback, min, max};
-}
-ParamSpec text(std::string name, std::string help) {
-  return {std::move(name), ParamKind::text, std::move(help)};
-}
-ParamSpec path(std::string name, std::string help) {
-  return {std::move(name), ParamKind::path, std::move(help)};
-}
-ParamSpec optional_choice(std::string name, std::vector<std::string> choices, std::string help) {
-  return {std::move(name), ParamKind::choice, std::move(help), {}, 0, 0, std::move(choices)};
-}
-ParamSpec choice(std::string name, std::vector<std::string> choices, std::string help) {
-  ParamSpec spec = optional_choice(std::move(name), std::move(choices), std::move(help));
-  spec.fallback = spec.choices.at(0);
-  return spec;
-}
-ParamSpec names(std::string name, std::string help) {
-  return {std::move(name), ParamKind::names, std::move(help)};
-}
-ParamSpec numbers(std::string name, double min, double max, std::string help) {
-  return {std::move(name), ParamKind::numbers, std::move(help), {}, min, max};
-}
-ParamSpec section(std::string name, std::string help) {
-  return {std::move(name), ParamKind::section, std::move(help)};
-}
-}  // namespace param
 
 Params::Params(const ParamTable& table) {
   for (const ParamSpec& spec : table) {
-    if (spec.fallback) values_[spec.name] = *spec.fallback;
+    if (spec.defaults.has_value()) structs_.try_emplace(spec.defaults.type(), spec.defaults);
   }
 }
 
-void Params::set(const std::string& name, ParamValue value) { values_[name] = std::move(value); }
+const std::any& Params::find(std::type_index type) const {
+  const auto found = structs_.find(type);
+  if (found == structs_.end())
+    throw std::logic_error(fmt::format("no table of parameters is bound to {}", type.name()));
+  return found->second;
+}
 
 void Params::read(const Node& map, const ParamTable& table, const std::string& context, Problems& problems) {
   if (map.kind == Node::Kind::null) return;
   if (!map.is_map()) return problems.add(map.place, context, "expected keys and values, as in {key: value}");
   for (const Node& entry : map.items) {
-    const auto spec = std::find_if(table.begin(), table.end(),
-                                   [&](const ParamSpec& known) { return known.name == entry.key; });
-    if (spec == table.end()) {
+    const ParamSpec* spec = find_param(table, entry.key);
+    if (spec == nullptr) {
       // As in Compose files, x- keys hold anchors for later use.
       if (!context.empty() || !entry.key.starts_with("x-"))
         problems.add(entry.key_place, context, describe_unknown_key(entry, table));
       continue;
     }
     given_.push_back(entry.key);
+    if (spec->kind == ParamKind::section) continue;
     try {
-      if (spec->kind != ParamKind::section)
-        set(entry.key, value_of(entry, *spec, problems.folder(entry.place)));
+      const ParamValue value = value_of(entry, *spec, problems.folder(entry.place));
+      if (spec->is_secret) keep_secret(std::get<std::string>(value));
+      spec->store(structs_.at(spec->defaults.type()), value);
     } catch (const BadValue& bad) {
       problems.add(entry.place, context, fmt::format("\"{}\" {}", entry.key, bad.reason));
     }

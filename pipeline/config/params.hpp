@@ -1,7 +1,10 @@
 #pragma once
 
+#include <any>
+#include <functional>
 #include <map>
 #include <optional>
+#include <typeindex>
 #include <variant>
 
 #include "pipeline/config/node.hpp"
@@ -10,7 +13,11 @@ namespace camlane::pipeline {
 
 using ParamValue = std::variant<bool, double, std::string, std::vector<std::string>, std::vector<double>>;
 
-/// A key, declared once. Validation, `camlane stages`, the JSON Schema and the reference page all read this.
+/// What `replay` and `profile` do with a key, so that they are safe on a production config.
+enum class InReplay { kept, ignored, only_from_command_line };
+
+/// A key, declared once and bound to a member of a struct; param_binding.hpp makes them. Validation,
+/// `camlane stages`, the JSON Schema and the reference page all read this.
 struct ParamSpec {
   /// A `section` is a map or list that the caller reads itself.
   enum class Kind { boolean, integer, number, text, path, choice, names, numbers, section };
@@ -18,13 +25,23 @@ struct ParamSpec {
   std::string name;
   Kind kind;
   std::string help;
-  std::optional<ParamValue> fallback = {};
   double min = 0;
   double max = 0;
   std::vector<std::string> choices = {};
+  std::optional<ParamValue> default_value = {};
   bool is_required = false;
+  bool is_secret = false;
+  InReplay in_replay = InReplay::kept;
+
+  /// The struct with its defaults, and how a checked value goes into it.
+  std::any defaults = {};
+  std::function<void(std::any& values, const ParamValue& value)> store = {};
 
   [[nodiscard]] ParamSpec required() const;
+  /// Its value is kept out of the log.
+  [[nodiscard]] ParamSpec secret() const;
+  [[nodiscard]] ParamSpec replayed_as(InReplay how) const;
+
   /// What it takes, in words.
   [[nodiscard]] std::string expects() const;
   [[nodiscard]] std::string default_text() const;
@@ -32,61 +49,54 @@ struct ParamSpec {
 
 using ParamTable = std::vector<ParamSpec>;
 
-namespace param {
-ParamSpec boolean(std::string name, std::optional<bool> fallback, std::string help);
-ParamSpec integer(std::string name, std::optional<double> fallback, double min, double max, std::string help);
-ParamSpec number(std::string name, std::optional<double> fallback, double min, double max, std::string help);
-ParamSpec text(std::string name, std::string help);
-ParamSpec path(std::string name, std::string help);
-/// The first choice is the default.
-ParamSpec choice(std::string name, std::vector<std::string> choices, std::string help);
-ParamSpec optional_choice(std::string name, std::vector<std::string> choices, std::string help);
-ParamSpec names(std::string name, std::string help);
-ParamSpec numbers(std::string name, double min, double max, std::string help);
-ParamSpec section(std::string name, std::string help);
-}  // namespace param
+ParamTable concatenate(std::initializer_list<ParamTable> tables);
+/// Null if the table has no such key.
+const ParamSpec* find_param(const ParamTable& table, std::string_view name);
 
-/// Checked values, with the defaults filled in. Asking for one that `has` denies is a bug.
+/// Checked values: one struct of each type that a table binds.
 class Params {
  public:
   Params() = default;
+  /// With the defaults.
   explicit Params(const ParamTable& table);
 
   /// Takes a map's values over those here. Unknown keys and wrong values go to `problems`.
   void read(const Node& map, const ParamTable& table, const std::string& context, Problems& problems);
-  void set(const std::string& name, ParamValue value);
-
-  [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
   /// The keys that the user gave, even with a wrong value.
   [[nodiscard]] const std::vector<std::string>& given() const { return given_; }
-  [[nodiscard]] bool flag(const std::string& name) const { return std::get<bool>(values_.at(name)); }
-  [[nodiscard]] double number(const std::string& name) const { return std::get<double>(values_.at(name)); }
-  [[nodiscard]] double number_or(const std::string& name, double fallback) const {
-    return has(name) ? number(name) : fallback;
+
+  template <class Struct>
+  [[nodiscard]] bool has() const {
+    return structs_.contains(typeid(Struct));
   }
-  [[nodiscard]] int integer(const std::string& name) const { return static_cast<int>(number(name)); }
-  [[nodiscard]] int integer_or(const std::string& name, int fallback) const {
-    return has(name) ? integer(name) : fallback;
+  /// Asking for a struct that the table does not bind is a bug, and throws.
+  template <class Struct>
+  [[nodiscard]] const Struct& get() const {
+    return std::any_cast<const Struct&>(find(typeid(Struct)));
   }
-  /// Empty if it was not given.
-  [[nodiscard]] std::string text(const std::string& name) const {
-    return has(name) ? std::get<std::string>(values_.at(name)) : "";
+  /// Adds the struct if it is not there.
+  template <class Struct>
+  Struct& edit() {
+    return std::any_cast<Struct&>(structs_.try_emplace(typeid(Struct), Struct()).first->second);
   }
-  [[nodiscard]] std::vector<std::string> names(const std::string& name) const {
-    return has(name) ? std::get<std::vector<std::string>>(values_.at(name)) : std::vector<std::string>();
+  /// Removes the struct, for an owner that keeps it itself.
+  template <class Struct>
+  Struct take() {
+    Struct values = get<Struct>();
+    structs_.erase(typeid(Struct));
+    return values;
   }
-  [[nodiscard]] const std::vector<double>& numbers(const std::string& name) const {
-    return std::get<std::vector<double>>(values_.at(name));
-  }
+  void merge(Params other) { structs_.merge(other.structs_); }
 
  private:
-  std::map<std::string, ParamValue> values_;
+  [[nodiscard]] const std::any& find(std::type_index type) const;
+
+  std::map<std::type_index, std::any> structs_;
   std::vector<std::string> given_;
 };
 
 void check_required(const Params& params, const ParamTable& table, Place place, const std::string& context,
                     Problems& problems);
-
 /// Defaults, then the map's values, then the check for what is required.
 Params read_params(const Node& map, const ParamTable& table, const std::string& context, Problems& problems);
 

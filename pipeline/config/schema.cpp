@@ -1,5 +1,5 @@
 #include "pipeline/base/json.hpp"
-#include "pipeline/config/config.hpp"
+#include "pipeline/config/catalog.hpp"
 
 namespace camlane::pipeline {
 namespace {
@@ -20,8 +20,9 @@ Json schema_of(const ParamSpec& spec) {
     schema = {{"anyOf", {schema, {{"type", "string"}, {"pattern", R"(\$\{.+\})"}}}}};
   }
   schema["description"] = spec.help;
-  if (spec.fallback) std::visit([&](const auto& value) { schema["default"] = value; }, *spec.fallback);
-  if (spec.fallback && spec.kind == Kind::integer) schema["default"] = schema["default"].get<int>();
+  if (spec.default_value)
+    std::visit([&](const auto& value) { schema["default"] = value; }, *spec.default_value);
+  if (spec.default_value && spec.kind == Kind::integer) schema["default"] = schema["default"].get<int>();
   return schema;
 }
 
@@ -35,7 +36,7 @@ Json schema_of(const ParamTable& table, bool with_required = true) {
 }
 
 Json schema_of(const StageInfo& info) {
-  Json schema = schema_of(table_of("stages"));
+  Json schema = schema_of(common_stage_params());
   const Json own = schema_of(info.params, false);
   schema["description"] = info.summary;
   schema["properties"].update(own["properties"]);
@@ -46,20 +47,19 @@ Json schema_of(const StageInfo& info) {
 
 }  // namespace
 
-std::string config_schema(const std::vector<StageInfo>& stages) {
+std::string config_schema(const Catalog& catalog) {
   Json schema = {{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "camlane config"}};
-  schema.update(schema_of(table_of("")));
+  schema.update(schema_of(catalog.top_level()));
   schema["patternProperties"] = {{"^x-", Json::object()}};
   Json& keys = schema["properties"];
-  for (const char* section : {"sync", "log", "record", "web"})
-    keys[section].update(schema_of(table_of(section)));
-  Json output = schema_of(table_of("outputs"));
+  for (const Section& section : catalog.sections) keys[section.key.name].update(schema_of(section.params));
+  Json output = schema_of(catalog.outputs);
   output["type"] = {"object", "string", "null"};
   output["properties"]["uri"]["type"] = {"string", "null"};
-  Json camera = schema_of(table_of("cameras"));
+  Json camera = schema_of(catalog.cameras);
   camera["type"] = {"object", "string"};
   Json stage = Json::array();
-  for (const StageInfo& info : stages) {
+  for (const StageInfo& info : catalog.stages) {
     stage.push_back(schema_of(info));
     stage.push_back({{"const", info.type}});
   }

@@ -28,9 +28,13 @@ GpuList list_gpus() { return {{}, "this build has no CUDA; install the CUDA tool
 std::shared_ptr<Device> make_cuda_device(int /*gpu*/) { refuse("{}", list_gpus().why_none); }
 #endif
 
-std::shared_ptr<Device> open_device(const std::string& backend, int gpu) {
+std::vector<std::pair<std::string, Backend>> backend_names() {
+  return {{"auto", Backend::automatic}, {"cuda", Backend::cuda}, {"cpu", Backend::cpu}};
+}
+
+std::shared_ptr<Device> open_device(Backend backend, int gpu) {
   std::string reason = "as asked";
-  if (backend != "cpu") {
+  if (backend != Backend::cpu) {
     const GpuList list = list_gpus();
     if (!list.gpus.empty()) {
       if (gpu >= std::ssize(list.gpus))
@@ -38,7 +42,7 @@ std::shared_ptr<Device> open_device(const std::string& backend, int gpu) {
       log::info("backend: cuda on {} (GPU {})", list.gpus[gpu].name, gpu);
       return make_cuda_device(gpu);
     }
-    if (backend == "cuda")
+    if (backend == Backend::cuda)
       refuse("the cuda backend needs a GPU, and there is none: {}. Use --backend cpu or auto to run without.",
              list.why_none);
     reason = "no GPU: " + list.why_none;

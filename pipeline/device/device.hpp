@@ -115,7 +115,11 @@ std::string cpu_name();
 
 std::shared_ptr<Device> make_cpu_device();
 std::shared_ptr<Device> make_cuda_device(int gpu);
-/// `backend` is auto, cuda or cpu. Logs what it chose.
-std::shared_ptr<Device> open_device(const std::string& backend, int gpu);
+
+enum class Backend { automatic, cuda, cpu };
+/// As configs and the command line write them.
+std::vector<std::pair<std::string, Backend>> backend_names();
+/// Logs what it chose.
+std::shared_ptr<Device> open_device(Backend backend, int gpu);
 
 }  // namespace camlane::pipeline

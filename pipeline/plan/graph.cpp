@@ -7,7 +7,7 @@
 namespace camlane::pipeline {
 
 Graph::Graph(const Config& config) {
-  for (const Endpoint& camera : config.cameras) {
+  for (const CameraConfig& camera : config.cameras) {
     results_[kDecode].push_back({static_cast<int>(feeds_.size()), kFeedInput});
     feeds_.push_back({camera.name});
   }
@@ -22,11 +22,12 @@ const std::vector<Point>& Graph::results_of(const std::string& stage) const {
   refuse("there is no stage \"{}\"{}", stage, suggest(stage, known));
 }
 
-bool Graph::applies(const Entry& entry, Point point) const {
-  return !entry.params.has("cameras") || contains(entry.params.names("cameras"), feeds_[point.feed].name);
+bool Graph::applies(const CameraList& cameras, Point point) const {
+  return !cameras || contains(*cameras, feeds_[point.feed].name);
 }
 
-std::vector<Point> Graph::inputs_of(const Entry& entry, const std::vector<std::string>& from) const {
+std::vector<Point> Graph::inputs_of(const std::vector<std::string>& from, const CameraList& cameras,
+                                    const std::string& where) const {
   std::vector<Point> points;
   std::vector<std::string> present;
   for (const std::string& stage : from) {
@@ -35,27 +36,28 @@ std::vector<Point> Graph::inputs_of(const Entry& entry, const std::vector<std::s
       present.push_back(feeds_[point.feed].name);
     }
   }
-  for (const std::string& camera : entry.params.names("cameras")) {
+  if (!cameras) return points;
+  for (const std::string& camera : *cameras) {
     if (!contains(present, camera)) {
       refuse(
           "{}: \"{}\" does not come out of \"{}\", which gives {}; set \"from\" to a stage before the join",
-          entry.where, camera, join(from), join(present));
+          where, camera, join(from), join(present));
     }
   }
   return points;
 }
 
-std::vector<Point> Graph::points_of(const Endpoint& output) const {
-  std::vector<Point> points = inputs_of(output, {output.params.text("from")});
-  std::erase_if(points, [&](Point point) { return !applies(output, point); });
+std::vector<Point> Graph::points_of(const OutputConfig& output) const {
+  std::vector<Point> points = inputs_of({output.from}, output.cameras, output.where);
+  std::erase_if(points, [&](Point point) { return !applies(output.cameras, point); });
   return points;
 }
 
 void Graph::add_stage(const StageConfig& stage, int index) {
-  std::vector<Point> results = inputs_of(stage, stage.from);
+  std::vector<Point> results = inputs_of(stage.from, stage.cameras, stage.where);
   if (!stage.info.joins) {
     for (Point& point : results) {
-      if (!applies(stage, point)) continue;
+      if (!applies(stage.cameras, point)) continue;
       std::vector<Feed::StageNode>& nodes = feeds_[point.feed].nodes;
       nodes.push_back({index, point.node});
       point.node = static_cast<int>(nodes.size()) - 1;
@@ -64,9 +66,9 @@ void Graph::add_stage(const StageConfig& stage, int index) {
     return;
   }
   Feed joined{stage.name, {{index, kFeedInput}}};
-  std::vector<std::string> order = stage.params.names("cameras");
-  for (const Feed& feed : stage.params.has("cameras") ? std::vector<Feed>() : feeds_)
-    order.push_back(feed.name);
+  std::vector<std::string> order;
+  for (const Feed& feed : feeds_) order.push_back(feed.name);
+  if (stage.cameras) order = *stage.cameras;
   std::vector<Point> after = {{static_cast<int>(feeds_.size()), 0}};
   for (auto camera = order.begin(); camera != order.end(); ++camera) {
     if (std::find(order.begin(), camera, *camera) != camera)
@@ -80,7 +82,7 @@ void Graph::add_stage(const StageConfig& stage, int index) {
     }
   }
   for (const Point point : results_of(stage.from.back())) {
-    if (!applies(stage, point)) after.push_back(point);
+    if (!applies(stage.cameras, point)) after.push_back(point);
   }
   feeds_.push_back(std::move(joined));
   results_[stage.name] = after;

@@ -39,11 +39,12 @@ class Graph {
   /// Where a stage's results are, one for each feed that leaves it. Refuses an unknown stage.
   [[nodiscard]] const std::vector<Point>& results_of(const std::string& stage) const;
   /// The results that an output takes.
-  [[nodiscard]] std::vector<Point> points_of(const Endpoint& output) const;
+  [[nodiscard]] std::vector<Point> points_of(const OutputConfig& output) const;
 
  private:
-  [[nodiscard]] std::vector<Point> inputs_of(const Entry& entry, const std::vector<std::string>& from) const;
-  [[nodiscard]] bool applies(const Entry& entry, Point point) const;
+  [[nodiscard]] std::vector<Point> inputs_of(const std::vector<std::string>& from, const CameraList& cameras,
+                                             const std::string& where) const;
+  [[nodiscard]] bool applies(const CameraList& cameras, Point point) const;
   void add_stage(const StageConfig& stage, int index);
 
   std::vector<Feed> feeds_;

@@ -3,12 +3,12 @@
 namespace camlane::pipeline {
 namespace {
 
-Synchronizer::Settings settings_for(const std::vector<JoinMember>& members, const Params& sync) {
+Synchronizer::Settings settings_for(const std::vector<JoinMember>& members, const SyncParams& sync) {
   Synchronizer::Settings settings;
   settings.live =
       std::any_of(members.begin(), members.end(), [](const JoinMember& member) { return member.live; });
-  if (sync.has("tolerance_ms")) settings.tolerance = from_seconds(sync.number("tolerance_ms") / 1000);
-  settings.timeout = from_seconds(sync.number("timeout_ms") / 1000);
+  if (sync.tolerance_ms) settings.tolerance = from_seconds(*sync.tolerance_ms / 1000);
+  settings.timeout = from_seconds(sync.timeout_ms / 1000);
   // Room for what a 60 fps camera sends while a set waits.
   settings.capacity =
       settings.live ? std::clamp(static_cast<int>(to_seconds(settings.timeout) * 60) + 1, 3, 32) : 3;
@@ -23,6 +23,15 @@ std::vector<bool> outages_of(const std::vector<JoinMember>& members) {
 }
 
 }  // namespace
+
+ParamTable sync_params() {
+  return {
+      param::number(
+          "tolerance_ms", &SyncParams::tolerance_ms, 0, 60000,
+          "How far ahead of a set's time a frame may be. The default is half a frame of the fastest camera."),
+      param::number("timeout_ms", &SyncParams::timeout_ms, 0, 60000,
+                    "How long a set waits for a live camera's frame.")};
+}
 
 class Join::JoinInput final : public Consumer {
  public:
@@ -77,8 +86,8 @@ class Join::JoinInput final : public Consumer {
   FrameRequirements requirements_;
 };
 
-Join::Join(const std::vector<JoinMember>& members, const Params& sync, const StageInfo& stage, int in_flight,
-           StageMeter& meter, Meters& meters)
+Join::Join(const std::vector<JoinMember>& members, const SyncParams& sync, const StageInfo& stage,
+           int in_flight, StageMeter& meter, Meters& meters)
     : meter_(meter),
       meters_(meters),
       settings_(settings_for(members, sync)),

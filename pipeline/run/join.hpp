@@ -7,6 +7,12 @@
 
 namespace camlane::pipeline {
 
+struct SyncParams {
+  std::optional<double> tolerance_ms;
+  double timeout_ms = 100;
+};
+ParamTable sync_params();
+
 /// One feed, and the nodes of it that are joined. They travel together, as they are one moment.
 struct JoinMember {
   std::vector<int> nodes;
@@ -17,7 +23,7 @@ struct JoinMember {
 /// Collects frames from several lanes, and gives the synchronizer's sets to the join's own lane.
 class Join final : public LaneInput {
  public:
-  Join(const std::vector<JoinMember>& members, const Params& sync, const StageInfo& stage, int in_flight,
+  Join(const std::vector<JoinMember>& members, const SyncParams& sync, const StageInfo& stage, int in_flight,
        StageMeter& meter, Meters& meters);
   ~Join() override;
 

@@ -6,13 +6,17 @@
 namespace camlane::stages {
 namespace {
 
+struct AddParams {
+  std::vector<double> weights;
+};
+
 class Add final : public Stage {
  public:
   explicit Add(const StageSetup& setup)
-      : inputs_(setup.joined), weights_(inputs_.size(), 1.0 / static_cast<double>(inputs_.size())) {
+      : inputs_(setup.joined), weights_(setup.params.get<AddParams>().weights) {
     if (std::ssize(inputs_) > kernels::AddTerms::kMax)
       refuse("it has {} inputs, and the limit is {}", inputs_.size(), kernels::AddTerms::kMax);
-    if (setup.params.has("weights")) weights_ = setup.params.numbers("weights");
+    if (weights_.empty()) weights_.assign(inputs_.size(), 1.0 / static_cast<double>(inputs_.size()));
     if (weights_.size() != inputs_.size())
       refuse("\"weights\" has {} values, and there are {} inputs", weights_.size(), inputs_.size());
   }
@@ -52,12 +56,13 @@ class Add final : public Stage {
 StageInfo add_stage() {
   return {.type = "add",
           .summary = "Joins the cameras into their weighted sum, saturated. They must have one size.",
-          .params = {param::numbers("weights", -1000, 1000,
+          .params = {param::numbers("weights", &AddParams::weights, -1000, 1000,
                                     "One for each input. The default is equal ones that sum to 1.")},
           .make = make_stage<Add>,
           .accepts = kRgbaOnly,
           .joins = true,
-          .keeps_input_sizes = true};
+          .keeps_input_sizes = true,
+          .has_fixed_inputs = [](const Params& params) { return !params.get<AddParams>().weights.empty(); }};
 }
 
 }  // namespace camlane::stages

@@ -53,7 +53,11 @@ StageInfo rgba_stage() {
 }
 
 StageInfo gray_stage() {
-  return {"gray", "Keeps only the brightness: one channel from here on.", {}, make_stage<Gray>, kRgbaOnly};
+  return {.type = "gray",
+          .summary = "Keeps only the brightness: one channel from here on.",
+          .params = {},
+          .make = make_stage<Gray>,
+          .accepts = kRgbaOnly};
 }
 
 std::unique_ptr<Stage> make_converter(const FrameFormat& target) {

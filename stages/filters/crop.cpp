@@ -12,40 +12,47 @@ std::uint64_t scramble(std::uint64_t value) {
   return value ^ (value >> 31);
 }
 
+struct CropParams {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+  bool random = false;
+  std::int64_t seed = 0;
+};
+
+/// From 0 to `slack`, evenly over the values of `bits`.
+int offset_within(std::uint32_t bits, int slack) {
+  return static_cast<int>(std::uint64_t{bits} * (slack + 1) >> 32);
+}
+
 class Crop final : public Stage {
  public:
-  explicit Crop(const StageSetup& setup)
-      : part_{setup.params.integer("x"), setup.params.integer("y"), setup.params.integer("width"),
-              setup.params.integer("height")},
-        random_(setup.params.flag("random")),
-        seed_(scramble(static_cast<std::uint64_t>(setup.params.number("seed")))) {
-    if (random_ && (part_.x != 0 || part_.y != 0))
+  explicit Crop(const StageSetup& setup) : params_(setup.params.get<CropParams>()) {
+    if (params_.random && (params_.x != 0 || params_.y != 0))
       refuse("a random crop picks its own x and y; remove them, or random");
   }
 
   FrameFormat configure(InputFormats inputs) override {
     const Size picture = inputs[0]->image.size();
-    if (part_.x + part_.width > picture.width || part_.y + part_.height > picture.height) {
-      refuse("a crop of {}x{} at x {}, y {} does not fit in the {} picture", part_.width, part_.height,
-             part_.x, part_.y, kernels::to_string(picture));
+    if (params_.x + params_.width > picture.width || params_.y + params_.height > picture.height) {
+      refuse("a crop of {}x{} at x {}, y {} does not fit in the {} picture", params_.width, params_.height,
+             params_.x, params_.y, kernels::to_string(picture));
     }
-    return inputs[0]->with_size({part_.width, part_.height});
+    return inputs[0]->with_size({params_.width, params_.height});
   }
 
   void enqueue(const Work& work) override {
-    if (!random_) return kernels::crop(work.input(), work.output, part_.x, part_.y, work.on);
-    const std::uint64_t draw = scramble(seed_ + work.info.number);
-    const auto pick = [](std::uint64_t bits, int slack) {
-      return static_cast<int>((bits & 0xFFFFFFFFU) * (slack + 1) >> 32);
-    };
-    kernels::crop(work.input(), work.output, pick(draw, work.input().width() - part_.width),
-                  pick(draw >> 32, work.input().height() - part_.height), work.on);
+    if (!params_.random) return kernels::crop(work.input(), work.output, params_.x, params_.y, work.on);
+    const std::uint64_t draw = scramble(scramble(params_.seed) + work.info.number);
+    const int x = offset_within(static_cast<std::uint32_t>(draw), work.input().width() - params_.width);
+    const int y =
+        offset_within(static_cast<std::uint32_t>(draw >> 32), work.input().height() - params_.height);
+    kernels::crop(work.input(), work.output, x, y, work.on);
   }
 
  private:
-  kernels::Rect part_;
-  bool random_;
-  std::uint64_t seed_;
+  CropParams params_;
 };
 
 }  // namespace
@@ -53,15 +60,17 @@ class Crop final : public Stage {
 StageInfo crop_stage() {
   constexpr int kMax = kernels::kMaxImageSide;
   return {
-      "crop",
-      "Cuts out a rectangle, at a fixed or a random place.",
-      {param::integer("x", 0, 0, kMax, "The left edge."), param::integer("y", 0, 0, kMax, "The top edge."),
-       param::integer("width", {}, 1, kMax, "The rectangle's width.").required(),
-       param::integer("height", {}, 1, kMax, "The rectangle's height.").required(),
-       param::boolean("random", false, "Picks a new place for each frame."),
-       param::integer("seed", 0, 0, 9e15,
-                      "With the frame's number it decides the random place, on every backend alike.")},
-      make_stage<Crop>};
+      .type = "crop",
+      .summary = "Cuts out a rectangle, at a fixed or a random place.",
+      .params = {param::number("x", &CropParams::x, 0, kMax, "The left edge."),
+                 param::number("y", &CropParams::y, 0, kMax, "The top edge."),
+                 param::number("width", &CropParams::width, 1, kMax, "The rectangle's width.").required(),
+                 param::number("height", &CropParams::height, 1, kMax, "The rectangle's height.").required(),
+                 param::flag("random", &CropParams::random, "Picks a new place for each frame."),
+                 param::number(
+                     "seed", &CropParams::seed, 0, 9e15,
+                     "With the frame's number it decides the random place, on every backend alike.")},
+      .make = make_stage<Crop>};
 }
 
 }  // namespace camlane::stages

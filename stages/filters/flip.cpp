@@ -4,26 +4,37 @@
 namespace camlane::stages {
 namespace {
 
+enum class Direction { horizontal, vertical, both };
+
+struct FlipParams {
+  Direction direction = Direction::horizontal;
+};
+
 class Flip final : public Stage {
  public:
-  explicit Flip(const StageSetup& setup)
-      : mirrors_{.mirror_x = setup.params.text("direction") != "vertical",
-                 .mirror_y = setup.params.text("direction") != "horizontal"} {}
+  explicit Flip(const StageSetup& setup) : params_(setup.params.get<FlipParams>()) {}
 
-  void enqueue(const Work& work) override { kernels::orient(work.input(), work.output, mirrors_, work.on); }
+  void enqueue(const Work& work) override {
+    const kernels::Orientation mirrors = {.mirror_x = params_.direction != Direction::vertical,
+                                          .mirror_y = params_.direction != Direction::horizontal};
+    kernels::orient(work.input(), work.output, mirrors, work.on);
+  }
 
  private:
-  kernels::Orientation mirrors_;
+  FlipParams params_;
 };
 
 }  // namespace
 
 StageInfo flip_stage() {
-  return {
-      "flip",
-      "Mirrors the picture.",
-      {param::choice("direction", {"horizontal", "vertical", "both"}, "horizontal swaps left and right.")},
-      make_stage<Flip>};
+  return {.type = "flip",
+          .summary = "Mirrors the picture.",
+          .params = {param::choice("direction", &FlipParams::direction,
+                                   {{"horizontal", Direction::horizontal},
+                                    {"vertical", Direction::vertical},
+                                    {"both", Direction::both}},
+                                   "horizontal swaps left and right.")},
+          .make = make_stage<Flip>};
 }
 
 }  // namespace camlane::stages

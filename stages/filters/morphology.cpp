@@ -5,10 +5,14 @@
 namespace camlane::stages {
 namespace {
 
+struct MorphParams {
+  int size = 3;
+};
+
 template <kernels::Morphology kKind>
 class Morph final : public Stage {
  public:
-  explicit Morph(const StageSetup& setup) : size_(setup.params.integer("size")) {}
+  explicit Morph(const StageSetup& setup) : size_(setup.params.get<MorphParams>().size) {}
 
   void enqueue(const Work& work) override {
     kernels::morphology(work.input(), work.output, kKind, size_, work.on);
@@ -19,19 +23,24 @@ class Morph final : public Stage {
 };
 
 ParamTable morph_params() {
-  return {param::integer("size", 3, 1, kernels::kMaxMorphologySize, "The side of the square.")};
+  return {
+      param::number("size", &MorphParams::size, 1, kernels::kMaxMorphologySize, "The side of the square.")};
 }
 
 }  // namespace
 
 StageInfo erode_stage() {
-  return {"erode", "Takes each channel's minimum over a square.", morph_params(),
-          make_stage<Morph<kernels::Morphology::erode>>};
+  return {.type = "erode",
+          .summary = "Takes each channel's minimum over a square.",
+          .params = morph_params(),
+          .make = make_stage<Morph<kernels::Morphology::erode>>};
 }
 
 StageInfo dilate_stage() {
-  return {"dilate", "Takes each channel's maximum over a square.", morph_params(),
-          make_stage<Morph<kernels::Morphology::dilate>>};
+  return {.type = "dilate",
+          .summary = "Takes each channel's maximum over a square.",
+          .params = morph_params(),
+          .make = make_stage<Morph<kernels::Morphology::dilate>>};
 }
 
 }  // namespace camlane::stages

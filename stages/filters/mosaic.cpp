@@ -40,12 +40,22 @@ class Label {
   Buffer pixels_ = no_buffer();
 };
 
+struct MosaicParams {
+  std::optional<int> columns;
+  std::optional<int> width;
+  std::optional<int> height;
+  bool labels = true;
+};
+
 class Mosaic final : public Stage {
  public:
-  explicit Mosaic(const StageSetup& setup) : params_(setup.params), tiles_(setup.joined.size()) {
+  explicit Mosaic(const StageSetup& setup)
+      : params_(setup.params.get<MosaicParams>()), tiles_(setup.joined.size()) {
     const int count = static_cast<int>(tiles_.size());
-    const bool branches = params_.names("from").size() > 1;
-    columns_ = params_.integer_or("columns", static_cast<int>(std::ceil(std::sqrt(count))));
+    const bool branches =
+        std::any_of(setup.joined.begin(), setup.joined.end(),
+                    [&](const JoinedInput& input) { return input.from != setup.joined[0].from; });
+    columns_ = params_.columns.value_or(static_cast<int>(std::ceil(std::sqrt(count))));
     rows_ = (count + columns_ - 1) / columns_;
     for (int i = 0; i < count; ++i)
       tiles_[i].name = setup.joined[i].camera + (branches ? ": " + setup.joined[i].from : "");
@@ -77,7 +87,7 @@ class Mosaic final : public Stage {
   void prepare(Device& device) override {
     for (Tile& tile : tiles_) {
       tile.missing = Label(tile.name + ": NO SIGNAL", tile.cell, device);
-      if (!params_.flag("labels")) continue;
+      if (!params_.labels) continue;
       tile.current = Label(tile.name, tile.cell, device);
       tile.ended = Label(tile.name + ": ENDED", tile.cell, device);
     }
@@ -119,10 +129,11 @@ class Mosaic final : public Stage {
         std::min({1.0, 1920.0 / columns_ / largest.image.width, 1080.0 / rows_ / largest.image.height});
     const auto scaled = [&](int side) { return std::max(1, static_cast<int>(std::lround(side * scale))); };
     return largest.with_size(
-        size_from(params_, {columns_ * scaled(largest.image.width), rows_ * scaled(largest.image.height)}));
+        size_from(params_.width, params_.height,
+                  {columns_ * scaled(largest.image.width), rows_ * scaled(largest.image.height)}));
   }
 
-  Params params_;
+  MosaicParams params_;
   std::vector<Tile> tiles_;
   int columns_;
   int rows_;
@@ -133,18 +144,19 @@ class Mosaic final : public Stage {
 }  // namespace
 
 StageInfo mosaic_stage() {
-  return {
-      .type = "mosaic",
-      .summary = "Joins the cameras, or branches, into a grid. A lost camera's tile is hatched.",
-      .params = {param::integer("columns", {}, 1, 256, "The default makes the grid about square."),
-                 param::integer(
-                     "width", {}, 1, kernels::kMaxImageSide,
-                     "Of the whole grid. By default tiles keep their size, within 1920x1080 in all."),
-                 param::integer("height", {}, 1, kernels::kMaxImageSide, "Likewise."),
-                 param::boolean("labels", true, "Writes each tile's name on it. The font has only ASCII.")},
-      .make = make_stage<Mosaic>,
-      .accepts = kRgbaOnly,
-      .joins = true};
+  return {.type = "mosaic",
+          .summary = "Joins the cameras, or branches, into a grid. A lost camera's tile is hatched.",
+          .params = {param::number("columns", &MosaicParams::columns, 1, 256,
+                                   "The default makes the grid about square."),
+                     param::number(
+                         "width", &MosaicParams::width, 1, kernels::kMaxImageSide,
+                         "Of the whole grid. By default tiles keep their size, within 1920x1080 in all."),
+                     param::number("height", &MosaicParams::height, 1, kernels::kMaxImageSide, "Likewise."),
+                     param::flag("labels", &MosaicParams::labels,
+                                 "Writes each tile's name on it. The font has only ASCII.")},
+          .make = make_stage<Mosaic>,
+          .accepts = kRgbaOnly,
+          .joins = true};
 }
 
 }  // namespace camlane::stages

@@ -15,11 +15,11 @@ inline Size shown_size(const FrameFormat& format, Size screen_pixel = {1, 1}) {
           format.image.height};
 }
 
-/// `width` and `height`, where one that is left out keeps the shape of `natural`.
-inline Size size_from(const Params& params, Size natural) {
+/// The width and height given, where one that is left out keeps the shape of `natural`.
+inline Size size_from(std::optional<int> given_width, std::optional<int> given_height, Size natural) {
   const double shape = 1.0 * natural.width / natural.height;
-  const double width = params.number_or("width", params.number_or("height", natural.height) * shape);
-  const double height = params.number_or("height", width / shape);
+  const double width = given_width ? *given_width : given_height.value_or(natural.height) * shape;
+  const double height = given_height ? *given_height : width / shape;
   if (std::max(width, height) > kernels::kMaxImageSide + 0.1) {
     refuse("the result would be {:.0f}x{:.0f}, and the limit is {} on a side", width, height,
            kernels::kMaxImageSide);

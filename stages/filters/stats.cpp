@@ -6,10 +6,16 @@
 namespace camlane::stages {
 namespace {
 
+struct StatsParams {
+  fs::path file;
+  bool overwrite = false;
+};
+
 class Statistics final : public Stage {
  public:
   explicit Statistics(const StageSetup& setup) : camera_(setup.feed) {
-    if (setup.params.has("file")) file_ = StatsFile::share(setup);
+    const auto& params = setup.params.get<StatsParams>();
+    if (!params.file.empty()) file_ = StatsFile::share(setup, params.file, params.overwrite);
   }
 
   void prepare(Device& device) override {
@@ -52,10 +58,10 @@ StageInfo stats_stage() {
           .summary =
               "Takes each frame's exact sum, mean, minimum and maximum of red, green and blue. The picture "
               "passes through.",
-          .params = {param::path("file",
+          .params = {param::path("file", &StatsParams::file,
                                  "A CSV file with a row for each frame; it may use {camera} and {run}. "
                                  "Without one, the run's mean is logged."),
-                     param::boolean("overwrite", false, "Replaces an existing file.")},
+                     param::flag("overwrite", &StatsParams::overwrite, "Replaces an existing file.")},
           .make = make_stage<Statistics>,
           .observes = true};
 }

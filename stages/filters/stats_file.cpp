@@ -16,12 +16,12 @@ std::string csv_field(std::string text) {
 
 }  // namespace
 
-std::shared_ptr<StatsFile> StatsFile::share(const StageSetup& setup) {
+std::shared_ptr<StatsFile> StatsFile::share(const StageSetup& setup, const fs::path& path, bool overwrite) {
   static std::mutex mutex;
   static std::map<std::pair<FileClaims*, std::string>, std::weak_ptr<StatsFile>> open;
   if (setup.files.discards()) return nullptr;
-  const PathPattern pattern("", setup.params.text("file"), setup.feed, {"camera", "run"});
-  setup.files.claim(pattern, setup.params.flag("overwrite"), "stage " + setup.params.text("name"));
+  const PathPattern pattern("", path.string(), setup.feed, {"camera", "run"});
+  setup.files.claim(pattern, overwrite, "stage " + setup.name);
   const std::lock_guard lock(mutex);
   std::erase_if(open, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<StatsFile>& known = open[{&setup.files, pattern.text()}];

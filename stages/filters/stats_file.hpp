@@ -11,7 +11,7 @@ namespace camlane::stages {
 class StatsFile {
  public:
   /// The one for this stage and path, claimed. Null where nothing is to be written.
-  static std::shared_ptr<StatsFile> share(const StageSetup& setup);
+  static std::shared_ptr<StatsFile> share(const StageSetup& setup, const fs::path& path, bool overwrite);
 
   StatsFile(PathPattern pattern, FileClaims& files) : pattern_(std::move(pattern)), files_(files) {}
 

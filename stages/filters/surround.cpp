@@ -1,3 +1,5 @@
+#include "stages/filters/surround.hpp"
+
 #include "pipeline/files/file_claims.hpp"
 #include "stages/filters/filters.hpp"
 #include "stages/rig/ground_map.hpp"
@@ -9,10 +11,9 @@ namespace {
 class Surround final : public Stage {
  public:
   explicit Surround(const StageSetup& setup)
-      : view_{{setup.params.integer("width"), setup.params.integer("height")},
-              setup.params.number("meters_per_pixel")},
-        balance_(setup.params.flag("balance")) {
-    const fs::path path = setup.params.text("rig");
+      : params_(setup.params.get<SurroundParams>()),
+        view_{{params_.width, params_.height}, params_.meters_per_pixel} {
+    const fs::path& path = params_.rig;
     const Rig whole = read_rig(path);
     std::vector<std::string> known;
     for (const RigCamera& camera : whole.cameras) known.push_back(camera.name);
@@ -71,7 +72,7 @@ class Surround final : public Stage {
       present |= 1U << i;
     }
     // A camera's first frame is measured before it is drawn, so that it never shows uneven.
-    if (balance_ && (present & ~seen_) != 0) draw(job, 1, {}, work.on);
+    if (params_.balance && (present & ~seen_) != 0) draw(job, 1, {}, work.on);
     seen_ |= present;
     constexpr double kSettlingSeconds = 0.4;
     draw(job, static_cast<float>(1 - std::exp(-1 / (kSettlingSeconds * work.info.fps))), work.output,
@@ -89,7 +90,7 @@ class Surround final : public Stage {
   void draw(kernels::SurroundJob& job, float adaptation, const ImageView& out, const Executor& on) {
     auto* gains = reinterpret_cast<kernels::RigGains*>(gains_.get());
     job.gains = gains + turn_;
-    if (balance_) {
+    if (params_.balance) {
       turn_ = 1 - turn_;
       job.next_gains = gains + turn_;
       job.adaptation = adaptation;
@@ -97,8 +98,8 @@ class Surround final : public Stage {
     kernels::surround(job, out, on);
   }
 
+  SurroundParams params_;
   GroundView view_;
-  bool balance_;
   Rig rig_;
   Buffer first_ = no_buffer();
   Buffer second_ = no_buffer();
@@ -117,14 +118,19 @@ class Surround final : public Stage {
 StageInfo surround_stage() {
   return {.type = "surround",
           .summary = "Joins up to eight cameras into a bird's-eye view, centred on the vehicle, forward up.",
-          .params = {param::path("rig", "The rig file: lenses, ground points and the vehicle.").required(),
-                     param::integer("width", 1200, 1, 8192, "Of the view."),
-                     param::integer("height", 1600, 1, 8192, "Of the view."),
-                     param::number("meters_per_pixel", 0.01, 0.0001, 10, "The view's scale."),
-                     param::boolean("balance", true, "Evens out brightness and colour between the cameras.")},
+          .params = {param::path("rig", &SurroundParams::rig,
+                                 "The rig file: lenses, ground points and the vehicle.")
+                         .required(),
+                     param::number("width", &SurroundParams::width, 1, 8192, "Of the view."),
+                     param::number("height", &SurroundParams::height, 1, 8192, "Of the view."),
+                     param::number("meters_per_pixel", &SurroundParams::meters_per_pixel, 0.0001, 10,
+                                   "The view's scale."),
+                     param::flag("balance", &SurroundParams::balance,
+                                 "Evens out brightness and colour between the cameras.")},
           .make = make_stage<Surround>,
           .accepts = kRgbaOnly,
-          .joins = true};
+          .joins = true,
+          .has_fixed_inputs = [](const Params&) { return true; }};
 }
 
 }  // namespace camlane::stages

@@ -8,11 +8,16 @@
 namespace camlane::stages {
 namespace {
 
+struct UndistortParams {
+  double zoom = 1;
+};
+
 class Undistort final : public Stage {
  public:
   explicit Undistort(const StageSetup& setup)
-      : calibrated_(read_lens(setup.params, setup.feed)), zoom_(setup.params.number("zoom")) {
-    setup.files.add_input(setup.params.text("lens"));
+      : calibrated_(read_lens(setup.params.get<LensParams>(), setup.feed)),
+        zoom_(setup.params.get<UndistortParams>().zoom) {
+    setup.files.add_input(setup.params.get<LensParams>().lens);
   }
 
   FrameFormat configure(InputFormats inputs) override {
@@ -57,10 +62,12 @@ class Undistort final : public Stage {
 
 StageInfo undistort_stage() {
   ParamTable params = lens_params();
-  params.push_back(param::number("zoom", 1, 0.01, 100,
+  params.push_back(param::number("zoom", &UndistortParams::zoom, 0.01, 100,
                                  "Scales the focal length: under 1 shows more of a fisheye's view."));
-  return {"undistort", "Straightens a fisheye or pinhole lens's picture, with OpenCV's maps.", params,
-          make_stage<Undistort>};
+  return {.type = "undistort",
+          .summary = "Straightens a fisheye or pinhole lens's picture, with OpenCV's maps.",
+          .params = params,
+          .make = make_stage<Undistort>};
 }
 
 }  // namespace camlane::stages

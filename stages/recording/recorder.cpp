@@ -67,8 +67,8 @@ void CameraRecorder::start(Nanos epoch, bool live) {
                             fps, orientation_, size_});
   };
   writer_ = std::make_shared<SegmentWriter>(
-      SegmentWriter::Settings{next_path, from_seconds(recording_->params().number("segment_s")),
-                              recording_->retention(), [recording = recording_] { recording->sync(); }});
+      SegmentWriter::Settings{next_path, recording_->segment_length(), recording_->retention(),
+                              [recording = recording_] { recording->sync(); }});
   thread_ = std::thread([this] { serve(); });
 }
 
@@ -180,14 +180,13 @@ void CameraRecorder::encode(const Item& item) {
     size_ = given.size();
     orientation_ = item.format.orientation;
     last_key_time_ = time;
-    const Chain chain =
-        chain_for_stream(choose_encoder("h264", "auto", recording_->gpu()), format, fps_, 0, true);
+    const Chain chain = chain_for_stream(
+        choose_encoder(Codec::h264, Preference::automatic, recording_->gpu()), format, fps_, 0, true);
     encoder_ = std::make_unique<Encoder>(
         chain, format, fps_,
         [writer = writer_, deadline = deadline_](const Packet& packet) { writer->write(packet, deadline); });
   }
-  const bool key =
-      SegmentWriter::is_due(time, last_key_time_, from_seconds(recording_->params().number("segment_s")));
+  const bool key = SegmentWriter::is_due(time, last_key_time_, recording_->segment_length());
   if (key) last_key_time_ = time;
   if (format.image != given) convert_(item.picture->view(), converted_.reset(format.image));
   encoder_->push(format.image != given ? converted_.view() : item.picture->view(), time, key, deadline_);

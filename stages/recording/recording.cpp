@@ -23,20 +23,28 @@ void remove_index_if_alone(const fs::path& removed_segment, const fs::path& curr
 
 }  // namespace
 
+Section record_section() {
+  return {param::section("record", "Keeps what the cameras send, for replay.").replayed_as(InReplay::ignored),
+          {param::path("dir", &RecordParams::dir, "Each run gets a new folder in here.").required(),
+           param::number("segment_s", &RecordParams::segment_s, 0.1, kSecondsInDay,
+                         "Starts a new file this often, at a key frame."),
+           param::number("max_gb", &RecordParams::max_gb, 1e-6, 1e6,
+                         "Removes the oldest segments, over all runs, to stay under this size.")}};
+}
+
 Recording::Recording(const RunContext& context)
-    : params_(*context.config.record),
+    : params_(context.config.sections.get<RecordParams>()),
       gpu_(context.device.info().index),
       files_(context.files),
       report_failing_(context.report_failing) {
-  for (const Endpoint& camera : context.config.cameras) cameras_.push_back(camera.name);
-  const fs::path root = params_.text("dir");
+  for (const CameraConfig& camera : context.config.cameras) cameras_.push_back(camera.name);
+  const fs::path root = params_.dir;
   files_.claim(PathPattern(root, std::string("{run}/") + kIndexName, "", {"run"}), false);
-  const std::optional<double> max_gb =
-      params_.has("max_gb") ? std::optional(params_.number("max_gb")) : std::nullopt;
-  retention_ =
-      std::make_shared<Retention>(root, "record", max_gb, [&files = files_, root](const fs::path& segment) {
-        remove_index_if_alone(segment, files.run_name(root));
-      });
+
+  retention_ = std::make_shared<Retention>(root, "record", params_.max_gb,
+                                           [&files = files_, root](const fs::path& segment) {
+                                             remove_index_if_alone(segment, files.run_name(root));
+                                           });
 }
 
 void Recording::camera_started(Nanos epoch) {
@@ -47,7 +55,7 @@ void Recording::camera_started(Nanos epoch) {
 
 void Recording::open_index() {
   if (index_) return;
-  const fs::path root = params_.text("dir");
+  const fs::path root = params_.dir;
   folder_ = root / files_.run_name(root);
   auto index = std::make_shared<File>(folder_ / kIndexName, File::Mode::replace);
   index->write(header_line(started_utc_, cameras_));
@@ -74,7 +82,7 @@ void Recording::sync() {
   if (!index) return;
   index->sync();
   sync_folder(index->path().parent_path());
-  sync_folder(params_.text("dir"));
+  sync_folder(params_.dir);
 }
 
 void Recording::camera_finished() {

@@ -8,13 +8,20 @@
 
 namespace camlane::stages {
 
+struct RecordParams {
+  fs::path dir;
+  double segment_s = 60;
+  std::optional<double> max_gb;
+};
+Section record_section();
+
 /// One run's folder and index, which all its cameras share. Nothing is written before the first segment.
 class Recording {
  public:
   explicit Recording(const RunContext& context);
 
   [[nodiscard]] int gpu() const { return gpu_; }
-  [[nodiscard]] const Params& params() const { return params_; }
+  [[nodiscard]] Nanos segment_length() const { return from_seconds(params_.segment_s); }
   [[nodiscard]] const std::shared_ptr<Retention>& retention() const { return retention_; }
   void report_failing(const std::string& part, const std::string& message) const {
     report_failing_(part, message);
@@ -31,7 +38,7 @@ class Recording {
  private:
   void open_index();
 
-  Params params_;
+  RecordParams params_;
   int gpu_;
   std::vector<std::string> cameras_;
   FileClaims& files_;

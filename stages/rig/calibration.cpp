@@ -60,7 +60,7 @@ class BoardViews {
     constexpr int kMostTried = 60;
     std::unique_ptr<VideoReader> reader;
     try {
-      reader = open_video_file(path.string(), path, {.add_source = {}, .decoder = "software"});
+      reader = open_video_file(path.string(), path, {.add_source = {}, .decoder = Preference::software});
     } catch (const Refusal& refusal) {
       return skip(path.string(), refusal.what());
     }

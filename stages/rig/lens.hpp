@@ -10,6 +10,8 @@ namespace camlane::stages {
 
 enum class LensModel { fisheye, pinhole };
 
+inline std::string name_of(LensModel model) { return model == LensModel::fisheye ? "fisheye" : "pinhole"; }
+
 /// OpenCV's two camera models. Rays have x to the right, y down and z along the axis, and need not point
 /// forward: a fisheye may see more than 180 degrees.
 struct Lens {

@@ -162,26 +162,27 @@ class LensReader {
   }
 
   [[nodiscard]] LensModel model(std::size_t terms) const {
-    std::string stated;
+    std::optional<LensModel> stated;
     if (const Node* node = find({"distortionmodel", "model", "fisheyemodel"})) {
       const std::string word = lower(node->text);
       if (contains({"fisheye", "equidistant", "equi", "kannala_brandt", "1", "true"}, word))
-        stated = "fisheye";
+        stated = LensModel::fisheye;
       if (contains({"pinhole", "plumb_bob", "rational_polynomial", "radtan", "none", "0", "false"}, word))
-        stated = "pinhole";
-      if (stated.empty() && lower(node->key) != "model")
+        stated = LensModel::pinhole;
+      if (!stated && lower(node->key) != "model")
         reject(*node, fmt::format("the model \"{}\" is not supported; use equidistant, radtan, plumb_bob or "
                                   "rational_polynomial",
                                   word));
-      if (!stated.empty() && !hints_.model.empty() && stated != hints_.model)
-        reject(*node, fmt::format("the file says {}, and \"model\" says {}", stated, hints_.model));
+      if (stated && hints_.model && stated != hints_.model)
+        reject(*node, fmt::format("the file says {}, and \"model\" says {}", name_of(*stated),
+                                  name_of(*hints_.model)));
     }
-    if (stated.empty()) stated = hints_.model;
-    if (stated.empty() && terms == 4)
+    if (!stated) stated = hints_.model;
+    if (!stated && terms == 4)
       refuse(
           "{} does not say which model its four coefficients are for; set model: fisheye or model: pinhole",
           name_.string());
-    return stated == "fisheye" ? LensModel::fisheye : LensModel::pinhole;
+    return stated.value_or(LensModel::pinhole);
   }
 
   [[nodiscard]] Size size() const {
@@ -205,17 +206,21 @@ class LensReader {
 }  // namespace
 
 ParamTable lens_params() {
-  return {
-      param::path("lens", "An OpenCV FileStorage (YAML or XML), ROS camera_info or Kalibr file.").required(),
-      param::optional_choice("model", {"fisheye", "pinhole"}, "Needed only where the file does not say."),
-      param::text("lens_camera", "Which camera of a Kalibr file that holds several, such as cam1.")};
+  return {param::path("lens", &LensParams::lens,
+                      "An OpenCV FileStorage (YAML or XML), ROS camera_info or Kalibr file.")
+              .required(),
+          param::choice("model", &LensParams::model,
+                        {{"fisheye", LensModel::fisheye}, {"pinhole", LensModel::pinhole}},
+                        "Needed only where the file does not say."),
+          param::text("lens_camera", &LensParams::lens_camera,
+                      "Which camera of a Kalibr file that holds several, such as cam1.")};
 }
 
-Lens read_lens(const Params& params, const std::string& camera) {
-  const fs::path path = params.text("lens");
-  return parse_lens(read_text_file(path, "lens file"), path,
-                    {params.text("model"), params.has("lens_camera") ? params.text("lens_camera") : camera,
-                     params.has("lens_camera")});
+Lens read_lens(const LensParams& params, const std::string& camera) {
+  const bool is_asked = !params.lens_camera.empty();
+  return parse_lens(
+      read_text_file(params.lens, "lens file"), params.lens,
+      {.model = params.model, .entry = is_asked ? params.lens_camera : camera, .entry_is_asked = is_asked});
 }
 
 Lens parse_lens(const std::string& text, const fs::path& name, const LensHints& hints) {
@@ -225,8 +230,7 @@ Lens parse_lens(const std::string& text, const fs::path& name, const LensHints& 
 std::string lens_file_text(const Lens& lens, const fs::path& name, double error_px) {
   cv::FileStorage file(lower(name.extension().string()) == ".xml" ? ".xml" : ".yaml",
                        cv::FileStorage::WRITE | cv::FileStorage::MEMORY);
-  file << "camlane_version" << kLensVersion << "model"
-       << (lens.model == LensModel::fisheye ? "fisheye" : "pinhole");
+  file << "camlane_version" << kLensVersion << "model" << name_of(lens.model);
   file << "image_width" << lens.size.width << "image_height" << lens.size.height;
   file << "camera_matrix" << cv::Mat(lens.matrix) << "dist_coeffs" << cv::Mat(lens.distortion)
        << "reprojection_error_px" << error_px;

@@ -7,13 +7,19 @@ namespace camlane::stages {
 
 inline constexpr int kLensVersion = 1;
 
-/// `lens`, `model` and `lens_camera`, as the undistort stage and a rig's cameras take them.
+/// As the undistort stage and a rig's cameras take them.
+struct LensParams {
+  fs::path lens;
+  std::optional<LensModel> model;
+  std::string lens_camera;
+};
 ParamTable lens_params();
-Lens read_lens(const Params& params, const std::string& camera);
+
+Lens read_lens(const LensParams& params, const std::string& camera);
 
 struct LensHints {
-  /// fisheye or pinhole, for a file that does not say.
-  std::string model = {};
+  /// For a file that does not say.
+  std::optional<LensModel> model = {};
   /// Which entry of a Kalibr file with several.
   std::string entry = {};
   /// The user named it, so it must be there.

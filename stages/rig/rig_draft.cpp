@@ -6,6 +6,7 @@
 #include "media/pictures/opencv.hpp"
 #include "media/pictures/pictures.hpp"
 #include "media/uri.hpp"
+#include "stages/filters/surround.hpp"
 #include "stages/rig/ground_map.hpp"
 #include "stages/rig/lens_file.hpp"
 #include "stages/rig/rig_file.hpp"
@@ -20,7 +21,7 @@ struct KnownRig {
 
   explicit KnownRig(const StageConfig* surround) {
     if (surround == nullptr) return;
-    const fs::path path = surround->params.text("rig");
+    const fs::path path = surround->params.get<SurroundParams>().rig;
     const std::string text = read_text_file(path, "rig file");
     Problems problems(path);
     rig = parse_rig(text, path);
@@ -55,11 +56,15 @@ RigCamera draft_camera(const std::string& name, const Json& draft, const RigCame
   RigCamera camera = known != nullptr ? *known : RigCamera{name, {}};
   if (draft.contains("lens_text")) {
     const std::string file = fs::path(draft.value("lens", name + ".lens.yaml")).filename();
-    const std::string model = draft.value("model", "");
-    if (!contains({"", "fisheye", "pinhole"}, model)) refuse("the model must be fisheye or pinhole");
+    const std::string word = draft.value("model", "");
+    std::optional<LensModel> model;
+    for (const LensModel known_model : {LensModel::fisheye, LensModel::pinhole}) {
+      if (word == name_of(known_model)) model = known_model;
+    }
+    if (!model && !word.empty()) refuse("the model must be fisheye or pinhole");
     camera.lens = parse_lens(draft["lens_text"], file, {model, name});
     keys.set("lens", Node::scalar(file));
-    keys.set("model", Node::scalar(camera.lens.model == LensModel::fisheye ? "fisheye" : "pinhole"));
+    keys.set("model", Node::scalar(name_of(camera.lens.model)));
   } else if (known == nullptr) {
     refuse("choose its lens file; `camlane calibrate lens` writes one");
   }
@@ -111,7 +116,7 @@ std::string draw_view(const Rig& rig, const std::vector<cv::Mat>& stills) {
 RigDraft::RigDraft(const Config& config, std::function<std::string(const std::string&)> still)
     : config_(config), still_(std::move(still)) {
   for (const StageConfig& stage : config.stages) {
-    if (stage.info.type == "surround" && surround_ == nullptr) surround_ = &stage;
+    if (stage.params.has<SurroundParams>() && surround_ == nullptr) surround_ = &stage;
   }
 }
 
@@ -119,7 +124,7 @@ Json RigDraft::current() const {
   const KnownRig known(surround_);
   Json draft = {{"vehicle", {{"length", known.rig.vehicle.length}, {"width", known.rig.vehicle.width}}},
                 {"cameras", Json::array()}};
-  for (const Endpoint& endpoint : config_.cameras) {
+  for (const CameraConfig& endpoint : config_.cameras) {
     Json& entry = draft["cameras"].emplace_back(Json{{"name", endpoint.name}, {"points", Json::array()}});
     const RigCamera* camera = known.camera(endpoint.name);
     if (camera == nullptr) continue;
@@ -145,7 +150,7 @@ Json RigDraft::solve(const Json& draft) const {
                                  image != nullptr ? ", image: " + to_text(image->text) : "");
   Json verdicts = Json::array();
   std::vector<cv::Mat> stills;
-  for (const Endpoint& endpoint : config_.cameras) {
+  for (const CameraConfig& endpoint : config_.cameras) {
     const Json& cameras = draft.at("cameras");
     const auto entry = std::find_if(cameras.begin(), cameras.end(),
                                     [&](const Json& camera) { return camera.at("name") == endpoint.name; });

@@ -10,6 +10,28 @@ namespace {
 
 constexpr std::size_t kMostRigEntries = 64;
 
+struct RigParams {
+  int version = kRigVersion;
+};
+
+struct VehicleParams {
+  // Both are required. With these, the cameras of a file that lacks them can still be checked.
+  double length = 1;
+  double width = 1;
+  fs::path image;
+};
+
+struct RigCameraParams {
+  fs::path mask;
+  double fov_deg = 220;
+  std::vector<std::string> sides;
+};
+
+struct GroundPointParams {
+  std::vector<double> pixel;
+  std::vector<double> ground;
+};
+
 /// A clear pixel hides nothing, so that a mask may be black paint on an empty layer.
 cv::Mat read_mask(const fs::path& path) {
   const cv::Mat rgba = read_picture(path).as_rgba();
@@ -28,7 +50,7 @@ class RigReader {
   explicit RigReader(Problems& problems) : problems_(problems) {}
 
   Rig read(const Node& root) {
-    read_params(root, rig_table(""), "", problems_);
+    read_params(root, rig_params(), "", problems_);
     if (const Node* vehicle = root.find("vehicle")) read_vehicle(*vehicle);
     const Node* cameras = root.find("cameras");
     if (cameras == nullptr) return rig_;
@@ -51,21 +73,19 @@ class RigReader {
     }
   }
 
-  fs::path noted(const std::string& path) { return rig_.files.emplace_back(path); }
+  fs::path noted(const fs::path& path) { return rig_.files.emplace_back(path); }
 
   void read_vehicle(const Node& node) {
-    const Params params = read_params(node, rig_table("vehicle"), "vehicle", problems_);
-    rig_.vehicle = {params.number_or("length", 1), params.number_or("width", 1)};
-    if (params.has("image"))
-      attempt(node, "vehicle",
-              [&] { rig_.vehicle.picture = read_picture(noted(params.text("image"))).as_rgba(); });
+    const auto params = read_params(node, vehicle_params(), "vehicle", problems_).get<VehicleParams>();
+    rig_.vehicle = {params.length, params.width};
+    if (!params.image.empty())
+      attempt(node, "vehicle", [&] { rig_.vehicle.picture = read_picture(noted(params.image)).as_rgba(); });
   }
 
   std::optional<GroundPoint> read_point(const Node& node, const std::string& context) {
-    const Params params = read_params(node, rig_table("ground_points"), context, problems_);
-    if (!params.has("pixel") || !params.has("ground")) return {};
-    const std::vector<double>& pixel = params.numbers("pixel");
-    const std::vector<double>& ground = params.numbers("ground");
+    const auto [pixel, ground] =
+        read_params(node, ground_point_params(), context, problems_).get<GroundPointParams>();
+    if (pixel.empty() || ground.empty()) return {};
     if (pixel.size() == 2 && ground.size() == 2)
       return GroundPoint{{pixel[0], pixel[1]}, {ground[0], ground[1]}};
     problems_.add(
@@ -76,7 +96,9 @@ class RigReader {
 
   void read_camera(const Node& node) {
     const std::string context = fmt::format("camera \"{}\"", node.key);
-    const Params params = read_params(node, rig_table("cameras"), context, problems_);
+    const Params all = read_params(node, rig_camera_params(), context, problems_);
+    const auto& params = all.get<RigCameraParams>();
+    const auto& lens = all.get<LensParams>();
     RigCamera camera = {node.key, {}};
     const Node* points = node.find("ground_points");
     bool whole = points != nullptr;
@@ -86,14 +108,13 @@ class RigReader {
       camera.points.push_back(point.value_or(GroundPoint()));
       whole &= point.has_value();
     }
-    if (params.has("side")) camera.sides = split(params.text("side"), '-');
-    camera.field_of_view_deg = params.number("fov_deg");
-    if (params.has("mask"))
-      attempt(node, context, [&] { camera.mask = read_mask(noted(params.text("mask"))); });
-    if (!params.has("lens")) return;
+    camera.sides = params.sides;
+    camera.field_of_view_deg = params.fov_deg;
+    if (!params.mask.empty()) attempt(node, context, [&] { camera.mask = read_mask(noted(params.mask)); });
+    if (lens.lens.empty()) return;
     attempt(node, context, [&] {
-      noted(params.text("lens"));
-      camera.lens = read_lens(params, node.key);
+      noted(lens.lens);
+      camera.lens = read_lens(lens, node.key);
       if (whole) camera.solve(rig_.vehicle);
     });
     rig_.cameras.push_back(std::move(camera));
@@ -105,37 +126,44 @@ class RigReader {
 
 }  // namespace
 
-ParamTable rig_table(const std::string& section) {
-  if (section.empty()) {
-    return {param::integer("version", kRigVersion, 1, kRigVersion, "The format of this file."),
-            param::section("vehicle", "Its size and picture.").required(),
-            param::section("cameras", "Each camera, by its name in the config.").required()};
-  }
-  if (section == "vehicle") {
-    return {param::number("length", {}, 0.01, 1000, "In metres.").required(),
-            param::number("width", {}, 0.01, 1000, "In metres.").required(),
-            param::path(
-                "image",
-                "A PNG from above, forward up, stretched over the footprint. The default is a plain shape.")};
-  }
-  if (section == "ground_points") {
-    return {param::numbers("pixel", -1e5, 1e5,
-                           "x and y in the raw picture, at the size that the lens was calibrated at.")
-                .required(),
-            param::numbers("ground", -1e4, 1e4, "Metres from the vehicle's centre: x forward, y to the left.")
-                .required()};
-  }
-  ParamTable table = lens_params();
-  table.insert(
-      table.end(),
-      {param::section("ground_points", "Four or more spots on the ground, as the camera sees them.")
-           .required(),
-       param::path("mask", "A picture that is black over bodywork, and white or clear elsewhere."),
-       param::number("fov_deg", 220, 10, 270, "The lens's field of view. Lower it if a black rim shows."),
-       param::optional_choice(
-           "side", {"front", "back", "left", "right", "front-left", "front-right", "back-left", "back-right"},
-           "Where it looks out from. The default follows from the ground points.")});
-  return table;
+ParamTable rig_params() {
+  return {param::number("version", &RigParams::version, 1, kRigVersion, "The format of this file."),
+          param::section("vehicle", "Its size and picture.").required(),
+          param::section("cameras", "Each camera, by its name in the config.").required()};
+}
+
+ParamTable vehicle_params() {
+  return {param::number("length", &VehicleParams::length, 0.01, 1000, "In metres.").required(),
+          param::number("width", &VehicleParams::width, 0.01, 1000, "In metres.").required(),
+          param::path(
+              "image", &VehicleParams::image,
+              "A PNG from above, forward up, stretched over the footprint. The default is a plain shape.")};
+}
+
+ParamTable rig_camera_params() {
+  param::Choices<std::vector<std::string>> sides;
+  for (const char* side :
+       {"front", "back", "left", "right", "front-left", "front-right", "back-left", "back-right"})
+    sides.emplace_back(side, split(side, '-'));
+  const ParamTable own = {
+      param::section("ground_points", "Four or more spots on the ground, as the camera sees them.")
+          .required(),
+      param::path("mask", &RigCameraParams::mask,
+                  "A picture that is black over bodywork, and white or clear elsewhere."),
+      param::number("fov_deg", &RigCameraParams::fov_deg, 10, 270,
+                    "The lens's field of view. Lower it if a black rim shows."),
+      param::choice("side", &RigCameraParams::sides, sides,
+                    "Where it looks out from. The default follows from the ground points.")};
+  return concatenate({lens_params(), own});
+}
+
+ParamTable ground_point_params() {
+  return {param::numbers("pixel", &GroundPointParams::pixel, -1e5, 1e5,
+                         "x and y in the raw picture, at the size that the lens was calibrated at.")
+              .required(),
+          param::numbers("ground", &GroundPointParams::ground, -1e4, 1e4,
+                         "Metres from the vehicle's centre: x forward, y to the left.")
+              .required()};
 }
 
 Rig parse_rig(const std::string& text, const fs::path& path) {

@@ -6,7 +6,10 @@ namespace camlane::stages {
 
 inline constexpr int kRigVersion = 1;
 
-/// The keys of a rig file's "" (top level), "vehicle", "cameras" or "ground_points".
-ParamTable rig_table(const std::string& section);
+// The keys of a rig file.
+ParamTable rig_params();
+ParamTable vehicle_params();
+ParamTable rig_camera_params();
+ParamTable ground_point_params();
 
 }  // namespace camlane::stages

@@ -3,6 +3,10 @@
 namespace camlane::stages {
 namespace {
 
+struct NullParams {
+  bool download = true;
+};
+
 class NullSink final : public Sink {
  public:
   explicit NullSink(bool download) : download_(download) {}
@@ -19,6 +23,14 @@ class NullSink final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> make_null_sink(bool download) { return std::make_unique<NullSink>(download); }
+ParamTable null_params() {
+  return {param::flag("download", &NullParams::download, "For null: false leaves the frames on the GPU.")};
+}
+
+std::unique_ptr<Sink> make_null_sink(const SinkSetup& setup) {
+  return std::make_unique<NullSink>(setup.output.params.get<NullParams>().download);
+}
+
+std::unique_ptr<Sink> make_discarding_sink() { return std::make_unique<NullSink>(true); }
 
 }  // namespace camlane::stages

@@ -7,12 +7,16 @@
 namespace camlane::stages {
 namespace {
 
+struct PictureParams {
+  int every = 1;
+};
+
 class PictureSink final : public Sink {
  public:
   explicit PictureSink(const SinkSetup& setup)
       : setup_(setup),
         pattern_(setup.pattern({"camera", "run", "frame"})),
-        every_(setup.output.params.integer("every")),
+        every_(setup.output.params.get<PictureParams>().every),
         extension_(lower(setup.output.uri).ends_with(".png") ? ".png" : ".jpg") {
     const std::string name = fs::path(setup.output.uri).filename();
     if (!pattern_.has("frame") && fnmatch("*%0[0-9]d*", name.c_str(), 0) == 0)
@@ -41,6 +45,11 @@ class PictureSink final : public Sink {
 };
 
 }  // namespace
+
+ParamTable picture_params() {
+  return {param::number("every", &PictureParams::every, 1, 1e9,
+                        "Writes only the pictures whose frame number is a multiple of this.")};
+}
 
 std::unique_ptr<Sink> make_picture_sink(const SinkSetup& setup) {
   return std::make_unique<PictureSink>(setup);

@@ -24,7 +24,7 @@ class RtspSink final : public EncodingSink {
   void open() override {
     EncodingSink::open();
     if (setup().files.discards()) return;
-    server_->serve(address_.path, params().text("codec"));
+    server_->serve(address_.path, codec());
     log::info("serving {}", address_.without_credentials());
   }
 

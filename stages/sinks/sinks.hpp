@@ -16,7 +16,7 @@ struct SharedSinkState {
 };
 
 struct SinkSetup {
-  Endpoint output;
+  OutputConfig output;
   std::string feed;
   bool live;
   FileClaims& files;
@@ -24,13 +24,21 @@ struct SinkSetup {
   int gpu;
 
   [[nodiscard]] PathPattern pattern(const std::vector<std::string>& placeholders) const;
-  void claim(const PathPattern& pattern) const { files.claim(pattern, output.params.flag("overwrite")); }
+  void claim(const PathPattern& pattern) const { files.claim(pattern, output.overwrite); }
   [[nodiscard]] std::string run_name(const PathPattern& pattern) const {
     return pattern.has("run") ? files.run_name(pattern.root()) : "";
   }
 };
 
-std::unique_ptr<Sink> make_null_sink(bool download);
+ParamTable null_params();
+ParamTable picture_params();
+/// Of video files and RTSP.
+ParamTable encoding_params();
+ParamTable segment_params();
+
+std::unique_ptr<Sink> make_null_sink(const SinkSetup& setup);
+/// Takes frames to the host and no further, in place of an output that cannot run without writing.
+std::unique_ptr<Sink> make_discarding_sink();
 std::unique_ptr<Sink> make_raw_sink(const SinkSetup& setup);
 std::unique_ptr<Sink> make_picture_sink(const SinkSetup& setup);
 std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup);

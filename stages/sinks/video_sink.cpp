@@ -4,6 +4,11 @@
 namespace camlane::stages {
 namespace {
 
+struct SegmentParams {
+  std::optional<double> segment_s;
+  std::optional<double> max_gb;
+};
+
 /// Numbers a sink's files. After a failure it goes on in a new one, so that what was written stays.
 class SegmentNames {
  public:
@@ -38,15 +43,19 @@ class VideoSink final : public EncodingSink {
  public:
   explicit VideoSink(const SinkSetup& setup)
       : EncodingSink(setup), pattern_(setup.pattern({"camera", "run", "segment"})) {
-    segment_length_ = from_seconds(params().number_or("segment_s", params().has("max_gb") ? 60 : 0));
+    // Only whole files can be removed, so max_gb needs segments.
+    constexpr double kSecondsUnderMaxGb = 60;
+    const auto& params = setup.output.params.get<SegmentParams>();
+    segment_length_ = from_seconds(params.segment_s.value_or(params.max_gb ? kSecondsUnderMaxGb : 0));
     if (segment_length_ > 0 && !pattern_.has("segment")) pattern_.append_to_stem("segment");
     setup.claim(pattern_);
-    if (!params().has("max_gb")) return;
+    if (!params.max_gb) return;
     std::shared_ptr<Retention>& retention = setup.shared.retentions[setup.output.name];
     const std::string& uri = setup.output.uri;
-    const std::string owner = uri.substr(uri.rfind('/', uri.find('{')) + 1) + join(params().names("cameras"));
-    if (!retention)
-      retention = std::make_shared<Retention>(pattern_.root(), owner, params().number("max_gb"));
+    // It names the ledger, so it must stay the same in every release.
+    std::string owner = uri.substr(uri.rfind('/', uri.find('{')) + 1);
+    if (setup.output.cameras) owner += join(*setup.output.cameras);
+    if (!retention) retention = std::make_shared<Retention>(pattern_.root(), owner, params.max_gb);
     retention_ = retention;
   }
 
@@ -88,6 +97,15 @@ class VideoSink final : public EncodingSink {
 };
 
 }  // namespace
+
+ParamTable segment_params() {
+  return {param::number("segment_s", &SegmentParams::segment_s, 0.1, kSecondsInDay,
+                        "Starts a new video file this often."),
+          param::number("max_gb", &SegmentParams::max_gb, 1e-6, 1e6,
+                        "Removes this output's oldest video files, over all runs, to stay under this size. "
+                        "Segments then default to 60 s.")
+              .replayed_as(InReplay::ignored)};
+}
 
 std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup) { return std::make_unique<VideoSink>(setup); }
 

@@ -1,34 +1,44 @@
 #include "stages/sources/delivery.hpp"
 
 namespace camlane::stages {
+ParamTable delivery_params() {
+  using kernels::Matrix;
+  using kernels::Range;
+  return {param::choice("format", &DeliveryParams::format,
+                        {{"rgb", PixelFormat::rgb}, {"nv12", PixelFormat::nv12}},
+                        "The pixel format to deliver. The default is what the source has; rgb for test://."),
+          param::choice("decoder", &DeliveryParams::decoder, preference_names(),
+                        "auto tries the hardware when the stages run on a GPU, then software."),
+          param::choice("colorimetry", &DeliveryParams::colorimetry,
+                        {{"bt601", Matrix::bt601}, {"bt709", Matrix::bt709}, {"bt2020", Matrix::bt2020}},
+                        "Overrides the stream's colour matrix."),
+          param::choice("range", &DeliveryParams::range, {{"limited", Range::limited}, {"full", Range::full}},
+                        "Overrides the stream's colour range.")};
+}
+
 Delivery::Delivery(const SourceSetup& setup)
-    : params_(setup.camera.params),
+    : params_(setup.camera.params.get<DeliveryParams>()),
       device_(setup.context.device),
       needs_host_frames_(setup.recorder != nullptr) {}
 
 DecodeRequest Delivery::decode_request() const {
   return {.add_source = {},
           .device = &device_,
-          .decoder = params_.text("decoder"),
-          .may_stay_on_gpu = !params_.has("format") && !needs_host_frames_};
+          .decoder = params_.decoder,
+          .may_stay_on_gpu = !converts() && !needs_host_frames_};
 }
 
 FrameFormat Delivery::retagged(FrameFormat format) const {
   if (!kernels::is_yuv(format.image.pixel)) return format;
-  for (const kernels::Matrix matrix :
-       {kernels::Matrix::bt601, kernels::Matrix::bt709, kernels::Matrix::bt2020}) {
-    if (params_.text("colorimetry") == kernels::name_of(matrix)) format.image.color.matrix = matrix;
-  }
-  if (params_.has("range"))
-    format.image.color.range =
-        params_.text("range") == "full" ? kernels::Range::full : kernels::Range::limited;
+  if (params_.colorimetry) format.image.color.matrix = *params_.colorimetry;
+  if (params_.range) format.image.color.range = *params_.range;
   return format;
 }
 
 FrameFormat Delivery::delivered(const FrameFormat& format) const {
   FrameFormat result = retagged(format);
-  if (params_.text("format") == "rgb") return result.with_pixel(PixelFormat::rgb);
-  if (params_.text("format") != "nv12") return result;
+  if (params_.format == PixelFormat::rgb) return result.with_pixel(PixelFormat::rgb);
+  if (params_.format != PixelFormat::nv12) return result;
   if (!kernels::is_yuv(result.image.pixel)) result.image.color = kernels::default_color(result.image.height);
   result.image.pixel = PixelFormat::nv12;
   return result;

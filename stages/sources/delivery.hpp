@@ -6,6 +6,14 @@
 
 namespace camlane::stages {
 
+struct DeliveryParams {
+  std::optional<PixelFormat> format;
+  Preference decoder = Preference::automatic;
+  std::optional<kernels::Matrix> colorimetry;
+  std::optional<kernels::Range> range;
+};
+ParamTable delivery_params();
+
 /// Applies a camera's `colorimetry`, `range` and `format`, and gets its pictures into the pipeline.
 class Delivery {
  public:
@@ -13,6 +21,8 @@ class Delivery {
 
   /// A request with the camera's decoder settings, and no source yet.
   [[nodiscard]] DecodeRequest decode_request() const;
+  /// Whether `format` is set, which is applied on the host.
+  [[nodiscard]] bool converts() const { return params_.format.has_value(); }
   [[nodiscard]] SourceInfo describe(const FrameFormat& format, double fps) const;
   [[nodiscard]] SourceInfo describe(const Decoded& first, const std::string& decoder) const;
 
@@ -27,7 +37,7 @@ class Delivery {
   [[nodiscard]] FrameFormat delivered(const FrameFormat& format) const;
   [[nodiscard]] bool can_lend(const Decoded& decoded) const;
 
-  Params params_;
+  DeliveryParams params_;
   const Device& device_;
   /// A recorder may have to encode them.
   bool needs_host_frames_;

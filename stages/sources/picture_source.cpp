@@ -31,8 +31,8 @@ class PictureSource final : public Source {
   PictureSource(const SourceSetup& setup, std::vector<fs::path> files)
       : files_(std::move(files)),
         delivery_(setup),
-        fps_(setup.camera.params.number_or("fps", kDefaultFps)),
-        loops_(setup.camera.params.flag("loop")),
+        fps_(setup.mode().fps.value_or(kDefaultFps)),
+        loops_(setup.pace().loop),
         start_(setup.context.start),
         first_(std::ssize(files_) == 1 && !loops_
                    ? 0

@@ -1,16 +1,19 @@
 #pragma once
 
-#include "stages/common.hpp"
+#include "stages/sources/camera_params.hpp"
 
 namespace camlane::stages {
 
 class CameraRecorder;
 
 struct SourceSetup {
-  Endpoint camera;
+  CameraConfig camera;
   const RunContext& context;
   /// Null unless the run records. A source that has compressed frames gives them to it.
   std::shared_ptr<CameraRecorder> recorder;
+
+  [[nodiscard]] const ModeParams& mode() const { return camera.params.get<ModeParams>(); }
+  [[nodiscard]] const PaceParams& pace() const { return camera.params.get<PaceParams>(); }
 };
 
 std::unique_ptr<Source> make_test_source(const SourceSetup& setup);
@@ -19,6 +22,7 @@ std::unique_ptr<Source> make_picture_source(const SourceSetup& setup, std::vecto
 /// `folder` is one camera's, inside a recording.
 std::unique_ptr<Source> make_recording_source(const SourceSetup& setup, const fs::path& folder);
 std::unique_ptr<Source> make_network_source(const SourceSetup& setup);
+ParamTable rtsp_params();
 std::unique_ptr<Source> make_v4l2_source(const SourceSetup& setup, const fs::path& device);
 std::unique_ptr<Source> make_csi_source(const SourceSetup& setup);
 std::unique_ptr<Source> make_fragment_source(const SourceSetup& setup);

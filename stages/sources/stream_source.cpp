@@ -7,29 +7,27 @@
 
 namespace camlane::stages {
 
-StreamSource::StreamSource(const SourceSetup& setup, std::unique_ptr<CameraInput> input, bool live)
+StreamSource::StreamSource(const SourceSetup& setup, std::unique_ptr<CameraInput> input)
     : setup_(setup),
       input_(std::move(input)),
-      live_(live),
+      live_(input_->is_live()),
       delivery_(setup),
       request_(delivery_.decode_request()) {
   request_.add_source = [this](const Pipe& pipe) { return input_->add_elements(pipe); };
-  request_.live = live;
+  request_.live = live_;
   request_.latency = input_->latency();
   request_.stop_timeout = input_->stop_timeout();
-  request_.start = live ? 0 : setup.context.start;
+  request_.start = live_ ? 0 : setup.context.start;
 }
 
 SourceInfo StreamSource::probe() {
   if (live_) {
-    SourceInfo info = {.format_is_certain = false, .fps = params().number_or("fps", 0), .decoder = "unknown"};
-    if (!params().has("width") || !params().has("height")) return info;
-    const int height = params().integer("height");
-    info.format =
-        delivery_
-            .describe(
-                {{PixelFormat::nv12, params().integer("width"), height, kernels::default_color(height)}}, 0)
-            .format;
+    const ModeParams& mode = setup_.mode();
+    SourceInfo info = {.format_is_certain = false, .fps = mode.fps.value_or(0), .decoder = "unknown"};
+    if (!mode.has_size()) return info;
+    const ImageFormat declared = {PixelFormat::nv12, *mode.width, *mode.height,
+                                  kernels::default_color(*mode.height)};
+    info.format = delivery_.describe({declared}, 0).format;
     return info;
   }
   try {
@@ -91,13 +89,13 @@ void StreamSource::run(SourcePort& port) {
 void StreamSource::run_live(SourcePort& port) {
   if (setup_.recorder) {
     // Whatever a decoder gives came as packets, so the recorder needs none of its frames.
-    request_.may_stay_on_gpu = !params().has("format");
+    request_.may_stay_on_gpu = !delivery_.converts();
     request_.on_packet = [recorder = setup_.recorder, epoch = port.epoch()](const Packet& packet) {
       recorder->add_packet(packet, packet.time - epoch);
     };
   }
   constexpr Nanos kFirstDelay = kSecond / 8;
-  const Nanos timeout = from_seconds(params().number("timeout_s"));
+  const Nanos timeout = from_seconds(setup_.pace().timeout_s);
   Nanos delay = kFirstDelay;
   for (bool retry = true; retry;) {
     const std::int64_t frames_before = number_;

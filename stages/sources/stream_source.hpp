@@ -8,7 +8,7 @@ namespace camlane::stages {
 /// A camera behind GStreamer elements. A live one is retried for ever.
 class StreamSource final : public Source {
  public:
-  StreamSource(const SourceSetup& setup, std::unique_ptr<CameraInput> input, bool live);
+  StreamSource(const SourceSetup& setup, std::unique_ptr<CameraInput> input);
 
   [[nodiscard]] bool is_live() const override { return live_; }
   SourceInfo probe() override;
@@ -16,7 +16,6 @@ class StreamSource final : public Source {
   void run(SourcePort& port) override;
 
  private:
-  [[nodiscard]] const Params& params() const { return setup_.camera.params; }
   void open(SilenceTimeouts silence);
   /// Returns whether the stream ended by itself.
   bool play(SourcePort& port);

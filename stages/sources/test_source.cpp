@@ -4,7 +4,7 @@
 #include "media/pictures/opencv.hpp"
 #include "media/uri.hpp"
 #include "stages/rig/virtual_rig.hpp"
-#include "stages/sources/sources.hpp"
+#include "stages/sources/delivery.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -45,19 +45,19 @@ class TestSource final : public Source {
  public:
   explicit TestSource(const SourceSetup& setup)
       : name_(setup.camera.name), scene_(after_scheme(setup.camera.uri)), device_(setup.context.device) {
-    const Params& params = setup.camera.params;
+    const ModeParams& mode = setup.mode();
     if (!scene_.empty() &&
         !(scene_.starts_with("rig/") && contains(virtual_camera_names(), scene_.substr(4)))) {
       refuse("there is no scene \"{}\"; use test:// or test://rig/ with one of {}", scene_,
              join(virtual_camera_names()));
     }
     const Size usual = scene_.empty() ? Size{1280, 720} : kVirtualPictureSize;
-    format_.image = {params.text("format") == "nv12" ? PixelFormat::nv12 : PixelFormat::rgb,
-                     params.integer_or("width", usual.width), params.integer_or("height", usual.height)};
+    format_.image = {setup.camera.params.get<DeliveryParams>().format.value_or(PixelFormat::rgb),
+                     mode.width.value_or(usual.width), mode.height.value_or(usual.height)};
     if (format_.image.pixel == PixelFormat::nv12)
       format_.image.color = kernels::default_color(format_.image.height);
-    fps_ = params.number_or("fps", kDefaultFps);
-    live_ = !params.has("live") || params.flag("live");
+    fps_ = mode.fps.value_or(kDefaultFps);
+    live_ = setup.pace().live.value_or(true);
     first_ = live_ ? 0 : std::llround(to_seconds(setup.context.start) * fps_);
   }
 

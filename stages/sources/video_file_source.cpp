@@ -23,8 +23,7 @@ class VideoFileSource final : public Source {
     }
     const Decoded* first = reader_->peek(Flag());
     SourceInfo info = delivery_.describe(*first, reader_->stream_info().decoder);
-    if (!setup_.camera.params.flag("loop"))
-      info.duration = std::max<Nanos>(reader_->duration() - request.start, 0);
+    if (!setup_.pace().loop) info.duration = std::max<Nanos>(reader_->duration() - request.start, 0);
     return info;
   }
 
@@ -33,7 +32,7 @@ class VideoFileSource final : public Source {
     port.set_chain("filesrc ! parsebin ! " + reader_->stream_info().chain);
     if (setup_.recorder && reader_->stream_info().decoder != "none") reopen_for_recording();
     try {
-      while (play(port) && setup_.camera.params.flag("loop")) reader_->rewind();
+      while (play(port) && setup_.pace().loop) reader_->rewind();
     } catch (const StreamError& error) {
       port.report_damage(
           fmt::format("{} is damaged; reading stopped {}: {}", path_.string(), position(), error.what()));

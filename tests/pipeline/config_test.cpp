@@ -8,7 +8,7 @@ namespace {
 class ConfigFile : public Workspace {
  protected:
   [[nodiscard]] Config load(const std::string& bytes, const Overrides& overrides = {}) const {
-    return load_config(write("c.yaml", bytes), fake_stages(), overrides);
+    return load_config(write("c.yaml", bytes), fake_catalog(), overrides);
   }
   [[nodiscard]] std::string refusal(const std::string& bytes, const Overrides& overrides = {}) const {
     return error_of([&] { return load(bytes, overrides); });
@@ -42,9 +42,9 @@ TEST_F(ConfigFile, WaysOfTypingGiveTheSame) {
         std::string("x-base: &base {plus: 5, flag: off}\nbackend: cpu\ncameras: [a]\nstages: [{<<: *base, "
                     "type: plus, flag: on}]")}) {
     const Config config = load(bytes);
-    EXPECT_EQ(config.top.text("backend"), "cpu");
-    EXPECT_EQ(config.stages.at(0).params.integer("plus"), 5);
-    EXPECT_TRUE(config.stages.at(0).params.flag("flag"));
+    EXPECT_EQ(config.backend, Backend::cpu);
+    EXPECT_EQ(config.stages.at(0).params.get<SumParams>().plus, 5);
+    EXPECT_TRUE(config.stages.at(0).params.get<SumParams>().flag);
   }
 }
 
@@ -77,9 +77,9 @@ TEST_F(ConfigFile, ANameCannotLeadOutOfAFolder) {
 TEST_F(ConfigFile, SetGoesByNameOrPositionAndBeatsPerCamera) {
   const std::string yaml = "cameras: [a, b]\nstages: [plus, {type: plus, per_camera: {cam1: {plus: 9}}}]";
   const Config config = load(yaml, {.sets = {"stages.0.plus=3", "stages.plus-2.plus=4", "log.interval=2"}});
-  EXPECT_EQ(config.stages[0].params.integer("plus"), 3);
-  EXPECT_EQ(config.stages[1].params_for("cam1").integer("plus"), 4);
-  EXPECT_EQ(config.log.number("interval"), 2);
+  EXPECT_EQ(config.stages[0].params.get<SumParams>().plus, 3);
+  EXPECT_EQ(config.stages[1].params_for("cam1").get<SumParams>().plus, 4);
+  EXPECT_EQ(config.section<log::Settings>().table_interval_s, 2);
   EXPECT_THAT(refusal(yaml, {.sets = {"stages.plsu.plus=1"}}), HasSubstr("did you mean \"plus\""));
 }
 
@@ -87,23 +87,45 @@ TEST_F(ConfigFile, PathsStartAtTheConfigOrAtHome) {
   setenv("HOME", "/home/someone", 1);
   const Config config = load("cameras: [a]\nstages: [{type: plus, file: x}, {type: plus, file: ~/y}, plus]",
                              {.sets = {"stages.2.file=z"}});
-  EXPECT_EQ(config.stages[0].params.text("file"), folder / "x");
-  EXPECT_EQ(config.stages[1].params.text("file"), "/home/someone/y");
-  EXPECT_EQ(config.stages[2].params.text("file"), "z");
+  EXPECT_EQ(config.stages[0].params.get<SumParams>().file, folder / "x");
+  EXPECT_EQ(config.stages[1].params.get<SumParams>().file, "/home/someone/y");
+  EXPECT_EQ(config.stages[2].params.get<SumParams>().file, "z");
 }
 
 TEST_F(ConfigFile, OnlyWhatIsUsedNeedsItsVariable) {
   const std::string yaml =
       "cameras: [\"${CAMLANE_UNSET}\"]\noutputs: [\"${CAMLANE_UNSET}\"]\nweb: {token: "
-      "\"${CAMLANE_UNSET}\"}\nrecord: {dir: \"${CAMLANE_UNSET}\"}";
+      "\"${CAMLANE_UNSET}\"}\nrecord: {token: \"${CAMLANE_UNSET}\"}";
   EXPECT_THAT(refusal(yaml), HasSubstr("CAMLANE_UNSET"));
   const auto feed = [](const std::vector<std::string>& cameras) {
     return std::map<std::string, std::string>{{cameras[0], "a.mp4"}};
   };
-  EXPECT_EQ(load(yaml, {.outputs = {"null"}, .harmless = true, .feed_cameras = feed}).cameras[0].uri,
+  EXPECT_EQ(load(yaml, {.outputs = {"null"}, .for_replay = true, .feed_cameras = feed}).cameras[0].uri,
             "a.mp4");
   setenv("CAMLANE_SET", "p: #}", 1);
   EXPECT_EQ(load("cameras: [\"x${CAMLANE_SET}\"]").cameras[0].uri, "xp: #}");
+}
+
+TEST(Params, AKeysDefaultIsItsMembersAndAnUnboundStructIsABug) {
+  enum class Shape { round, flat };
+  struct Mine {
+    int count = 7;
+    std::optional<double> gain;
+    Shape shape = Shape::flat;
+  };
+  const ParamTable table = {
+      param::number("count", &Mine::count, 0, 9, ""), param::number("gain", &Mine::gain, 0, 9, ""),
+      param::choice("shape", &Mine::shape, {{"round", Shape::round}, {"flat", Shape::flat}}, "")};
+  EXPECT_EQ(table[0].default_text(), "7");
+  EXPECT_EQ(table[0].expects(), "a whole number from 0 to 9");
+  EXPECT_EQ(table[1].default_text(), "");
+  EXPECT_EQ(table[2].default_text(), "flat");
+  Problems problems("p");
+  const Params params = read_params(parse_yaml("{gain: 1.5, shape: Round}", problems), table, "", problems);
+  EXPECT_EQ(params.get<Mine>().count, 7);
+  EXPECT_EQ(params.get<Mine>().gain, 1.5);
+  EXPECT_EQ(params.get<Mine>().shape, Shape::round);
+  EXPECT_THROW(static_cast<void>(params.get<SumParams>()), std::logic_error);
 }
 
 TEST(Secrets, PasswordsAreHiddenWhereverTheyStand) {

@@ -90,11 +90,20 @@ class NotingSink final : public Sink {
   std::vector<Seen>& seen_;
 };
 
+struct SumParams {
+  int plus = 0;
+  int work_ms = 0;
+  double sigma_color = 1;
+  bool flag = false;
+  fs::path file;
+};
+
 /// Adds its inputs' levels and `plus`. With a size, it is the planner's scaler.
 class Sum final : public Stage {
  public:
   explicit Sum(const StageSetup& setup)
-      : plus_(setup.params.integer("plus")), work_(setup.params.integer("work_ms") * kMillisecond) {}
+      : plus_(setup.params.get<SumParams>().plus),
+        work_(setup.params.get<SumParams>().work_ms * kMillisecond) {}
   explicit Sum(const FrameFormat& format) : format_(format) {}
 
   FrameFormat configure(InputFormats inputs) override {
@@ -115,12 +124,27 @@ class Sum final : public Stage {
   std::optional<FrameFormat> format_;
 };
 
-inline std::vector<StageInfo> fake_stages() {
-  const ParamTable params = {param::integer("plus", 0, 0, 255, "Added."),
-                             param::integer("work_ms", 0, 0, 1000, "Slept."),
-                             param::number("sigma_color", 1, 0, 10, "Unused."),
-                             param::boolean("flag", false, "Unused."), param::path("file", "Unused.")};
-  return {{"plus", "", params, make_stage<Sum>}, {"join", "", params, make_stage<Sum>, kRgbaOrGray, true}};
+struct FakeKeys {
+  int width = 0;
+  std::string secret;
+};
+
+inline Catalog fake_catalog() {
+  const ParamTable params = {param::number("plus", &SumParams::plus, 0, 255, "Added."),
+                             param::number("work_ms", &SumParams::work_ms, 0, 1000, "Slept."),
+                             param::number("sigma_color", &SumParams::sigma_color, 0, 10, "Unused."),
+                             param::flag("flag", &SumParams::flag, "Unused."),
+                             param::path("file", &SumParams::file, "Unused.")};
+  Catalog catalog = core_catalog("A script's name.", "A pace.");
+  catalog.cameras.push_back(param::number("width", &FakeKeys::width, 1, kernels::kMaxImageSide, "Unused."));
+  catalog.stages = {
+      {.type = "plus", .summary = "", .params = params, .make = make_stage<Sum>},
+      {.type = "join", .summary = "", .params = params, .make = make_stage<Sum>, .joins = true}};
+  const ParamTable secret = {param::text("token", &FakeKeys::secret, "Unused.")};
+  catalog.sections.push_back(
+      {param::section("web", "").replayed_as(InReplay::only_from_command_line), secret});
+  catalog.sections.push_back({param::section("record", "").replayed_as(InReplay::ignored), secret});
+  return catalog;
 }
 
 class Fakes final : public Factory {
@@ -129,10 +153,10 @@ class Fakes final : public Factory {
   /// By "output/feed".
   std::map<std::string, std::vector<Seen>> seen;
 
-  std::unique_ptr<Source> make_source(const Endpoint& camera, const RunContext& /*context*/) override {
+  std::unique_ptr<Source> make_source(const CameraConfig& camera, const RunContext& /*context*/) override {
     return std::make_unique<ScriptedSource>(scripts[camera.uri]);
   }
-  std::unique_ptr<Sink> make_sink(const Endpoint& output, const std::string& feed, bool /*live*/,
+  std::unique_ptr<Sink> make_sink(const OutputConfig& output, const std::string& feed, bool /*live*/,
                                   const RunContext& /*context*/) override {
     return std::make_unique<NotingSink>(output.uri, seen[output.name + "/" + feed]);
   }

@@ -13,7 +13,7 @@ class Scheduler : public ::testing::Test {
   Report run(const std::string& yaml, std::shared_ptr<Device> device, RunOptions options = {}) {
     log::configure({log::Level::off});
     fakes.seen.clear();
-    Pipeline pipeline(parse_config(yaml, "test.yaml", fake_stages()), std::move(device), fakes,
+    Pipeline pipeline(parse_config(yaml, "test.yaml", fake_catalog()), std::move(device), fakes,
                       std::move(options));
     pipeline.plan();
     pipeline.start();

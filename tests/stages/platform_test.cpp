@@ -26,7 +26,7 @@ TEST(Elements, AnOrinUsesItsOwn) {
   EXPECT_EQ(hardware_decoders(orin, "video/x-h265", 0).at(0).text,
             "nvv4l2decoder ! nvvidconv ! capsfilter caps=video/x-raw,format=NV12");
   EXPECT_THAT(hardware_decoders(orin, "image/jpeg", 0).at(0).text, HasSubstr("mjpeg=1"));
-  EXPECT_THAT(encoders(orin, {"h264", 4000}).at(0).text,
+  EXPECT_THAT(encoders(orin, {media::Codec::h264, 4000}).at(0).text,
               HasSubstr("nvv4l2h264enc insert-sps-pps=1 bitrate=4000000"));
   EXPECT_THAT(csi_chain(orin, 2, {1920, 1080}, 30),
               HasSubstr("sensor-id=2 ! capsfilter "
@@ -34,7 +34,7 @@ TEST(Elements, AnOrinUsesItsOwn) {
 }
 
 TEST(Elements, AnOrinNanoHasSoftwareBehindItsEmptyEncoder) {
-  const std::vector<media::Chain> chains = encoders(jetson("Orin Nano"), {"h264", 4000});
+  const std::vector<media::Chain> chains = encoders(jetson("Orin Nano"), {media::Codec::h264, 4000});
   EXPECT_THAT(elements_of(chains), ElementsAre("nvv4l2h264enc", "x264enc"));
   EXPECT_TRUE(chains[0].is_hardware);
   EXPECT_THAT(chains[1].text, HasSubstr("bitrate=4000 "));
@@ -50,7 +50,7 @@ TEST(Elements, ADesktopUsesNvcodec) {
   const Platform desktop = {{"nvh264dec", "nvh264device1dec", "nvh264enc", "nvcudah264enc", "x264enc"}};
   EXPECT_THAT(elements_of(hardware_decoders(desktop, "video/x-h264", 1)), ElementsAre("nvh264device1dec"));
   EXPECT_THAT(hardware_decoders(desktop, "video/x-vp9", 0), ::testing::IsEmpty());
-  EXPECT_THAT(elements_of(encoders(desktop, {"h264", 4000})),
+  EXPECT_THAT(elements_of(encoders(desktop, {media::Codec::h264, 4000})),
               ElementsAre("nvcudah264enc", "nvh264enc", "x264enc"));
   EXPECT_THAT(error_of([&] { csi_chain(desktop, 0, {}, 0); }), HasSubstr("needs a Jetson"));
 }

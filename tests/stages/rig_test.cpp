@@ -33,8 +33,8 @@ TEST(LensFile, WhatIsUnclearIsRefused) {
   };
   const std::string bare = "K: [300, 0, 480, 0, 310, 320, 0, 0, 1]\nD: [0, 0, 0, 0]\n";
   EXPECT_THAT(refusal(bare), HasSubstr("set model"));
-  EXPECT_EQ(refusal(bare, {"pinhole"}), "");
-  EXPECT_THAT(refusal(bare + "model: fisheye", {"pinhole"}), HasSubstr("the file says fisheye"));
+  EXPECT_EQ(refusal(bare, {LensModel::pinhole}), "");
+  EXPECT_THAT(refusal(bare + "model: fisheye", {LensModel::pinhole}), HasSubstr("the file says fisheye"));
   EXPECT_THAT(refusal("K: [300,5, 0, 480, 0, 310, 320, 0, 0, 1]"),
               ::testing::ContainsRegex("l.yaml:1.*comma"));
   EXPECT_THAT(refusal("cam0: {intrinsics: []}\ncam1: {intrinsics: []}"), HasSubstr("cam0, cam1"));

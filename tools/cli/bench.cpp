@@ -127,7 +127,8 @@ int bench_command(BenchFlags flags) {
     return !only_special && (flags.stages.empty() || contains(flags.stages, stage));
   };
   const std::shared_ptr<Device> device = open_device(
-      only_special || flags.gpu_only || contains(flags.stages, "link") ? "cuda" : "auto", flags.gpu);
+      only_special || flags.gpu_only || contains(flags.stages, "link") ? Backend::cuda : Backend::automatic,
+      flags.gpu);
   Bench bench(device->is_cuda(), !flags.gpu_only, flags.threads);
 
   Json rows = Json::array();

@@ -4,8 +4,13 @@
 
 namespace camlane::tools {
 
-Config config_of_camera(const Config& whole, const Endpoint& camera) {
-  return {whole.file, whole.top, {camera}, {}, {}, whole.sync, whole.log, {}, {}};
+Config config_of_camera(const Config& whole, const CameraConfig& camera) {
+  Config config = whole;
+  config.cameras = {camera};
+  config.stages.clear();
+  config.outputs.clear();
+  config.sections = Params();
+  return config;
 }
 
 CameraReport try_camera(const Config& config, const std::shared_ptr<Device>& device, RunOptions limits) {

@@ -11,6 +11,7 @@ struct ConfigFlags {
   std::string path;
   std::string backend;
   std::string log_level;
+  std::string web;
   Overrides overrides;
 
   [[nodiscard]] Config load() const;

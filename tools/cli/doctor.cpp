@@ -32,13 +32,13 @@ class Doctor {
     }
   }
 
-  std::shared_ptr<Device> try_device(const std::string& backend, int gpu) {
+  std::shared_ptr<Device> try_device(Backend backend, int gpu) {
     std::shared_ptr<Device> device = make_cpu_device();
     attempt("CPU kernels", [&] { return check_kernels(Executor::cpu(), device->info().name); });
     if (const GpuList list = list_gpus(); list.gpus.empty()) {
-      show({backend == "cuda" ? Result::fails : Result::absent, "GPU",
+      show({backend == Backend::cuda ? Result::fails : Result::absent, "GPU",
             "none, so stages run on the CPU: " + list.why_none});
-    } else if (backend != "cpu") {
+    } else if (backend != Backend::cpu) {
       attempt("GPU kernels", [&] {
         std::shared_ptr<Device> card = open_device(backend, gpu);
         std::string verdict = check_kernels(Executor::cuda(nullptr), card->info().name);
@@ -71,7 +71,7 @@ class Doctor {
     stages::BuiltInFactory factory;
     FileClaims files;
     const RunContext context = {config, device, files, 0, false, {}};
-    for (const Endpoint& output : config.outputs) {
+    for (const OutputConfig& output : config.outputs) {
       attempt(fmt::format("output \"{}\"", output.name), [&] {
         const Graph graph(config);
         std::string chain;
@@ -105,9 +105,11 @@ int doctor_command(const ConfigFlags& flags) {
   // The findings say it all.
   log::configure({flags.log_level.empty() ? log::Level::off : log::level_named(lower(flags.log_level))});
   Doctor doctor;
-  const std::shared_ptr<Device> device =
-      config ? doctor.try_device(config->top.text("backend"), config->top.integer("gpu"))
-             : doctor.try_device(flags.backend.empty() ? "auto" : flags.backend, 0);
+  Backend backend = config ? config->backend : Backend::automatic;
+  for (const auto& [name, meaning] : backend_names()) {
+    if (name == flags.backend) backend = meaning;
+  }
+  const std::shared_ptr<Device> device = doctor.try_device(backend, config ? config->gpu : 0);
   for (const Finding& finding : media::try_gstreamer(*device)) doctor.show(finding);
   if (config) {
     doctor.try_cameras(*config, device);

@@ -82,7 +82,7 @@ class CommandLine {
     command.add_option("--duration", run_.duration, duration_help)
         ->type_name("SECONDS")
         ->check(within(0.001, 1e9));
-    command.add_option("--web", run_.config.overrides.web, "Serves the live page, as on 127.0.0.1:8080")
+    command.add_option("--web", run_.config.web, "Serves the live page, as on 127.0.0.1:8080")
         ->type_name("ADDRESS");
     command.add_option("--report", run_.report, "Writes the figures as JSON")->type_name("FILE");
     command.add_option("--trace", run_.trace, "Writes a timeline for Perfetto")->type_name("FILE");
@@ -122,7 +122,7 @@ class CommandLine {
     stages.add_option("TYPE", type_, "Only this one");
     stages.add_flag("--markdown", markdown_, "The whole reference page");
     add("schema", "Prints the config's JSON Schema, for editors", [] {
-      print(config_schema(stages::built_in_stages()) + "\n");
+      print(config_schema(full_catalog()) + "\n");
       return 0;
     });
   }

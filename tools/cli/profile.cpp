@@ -13,12 +13,12 @@ class Profiler {
   Profiler(Config config, std::shared_ptr<Device> device, const RunFlags& flags)
       : config_(std::move(config)), device_(std::move(device)), flags_(flags) {
     // The windows are read here, and not at the log's interval.
-    config_.log.set("interval", 86400.0);
+    config_.sections.edit<log::Settings>().table_interval_s = kSecondsInDay;
   }
 
-  Report measure(const std::string& streams, Nanos time, SpanListener on_span = {},
+  Report measure(StreamMode streams, Nanos time, SpanListener on_span = {},
                  const std::function<void()>& planned = {}) {
-    config_.top.set("streams", streams);
+    config_.streams = streams;
     stages::BuiltInFactory factory;
     Session session(config_, device_, factory,
                     {.frames = flags_.frames,
@@ -65,14 +65,14 @@ class Profiler {
 
 int profile_command(RunFlags flags, int cameras) {
   watch_signals();
-  flags.config.overrides.harmless = true;
+  flags.config.overrides.for_replay = true;
   Config config = flags.config.load();
   configure_log(config, false);
   const std::shared_ptr<Device> device = open_device_for(config);
   const StandIns stand_ins(config, device);
   Verdict verdict = {.notes = stand_ins.notes()};
   if (cameras > 0) set_camera_count(config, cameras, verdict.notes);
-  for (const Endpoint& output : config.outputs) {
+  for (const OutputConfig& output : config.outputs) {
     if (media::scheme_of(output.uri) != "gst" && lower(output.uri) != "display") continue;
     verdict.notes.push_back(
         fmt::format("output \"{}\" cannot run without writing to its place, so only its download is measured",
@@ -81,8 +81,8 @@ int profile_command(RunFlags flags, int cameras) {
 
   Profiler profiler(config, device, flags);
   const Nanos time = from_seconds(flags.duration.value_or(3));
-  verdict.overlapped = profiler.measure("per_stage", time);
-  verdict.serial = profiler.measure("serial", time / 2);
+  verdict.overlapped = profiler.measure(StreamMode::per_stage, time);
+  verdict.serial = profiler.measure(StreamMode::serial, time / 2);
   // Timing every frame slows the host, so the spans come from a run of their own.
   if (device->is_cuda() || !flags.trace.empty()) {
     Overlap overlap;
@@ -91,7 +91,7 @@ int profile_command(RunFlags flags, int cameras) {
       overlap.add(span);
       if (trace) trace->add(span);
     };
-    profiler.measure("per_stage", std::min(time, kSecond / 2), on_span, [&] {
+    profiler.measure(StreamMode::per_stage, std::min(time, kSecond / 2), on_span, [&] {
       if (!flags.trace.empty()) trace.emplace(flags.trace);
     });
     verdict.hidden = overlap.hidden();

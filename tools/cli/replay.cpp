@@ -40,7 +40,7 @@ std::map<std::string, std::string> match_files(const std::vector<std::string>& f
 
 int replay_command(RunFlags flags, const ReplayFlags& replay) {
   watch_signals();
-  flags.config.overrides.harmless = true;
+  flags.config.overrides.for_replay = true;
   flags.config.overrides.feed_cameras = [&](const std::vector<std::string>& cameras) {
     return match_files(replay.files, cameras);
   };

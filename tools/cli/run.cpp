@@ -1,4 +1,5 @@
 #include "pipeline/metrics/trace_file.hpp"
+#include "stages/sources/camera_params.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/signals.hpp"
 
@@ -8,8 +9,8 @@ namespace {
 
 /// A live camera is planned for when it comes, but a size that it declares can be refused now.
 void check_declared_sizes(const Config& config, const std::shared_ptr<Device>& device) {
-  const auto declares_size = [](const Endpoint& camera) {
-    return camera.params.has("width") && stages::is_real_camera(camera);
+  const auto declares_size = [](const CameraConfig& camera) {
+    return camera.params.get<stages::ModeParams>().width && stages::is_real_camera(camera);
   };
   if (std::none_of(config.cameras.begin(), config.cameras.end(), declares_size)) return;
   stages::BuiltInFactory factory;

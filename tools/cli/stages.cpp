@@ -1,4 +1,4 @@
-#include "pipeline/config/tables.hpp"
+#include "pipeline/config/catalog.hpp"
 #include "stages/rig/rig_tables.hpp"
 #include "tools/cli/commands.hpp"
 
@@ -8,9 +8,9 @@ namespace {
 std::string as_text(const StageInfo& stage) {
   std::string text = fmt::format("{}: {}\n", stage.type, stage.summary);
   for (const ParamSpec& spec : stage.params) {
-    const std::string fallback =
+    const std::string usual =
         spec.default_text().empty() ? "" : (spec.is_required ? "; " : "; default ") + spec.default_text();
-    text += fmt::format("  {} ({}{})\n      {}\n", spec.name, spec.expects(), fallback, spec.help);
+    text += fmt::format("  {} ({}{})\n      {}\n", spec.name, spec.expects(), usual, spec.help);
   }
   return text;
 }
@@ -28,15 +28,19 @@ std::string reference_page() {
   std::string page =
       "# Reference\n\nEvery key of a config and a rig file. `camlane stages --markdown` writes this page "
       "from the tables that\ncamlane checks files against.\n";
-  page += as_markdown("## Config", "", table_of(""));
-  for (const std::string section : {"cameras", "outputs", "sync", "log", "record", "web"})
-    page += as_markdown("### `" + section + "`", "", table_of(section));
-  page += as_markdown("## Stages", "Every stage takes these keys.", table_of("stages"));
-  for (const StageInfo& stage : stages::built_in_stages())
+  const Catalog catalog = full_catalog();
+  page += as_markdown("## Config", "", catalog.top_level());
+  page += as_markdown("### `cameras`", "", catalog.cameras);
+  page += as_markdown("### `outputs`", "", catalog.outputs);
+  for (const Section& section : catalog.sections)
+    page += as_markdown("### `" + section.key.name + "`", "", section.params);
+  page += as_markdown("## Stages", "Every stage takes these keys.", common_stage_params());
+  for (const StageInfo& stage : catalog.stages)
     page += as_markdown("### `" + stage.type + "`", stage.summary, stage.params);
-  page += as_markdown("## Rig file", "", stages::rig_table(""));
-  for (const std::string section : {"vehicle", "cameras", "ground_points"})
-    page += as_markdown("### A rig's `" + section + "`", "", stages::rig_table(section));
+  page += as_markdown("## Rig file", "", stages::rig_params());
+  page += as_markdown("### A rig's `vehicle`", "", stages::vehicle_params());
+  page += as_markdown("### A rig's `cameras`", "", stages::rig_camera_params());
+  page += as_markdown("### A rig's `ground_points`", "", stages::ground_point_params());
   return page;
 }
 
@@ -45,7 +49,8 @@ std::string reference_page() {
 int stages_command(const std::string& type, bool markdown) {
   std::vector<std::string> known;
   std::vector<std::string> texts;
-  for (const StageInfo& stage : stages::built_in_stages()) {
+  const Catalog catalog = full_catalog();
+  for (const StageInfo& stage : catalog.stages) {
     known.push_back(stage.type);
     if (type.empty() || lower(type) == stage.type) texts.push_back(as_text(stage));
   }

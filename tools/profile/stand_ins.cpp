@@ -2,19 +2,34 @@
 
 #include "media/uri.hpp"
 #include "pipeline/base/parallel.hpp"
-#include "pipeline/config/tables.hpp"
 #include "stages/recording/index.hpp"
+#include "stages/recording/recording.hpp"
+#include "stages/sinks/encoding_sink.hpp"
+#include "stages/sources/delivery.hpp"
 #include "tools/cli/camera_trial.hpp"
 
 namespace camlane::tools {
 namespace {
 
-void use_test_picture(Endpoint& camera, Size size, double fps) {
+using stages::CameraCodec;
+
+CameraCodec usual_codec_of(const std::string& uri) {
+  const std::string scheme = media::scheme_of(uri);
+  if (scheme.starts_with("rtsp")) return CameraCodec::h264;
+  return contains({"csi", "gst", "app"}, scheme) ? CameraCodec::raw : CameraCodec::mjpeg;
+}
+
+std::string word_for(CameraCodec codec) {
+  const auto names = stages::camera_codec_names();
+  return std::find_if(names.begin(), names.end(), [&](const auto& name) { return name.second == codec; })
+      ->first;
+}
+
+void use_test_picture(CameraConfig& camera, Size size, double fps) {
   camera.uri = "test://";
-  if (!camera.params.has("format")) camera.params.set("format", std::string("nv12"));
-  camera.params.set("width", 1.0 * size.width);
-  camera.params.set("height", 1.0 * size.height);
-  camera.params.set("fps", fps);
+  auto& delivery = camera.params.edit<stages::DeliveryParams>();
+  if (!delivery.format) delivery.format = PixelFormat::nv12;
+  camera.params.edit<stages::ModeParams>() = {.width = size.width, .height = size.height, .fps = fps};
 }
 
 }  // namespace
@@ -29,11 +44,12 @@ StandIns::StandIns(Config& config, const std::shared_ptr<Device>& device) {
   }
   notes_.resize(config.cameras.size());
   const std::vector<std::string> refusals = in_parallel(config.cameras.size(), [&](std::size_t i) {
-    Endpoint& camera = config.cameras[i];
+    CameraConfig& camera = config.cameras[i];
     if (stages::is_real_camera(camera))
       notes_[i] = fmt::format("camera \"{}\" is {}", camera.name, replace(camera, config, device));
-    camera.params.set("live", false);
-    camera.params.set("loop", true);
+    auto& pace = camera.params.edit<stages::PaceParams>();
+    pace.live = false;
+    pace.loop = true;
   });
   std::erase(notes_, "");
   if (refusals.empty()) return;
@@ -45,11 +61,11 @@ StandIns::~StandIns() {
   if (std::error_code error; !folder_.empty()) fs::remove_all(folder_, error);
 }
 
-std::string StandIns::replace(Endpoint& camera, const Config& config,
+std::string StandIns::replace(CameraConfig& camera, const Config& config,
                               const std::shared_ptr<Device>& device) const {
   Config sampling = config_of_camera(config, camera);
   const fs::path folder = folder_ / camera.name;
-  sampling.record.emplace(table_of("record")).set("dir", folder.string());
+  sampling.sections.edit<stages::RecordParams>().dir = folder;
   const CameraReport row = try_camera(sampling, device, {.frames = 60, .wall_time = 5 * kSecond});
   if (row.frames_in == 0) return make_up(camera, row.error, device);
   if (row.decoder == "none") {
@@ -62,31 +78,29 @@ std::string StandIns::replace(Endpoint& camera, const Config& config,
   return fmt::format("a looped sample of {} frames", row.frames_in);
 }
 
-std::string StandIns::make_up(Endpoint& camera, const std::string& why_absent,
+std::string StandIns::make_up(CameraConfig& camera, const std::string& why_absent,
                               const std::shared_ptr<Device>& device) const {
-  const Params& params = camera.params;
-  if (!params.has("width") || !params.has("height")) {
+  const auto mode = camera.params.get<stages::ModeParams>();
+  if (!mode.has_size()) {
     refuse("{}: {}. To profile without the camera, declare its width, height, fps and codec", camera.where,
            why_absent);
   }
-  const std::string scheme = media::scheme_of(camera.uri);
-  const std::string usual = scheme.starts_with("rtsp")                ? "h264"
-                            : contains({"csi", "gst", "app"}, scheme) ? "raw"
-                                                                      : "mjpeg";
-  const std::string codec = params.has("codec") ? params.text("codec") : usual;
-  const Size size = {params.integer("width"), params.integer("height")};
-  const double fps = params.number_or("fps", kDefaultFps);
-  if (codec == "raw") {
+  const CameraCodec codec = mode.codec.value_or(usual_codec_of(camera.uri));
+  const Size size = mode.size();
+  const double fps = mode.fps.value_or(kDefaultFps);
+  if (codec == CameraCodec::raw) {
     use_test_picture(camera, size, fps);
   } else {
     const fs::path clip = folder_ / (camera.name + ".mkv");
-    Config making = parse_config("{cameras: [clip], outputs: [clip.mkv]}", folder_ / "clip.yaml", {});
+    Config making =
+        parse_config("{cameras: [clip], outputs: [clip.mkv]}", folder_ / "clip.yaml", full_catalog());
     making.cameras[0].name = camera.name;
-    making.cameras[0].params.set("live", false);
+    making.cameras[0].params.edit<stages::PaceParams>().live = false;
     use_test_picture(making.cameras[0], size, fps);
     making.outputs[0].uri = "{camera}.mkv";
-    if (codec == "h265") making.outputs[0].params.set("codec", codec);
-    if (codec == "mjpeg")
+    if (codec == CameraCodec::h265)
+      making.outputs[0].params.edit<stages::EncodingParams>().codec = media::Codec::h265;
+    if (codec == CameraCodec::mjpeg)
       making.outputs[0].uri = fmt::format(
           "gst:video/x-raw,format=I420 ! jpegenc ! matroskamux ! filesink location=\"{}/{{camera}}.mkv\"",
           folder_.string());
@@ -94,19 +108,18 @@ std::string StandIns::make_up(Endpoint& camera, const std::string& why_absent,
       refuse("{}: cannot make a clip for it: {}", camera.where, error);
     camera.uri = clip.string();
   }
-  return fmt::format("absent, so a made-up {} {} clip stands in for it", kernels::to_string(size), codec);
+  return fmt::format("absent, so a made-up {} {} clip stands in for it", kernels::to_string(size),
+                     word_for(codec));
 }
 
 void set_camera_count(Config& config, int count, std::vector<std::string>& notes) {
   std::vector<std::string> originals;
-  for (const Endpoint& camera : config.cameras) originals.push_back(camera.name);
-  std::vector<Entry*> entries;
-  for (Endpoint& output : config.outputs) entries.push_back(&output);
+  for (const CameraConfig& camera : config.cameras) originals.push_back(camera.name);
+  std::vector<CameraList*> lists;
+  for (OutputConfig& output : config.outputs) lists.push_back(&output.cameras);
   for (StageConfig& stage : config.stages) {
-    // A rig, or a list of weights, is for so many cameras and no more.
-    const bool fixed = stage.info.type == "surround" || stage.params.has("weights");
-    if (fixed && !stage.params.has("cameras") && count > std::ssize(originals))
-      stage.params.set("cameras", originals);
+    const bool fixed = stage.info.has_fixed_inputs && stage.info.has_fixed_inputs(stage.params);
+    if (fixed && !stage.cameras && count > std::ssize(originals)) stage.cameras = originals;
     if (fixed && count < std::ssize(originals))
       refuse("--cameras {}: the stage \"{}\" is set up for the config's {}", count, stage.name,
              originals.size());
@@ -115,27 +128,24 @@ void set_camera_count(Config& config, int count, std::vector<std::string>& notes
           fmt::format("\"{}\" takes only the config's own cameras; the others pass it by, each to the later "
                       "stages and outputs",
                       stage.name));
-    if (!fixed) entries.push_back(&stage);
+    if (!fixed) lists.push_back(&stage.cameras);
   }
   for (std::size_t i = originals.size(); static_cast<int>(i) < count; ++i) {
     const std::string& original = originals[i % originals.size()];
     const std::string name = fmt::format("{}#{}", original, i / originals.size() + 1);
-    config.cameras.emplace_back(Endpoint(config.cameras[i % originals.size()])).name = name;
+    CameraConfig copy = config.cameras[i % originals.size()];
+    copy.name = name;
+    config.cameras.push_back(std::move(copy));
     for (StageConfig& stage : config.stages) stage.per_camera[name] = stage.params_for(original);
-    for (Entry* entry : entries) {
-      std::vector<std::string> users = entry->params.names("cameras");
-      users.push_back(name);
-      if (contains(users, original)) entry->params.set("cameras", users);
+    for (CameraList* list : lists) {
+      if (*list && contains(**list, original)) (*list)->push_back(name);
     }
   }
   config.cameras.resize(count);
-  for (Entry* entry : entries) {
-    std::vector<std::string> users = entry->params.names("cameras");
-    const auto is_dropped = [&](const std::string& user) {
-      return count < std::ssize(originals) &&
-             std::find(originals.begin() + count, originals.end(), user) != originals.end();
-    };
-    if (std::erase_if(users, is_dropped) > 0) entry->params.set("cameras", users);
+  for (std::size_t dropped = count; dropped < originals.size(); ++dropped) {
+    for (CameraList* list : lists) {
+      if (*list) std::erase(**list, originals[dropped]);
+    }
   }
 }
 

@@ -17,8 +17,9 @@ class StandIns {
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
  private:
-  std::string replace(Endpoint& camera, const Config& config, const std::shared_ptr<Device>& device) const;
-  std::string make_up(Endpoint& camera, const std::string& why_absent,
+  std::string replace(CameraConfig& camera, const Config& config,
+                      const std::shared_ptr<Device>& device) const;
+  std::string make_up(CameraConfig& camera, const std::string& why_absent,
                       const std::shared_ptr<Device>& device) const;
 
   fs::path folder_;

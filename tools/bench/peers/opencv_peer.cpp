@@ -25,7 +25,7 @@ Call conversion_to_rgba(const kernels::ImageView& view) {
 }
 
 Call bilateral_call(const cv::Mat& in, const kernels::BilateralParams& params) {
-  if (params.square) return {};
+  if (params.is_square()) return {};
   cv::Mat colors = in.clone();
   if (in.channels() == 4) cv::cvtColor(in, colors, cv::COLOR_RGBA2RGB);
   return [=](cv::Mat& out) {

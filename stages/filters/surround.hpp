@@ -1,0 +1,15 @@
+#pragma once
+
+#include "stages/common.hpp"
+
+namespace camlane::stages {
+
+struct SurroundParams {
+  fs::path rig;
+  int width = 1200;
+  int height = 1600;
+  double meters_per_pixel = 0.01;
+  bool balance = true;
+};
+
+}  // namespace camlane::stages
