@@ -25,9 +25,8 @@ class Factory {
   virtual std::unique_ptr<Source> make_source(const CameraConfig& camera, const RunContext& context) = 0;
   virtual std::unique_ptr<Sink> make_sink(const OutputConfig& output, const std::string& feed, bool live,
                                           const RunContext& context) = 0;
-  /// The stage for the steps that the planner adds. It gives `target`, which differs from its input in one
-  /// way.
-  virtual std::unique_ptr<Stage> make_converter(const FrameFormat& target) = 0;
+  /// The stage for the steps that the planner adds. `target` differs from `source` in one way.
+  virtual std::unique_ptr<Stage> make_converter(const FrameFormat& source, const FrameFormat& target) = 0;
 };
 
 }  // namespace camlane::pipeline

@@ -31,15 +31,16 @@ inline constexpr int kMaxInFlight = 4;
 /// At a join, an input that has not been seen yet has no format.
 using InputFormats = std::span<const std::optional<FrameFormat>>;
 
-/// One camera's instance of a stage, or the one instance of a join.
+/// One camera's instance of a stage, or the one instance of a join. On the CPU, `enqueue` runs on its
+/// stream's thread, beside the lane's calls to `completed` for earlier frames.
 class Stage {
  public:
   virtual ~Stage() = default;
 
-  /// Gives the output's format, or refuses. Called again, with no work under way, when an input changes.
-  virtual FrameFormat configure(InputFormats inputs) { return *inputs[0]; }
-  /// Follows `configure` in a run: the place to allocate and to open files.
-  virtual void prepare(Device& /*device*/) {}
+  /// Or refuses. The planner may ask at any time, about formats that never come, so it changes nothing.
+  [[nodiscard]] virtual FrameFormat output_format(InputFormats inputs) const { return *inputs[0]; }
+  /// The place to allocate. Called before the first frame, and with none in flight when a format changes.
+  virtual void prepare(InputFormats /*inputs*/, Device& /*device*/) {}
   /// Never allocates or waits.
   virtual void enqueue(const Work& work) = 0;
   /// The work is done. Called in frame order.

@@ -141,8 +141,8 @@ std::unique_ptr<Sink> BuiltInFactory::make_sink(const OutputConfig& output, cons
   return type.make({output, feed, live, context.files, shared_, context.device.info().index});
 }
 
-std::unique_ptr<Stage> BuiltInFactory::make_converter(const FrameFormat& target) {
-  return stages::make_converter(target);
+std::unique_ptr<Stage> BuiltInFactory::make_converter(const FrameFormat& source, const FrameFormat& target) {
+  return stages::make_converter(source, target);
 }
 
 }  // namespace camlane::stages

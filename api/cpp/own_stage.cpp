@@ -1,5 +1,7 @@
 #include "api/cpp/own_stage.hpp"
 
+#include <mutex>
+
 #include "api/cpp/images.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/config/catalog.hpp"
@@ -29,26 +31,43 @@ void add_params(pipeline::ParamTable& table, Kind kind, const StageSettings& def
   }
 }
 
+/// The public `configure` both gives the output's size and allocates. So it is called only for a size other
+/// than the last, and if that was for a plan that is not in use, again before the next frame.
 class OwnStage final : public pipeline::Stage {
  public:
   explicit OwnStage(std::unique_ptr<camlane::Stage> stage) : stage_(std::move(stage)) {
     if (!stage_) pipeline::refuse("its `make` gave no stage");
   }
 
-  pipeline::FrameFormat configure(pipeline::InputFormats inputs) override {
-    const auto [width, height] = stage_->configure({inputs[0]->image.width, inputs[0]->image.height});
+  [[nodiscard]] pipeline::FrameFormat output_format(pipeline::InputFormats inputs) const override {
+    const std::lock_guard lock(mutex_);
+    const auto [width, height] = configure_for(inputs[0]->image.size());
     if (std::min(width, height) < 1 || std::max(width, height) > kernels::kMaxImageSide)
       pipeline::refuse("its output cannot be {}x{}", width, height);
     return inputs[0]->with_size({width, height});
   }
 
   void enqueue(const pipeline::Work& work) override {
+    const std::lock_guard lock(mutex_);
+    configure_for(work.input().format.size());
     stage_->process({image_of(work.input(), work.on.is_cuda), image_of(work.output, work.on.is_cuda),
                      work.info.number, work.on.stream});
   }
 
  private:
+  Size configure_for(kernels::Size input) const {
+    if (input != input_) {
+      input_.reset();
+      output_ = stage_->configure({input.width, input.height});
+      input_ = input;
+    }
+    return output_;
+  }
+
   std::unique_ptr<camlane::Stage> stage_;
+  mutable std::mutex mutex_;
+  mutable std::optional<kernels::Size> input_;
+  mutable Size output_;
 };
 
 }  // namespace

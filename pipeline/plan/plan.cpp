@@ -51,8 +51,8 @@ class Planner {
       }
     }
     const bool transfers = format == format_of(input);
-    const std::shared_ptr<Stage> stage = transfers ? nullptr : factory_.make_converter(format);
-    if (stage) stage->configure({&plan_.values[input].format, 1});
+    const std::shared_ptr<Stage> stage =
+        transfers ? nullptr : factory_.make_converter(format_of(input), format);
     return add_step({on_demand_ ? "preview" : name, type, stage, {input}, 0, false, on_demand_}, format,
                     memory);
   }
@@ -97,12 +97,10 @@ class Planner {
     std::vector<int> inputs(request_.inputs.size());
     std::iota(inputs.begin(), inputs.end(), 0);
     if (!config.info.joins) inputs = {for_kernels(as_one_of(value_at(node.input), config.info.accepts))};
-    std::vector<std::optional<FrameFormat>> formats;
-    formats.reserve(inputs.size());
-    for (const int input : inputs) formats.push_back(plan_.values[input].format);
+
     FrameFormat format;
     try {
-      format = node.stage->configure(formats);
+      format = node.stage->output_format(plan_.formats_of(inputs));
     } catch (const Refusal& refusal) {
       refuse("{}: {}{}", config.where, config.info.joins ? "" : fmt::format("camera \"{}\": ", request_.feed),
              refusal.what());
@@ -181,6 +179,13 @@ class Planner {
 };
 
 }  // namespace
+
+std::vector<std::optional<FrameFormat>> Plan::formats_of(const std::vector<int>& inputs) const {
+  std::vector<std::optional<FrameFormat>> formats;
+  formats.reserve(inputs.size());
+  for (const int input : inputs) formats.push_back(values[input].format);
+  return formats;
+}
 
 std::size_t Plan::bytes_in(Memory memory) const {
   std::size_t bytes = 0;

@@ -33,6 +33,7 @@ struct Plan {
   /// The value for each of the request's taps.
   std::vector<int> taps;
 
+  [[nodiscard]] std::vector<std::optional<FrameFormat>> formats_of(const std::vector<int>& inputs) const;
   [[nodiscard]] std::size_t bytes_in(Memory memory) const;
   [[nodiscard]] std::size_t bytes_moved_by(const Step& step) const;
 };
@@ -63,7 +64,7 @@ struct PlanRequest {
   int in_flight = 1;
 };
 
-/// Allocates nothing. Refuses a stage that does not fit its input.
+/// Allocates nothing, and changes no stage. Refuses a stage that does not fit its input.
 Plan make_plan(const PlanRequest& request, Factory& factory);
 
 }  // namespace camlane::pipeline

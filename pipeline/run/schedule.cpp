@@ -39,7 +39,7 @@ Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string
     const Plan::Value& value = plan_.values[step.output];
     const Event::Use use = is_read_by_a_step(plan_, step.output) ? Event::Use::order : Event::Use::wake;
     pools_[step.output] = FramePool(device, *value.format, value.memory, value.buffers, use);
-    if (step.stage) step.stage->prepare(device);
+    if (step.stage) step.stage->prepare(plan_.formats_of(step.inputs), device);
   }
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     InFlightFrame& in_flight = slots_[slot];

@@ -21,7 +21,7 @@ class Add final : public Stage {
       refuse("\"weights\" has {} values, and there are {} inputs", weights_.size(), inputs_.size());
   }
 
-  FrameFormat configure(InputFormats inputs) override {
+  [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
     const auto first =
         std::find_if(inputs.begin(), inputs.end(), [](const auto& format) { return format.has_value(); });
     const Size size = (*first)->image.size();

@@ -8,23 +8,24 @@ namespace {
 
 class Rgba final : public Stage {
  public:
-  FrameFormat configure(InputFormats inputs) override { return inputs[0]->with_pixel(PixelFormat::rgba); }
+  [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
+    return inputs[0]->with_pixel(PixelFormat::rgba);
+  }
   void enqueue(const Work& work) override { kernels::to_rgba(work.input(), work.output, work.on); }
 };
 
 class Gray final : public Stage {
  public:
-  FrameFormat configure(InputFormats inputs) override { return inputs[0]->with_pixel(PixelFormat::gray); }
+  [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
+    return inputs[0]->with_pixel(PixelFormat::gray);
+  }
   void enqueue(const Work& work) override { kernels::to_gray(work.input(), work.output, work.on); }
 };
 
 class Converter final : public Stage {
  public:
-  explicit Converter(const FrameFormat& target) : target_(target) {}
-
-  FrameFormat configure(InputFormats inputs) override {
-    if (inputs[0]->orientation != target_.orientation) turn_ = inputs[0]->orientation;
-    return target_;
+  Converter(const FrameFormat& source, const FrameFormat& target) : target_(target) {
+    if (source.orientation != target.orientation) turn_ = source.orientation;
   }
 
   void enqueue(const Work& work) override {
@@ -60,8 +61,8 @@ StageInfo gray_stage() {
           .accepts = kRgbaOnly};
 }
 
-std::unique_ptr<Stage> make_converter(const FrameFormat& target) {
-  return std::make_unique<Converter>(target);
+std::unique_ptr<Stage> make_converter(const FrameFormat& source, const FrameFormat& target) {
+  return std::make_unique<Converter>(source, target);
 }
 
 }  // namespace camlane::stages

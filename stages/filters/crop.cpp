@@ -33,7 +33,7 @@ class Crop final : public Stage {
       refuse("a random crop picks its own x and y; remove them, or random");
   }
 
-  FrameFormat configure(InputFormats inputs) override {
+  [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
     const Size picture = inputs[0]->image.size();
     if (params_.x + params_.width > picture.width || params_.y + params_.height > picture.height) {
       refuse("a crop of {}x{} at x {}, y {} does not fit in the {} picture", params_.width, params_.height,

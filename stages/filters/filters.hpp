@@ -20,6 +20,6 @@ StageInfo undistort_stage();
 StageInfo surround_stage();
 
 /// See `Factory::make_converter`.
-std::unique_ptr<Stage> make_converter(const FrameFormat& target);
+std::unique_ptr<Stage> make_converter(const FrameFormat& source, const FrameFormat& target);
 
 }  // namespace camlane::stages

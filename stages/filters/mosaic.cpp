@@ -61,30 +61,18 @@ class Mosaic final : public Stage {
       tiles_[i].name = setup.joined[i].camera + (branches ? ": " + setup.joined[i].from : "");
   }
 
-  FrameFormat configure(InputFormats inputs) override {
-    if (!format_) format_ = first_format(inputs);
-    const auto [width, height] = format_->image.size();
+  [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
+    // The grid keeps its first size, whatever the cameras do later.
+    const FrameFormat format = format_ ? *format_ : first_format(inputs);
+    const auto [width, height] = format.image.size();
     if (width < columns_ || height < rows_)
       refuse("{} columns and {} rows do not fit in {}x{}", columns_, rows_, width, height);
-    std::int64_t covered = 0;
-    for (int i = 0; i < std::ssize(tiles_); ++i) {
-      const int left = i % columns_ * width / columns_;
-      const int top = i / columns_ * height / rows_;
-      Tile& tile = tiles_[i];
-      tile.picture = tile.cell = {left, top, (i % columns_ + 1) * width / columns_ - left,
-                                  (i / columns_ + 1) * height / rows_ - top};
-      if (inputs[i]) {
-        const Rect fitted = kernels::letterbox(shown_size(*inputs[i], format_->pixel_shape),
-                                               {tile.cell.width, tile.cell.height});
-        tile.picture = {left + fitted.x, top + fitted.y, fitted.width, fitted.height};
-      }
-      covered += std::int64_t{tile.picture.width} * tile.picture.height;
-    }
-    has_gaps_ = covered < std::int64_t{width} * height;
-    return *format_;
+    return format;
   }
 
-  void prepare(Device& device) override {
+  void prepare(InputFormats inputs, Device& device) override {
+    format_ = output_format(inputs);
+    place_tiles(inputs);
     for (Tile& tile : tiles_) {
       tile.missing = Label(tile.name + ": NO SIGNAL", tile.cell, device);
       if (!params_.labels) continue;
@@ -103,7 +91,8 @@ class Mosaic final : public Stage {
       } else {
         kernels::resize(work.inputs[i], work.output.region(tile.picture), kernels::ResizeFilter::area,
                         work.on);
-        (work.presence[i] == Presence::ended ? tile.ended : tile.current).draw(work);
+        const Label& label = work.presence[i] == Presence::ended ? tile.ended : tile.current;
+        label.draw(work);
       }
     }
   }
@@ -117,6 +106,27 @@ class Mosaic final : public Stage {
     Label ended;
     Label missing;
   };
+
+  void place_tiles(InputFormats inputs) {
+    const auto [width, height] = format_->image.size();
+    std::int64_t covered = 0;
+    for (int i = 0; i < std::ssize(tiles_); ++i) {
+      const int column = i % columns_;
+      const int row = i / columns_;
+      const int left = column * width / columns_;
+      const int top = row * height / rows_;
+      Tile& tile = tiles_[i];
+      tile.cell = {left, top, (column + 1) * width / columns_ - left, (row + 1) * height / rows_ - top};
+      tile.picture = tile.cell;
+      if (inputs[i]) {
+        const Rect fitted = kernels::letterbox(shown_size(*inputs[i], format_->pixel_shape),
+                                               {tile.cell.width, tile.cell.height});
+        tile.picture = {left + fitted.x, top + fitted.y, fitted.width, fitted.height};
+      }
+      covered += std::int64_t{tile.picture.width} * tile.picture.height;
+    }
+    has_gaps_ = covered < std::int64_t{width} * height;
+  }
 
   /// Tiles as large as the largest input, within 1080p for the whole.
   [[nodiscard]] FrameFormat first_format(InputFormats inputs) const {

@@ -24,12 +24,15 @@ class Resize final : public Stage {
     if (!params_.width && !params_.height) refuse("give \"width\", \"height\" or both");
   }
 
-  FrameFormat configure(InputFormats inputs) override {
-    const Size shown = shown_size(*inputs[0]);
-    const Size size = size_from(params_.width, params_.height, shown);
-    place_ = params_.fit == Fit::letterbox ? kernels::letterbox(shown, size)
-                                           : kernels::Rect{0, 0, size.width, size.height};
+  [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
+    const Size size = size_from(params_.width, params_.height, shown_size(*inputs[0]));
     return {inputs[0]->with_size(size).image};
+  }
+
+  void prepare(InputFormats inputs, Device& /*device*/) override {
+    const Size size = output_format(inputs).image.size();
+    place_ = params_.fit == Fit::letterbox ? kernels::letterbox(shown_size(*inputs[0]), size)
+                                           : kernels::Rect{0, 0, size.width, size.height};
   }
 
   void enqueue(const Work& work) override {

@@ -18,7 +18,7 @@ class Statistics final : public Stage {
     if (!params.file.empty()) file_ = StatsFile::share(setup, params.file, params.overwrite);
   }
 
-  void prepare(Device& device) override {
+  void prepare(InputFormats /*inputs*/, Device& device) override {
     if (!parts_) parts_ = device.allocate(kMaxInFlight * sizeof(kernels::StatsParts), device.host_memory());
   }
 

@@ -30,22 +30,17 @@ class Surround final : public Stage {
     }
   }
 
-  FrameFormat configure(InputFormats inputs) override {
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      try {
-        if (inputs[i] && rig_.cameras[i].accept_picture(inputs[i]->image.size())) first_.reset();
-        misfits_[i] = false;
-      } catch (const Refusal& refusal) {
-        // Once there is a view, one camera must not end it.
-        if (!gains_) throw;
-        if (!std::exchange(misfits_[i], true)) log::warn("surround: {}; going on without it", refusal.what());
-      }
+  [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
+    // Once there is a view, one camera must not end it.
+    for (std::size_t i = 0; i < inputs.size() && !has_map_; ++i) {
+      if (inputs[i]) rig_.cameras[i].check_picture(inputs[i]->image.size());
     }
     return {{PixelFormat::rgba, view_.size.width, view_.size.height}};
   }
 
-  void prepare(Device& device) override {
-    if (first_) return;
+  void prepare(InputFormats inputs, Device& device) override {
+    const bool learnt_a_size = accept_pictures(inputs);
+    if (has_map_ && !learnt_a_size) return;
     for (const RigCamera& camera : rig_.cameras) {
       if (!camera.fit.doubt.empty()) log::warn("surround: {}", camera.describe());
     }
@@ -58,6 +53,7 @@ class Surround final : public Stage {
             upload(patches_, map.patches), static_cast<int>(map.patches.size())};
     upload(gains_, std::array<kernels::RigGains, 2>());
     seen_ = 0;
+    has_map_ = true;
   }
 
   void enqueue(const Work& work) override {
@@ -86,6 +82,21 @@ class Surround final : public Stage {
   }
 
  private:
+  /// Returns whether any told a size that its lens file left out.
+  bool accept_pictures(InputFormats inputs) {
+    bool learnt_a_size = false;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      try {
+        if (inputs[i]) learnt_a_size |= rig_.cameras[i].accept_picture(inputs[i]->image.size());
+        misfits_[i] = false;
+      } catch (const Refusal& refusal) {
+        if (!misfits_[i]) log::warn("surround: {}; going on without it", refusal.what());
+        misfits_[i] = true;
+      }
+    }
+    return learnt_a_size;
+  }
+
   /// The gains stay with the kernels, in two sets that take turns; the stream orders their use.
   void draw(kernels::SurroundJob& job, float adaptation, const ImageView& out, const Executor& on) {
     auto* gains = reinterpret_cast<kernels::RigGains*>(gains_.get());
@@ -107,6 +118,7 @@ class Surround final : public Stage {
   Buffer patches_ = no_buffer();
   Buffer gains_ = no_buffer();
   kernels::SurroundMap map_;
+  bool has_map_ = false;
   std::array<bool, kernels::kMaxRigCameras> misfits_ = {};
   std::array<std::int64_t, kernels::kMaxRigCameras> sets_with_ = {};
   int turn_ = 0;

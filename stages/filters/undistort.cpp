@@ -20,24 +20,25 @@ class Undistort final : public Stage {
     setup.files.add_input(setup.params.get<LensParams>().lens);
   }
 
-  FrameFormat configure(InputFormats inputs) override {
-    lens_ = calibrated_.scaled_to(inputs[0]->image.size());
+  [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
+    calibrated_.require_shape_of(inputs[0]->image.size());
     return *inputs[0];
   }
 
-  void prepare(Device& device) override {
-    cv::Matx33d view = lens_.matrix;
+  void prepare(InputFormats inputs, Device& device) override {
+    const Lens lens = calibrated_.scaled_to(inputs[0]->image.size());
+    cv::Matx33d view = lens.matrix;
     view(0, 0) *= zoom_;
     view(1, 1) *= zoom_;
-    const cv::Size size(lens_.size.width, lens_.size.height);
+    const cv::Size size(lens.size.width, lens.size.height);
     cv::Mat_<float> xs;
     cv::Mat_<float> ys;
-    if (lens_.model == LensModel::fisheye) {
-      cv::fisheye::initUndistortRectifyMap(lens_.matrix, lens_.distortion, cv::Matx33d::eye(), view, size,
+    if (lens.model == LensModel::fisheye) {
+      cv::fisheye::initUndistortRectifyMap(lens.matrix, lens.distortion, cv::Matx33d::eye(), view, size,
                                            CV_32FC1, xs, ys);
     } else {
-      cv::initUndistortRectifyMap(lens_.matrix, lens_.distortion, cv::Matx33d::eye(), view, size, CV_32FC1,
-                                  xs, ys);
+      cv::initUndistortRectifyMap(lens.matrix, lens.distortion, cv::Matx33d::eye(), view, size, CV_32FC1, xs,
+                                  ys);
     }
     // In 32nds of a pixel, as cv::remap takes them.
     const auto fixed = [](float at) { return std::abs(at) < 1e5F ? 8 * cvRound(32 * at) : -1024; };
@@ -54,7 +55,7 @@ class Undistort final : public Stage {
  private:
   Lens calibrated_;
   double zoom_;
-  Lens lens_;
+
   Buffer map_ = no_buffer();
 };
 

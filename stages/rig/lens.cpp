@@ -35,17 +35,23 @@ cv::Point2d with_asymmetry(const std::vector<double>& k, cv::Point2d ideal, cv::
 
 }  // namespace
 
+void Lens::require_shape_of(Size picture) const {
+  if (size == Size()) return;
+  const double stretch = (1.0 * picture.width / size.width) / (1.0 * picture.height / size.height);
+  // One per cent allows for sizes that were rounded.
+  if (std::abs(stretch - 1) > 0.01) {
+    refuse("the picture is {} and the lens was calibrated at {}, which is another shape",
+           kernels::to_string(picture), kernels::to_string(size));
+  }
+}
+
 Lens Lens::scaled_to(Size picture) const {
+  require_shape_of(picture);
   Lens scaled = *this;
   scaled.size = picture;
   if (size == Size()) return scaled;
   const double across = 1.0 * picture.width / size.width;
   const double down = 1.0 * picture.height / size.height;
-  // One per cent allows for sizes that were rounded.
-  if (std::abs(across / down - 1) > 0.01) {
-    refuse("the picture is {} and the lens was calibrated at {}, which is another shape",
-           kernels::to_string(picture), kernels::to_string(size));
-  }
   scaled.matrix = cv::Matx33d(across, 0, (across - 1) / 2, 0, down, (down - 1) / 2, 0, 0, 1) * matrix;
   return scaled;
 }

@@ -23,6 +23,8 @@ struct Lens {
   Size size;
 
   /// Refuses a picture of another shape.
+  void require_shape_of(Size picture) const;
+  /// Likewise.
   [[nodiscard]] Lens scaled_to(Size picture) const;
   [[nodiscard]] cv::Point2d pixel_of(const cv::Vec3d& ray) const;
   /// Of unit length. None for a pixel that no ray within `widest_angle` reaches.

@@ -26,17 +26,21 @@ void RigCamera::solve(const Vehicle& vehicle) {
   if (std::abs(lean.y) > kCornerShare * std::abs(lean.x)) sides.emplace_back(lean.y > 0 ? "left" : "right");
 }
 
-bool RigCamera::accept_picture(Size size) {
+void RigCamera::check_picture(Size size) const {
   try {
     if (std::min(size.width, size.height) < 2)
       refuse("the picture is {}, and must be at least 2x2", kernels::to_string(size));
-    const Lens scaled = lens.scaled_to(size);
-    if (lens.size != Size()) return false;
-    lens = scaled;
-    return true;
+    lens.require_shape_of(size);
   } catch (const Refusal& refusal) {
     refuse("camera \"{}\": {}", name, refusal.what());
   }
+}
+
+bool RigCamera::accept_picture(Size size) {
+  check_picture(size);
+  if (lens.size != Size()) return false;
+  lens.size = size;
+  return true;
 }
 
 double RigCamera::outward(const Vehicle& vehicle, cv::Point2d ground) const {

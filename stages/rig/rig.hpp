@@ -24,7 +24,9 @@ struct RigCamera {
 
   /// Fits the points, and works out `sides` if they are not given.
   void solve(const Vehicle& vehicle);
-  /// Refuses a picture of another shape. Returns whether it told a size that the lens file left out.
+  /// Refuses a picture of another shape.
+  void check_picture(Size size) const;
+  /// Likewise. Returns whether it told a size that the lens file left out.
   bool accept_picture(Size size);
   /// How far a place lies outward of its sides; 0 or less if it does not.
   [[nodiscard]] double outward(const Vehicle& vehicle, cv::Point2d ground) const;

@@ -106,7 +106,7 @@ class Sum final : public Stage {
         work_(setup.params.get<SumParams>().work_ms * kMillisecond) {}
   explicit Sum(const FrameFormat& format) : format_(format) {}
 
-  FrameFormat configure(InputFormats inputs) override {
+  [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
     return format_.value_or(
         **std::find_if(inputs.begin(), inputs.end(), [](const auto& input) { return input.has_value(); }));
   }
@@ -160,7 +160,7 @@ class Fakes final : public Factory {
                                   const RunContext& /*context*/) override {
     return std::make_unique<NotingSink>(output.uri, seen[output.name + "/" + feed]);
   }
-  std::unique_ptr<Stage> make_converter(const FrameFormat& target) override {
+  std::unique_ptr<Stage> make_converter(const FrameFormat& /*source*/, const FrameFormat& target) override {
     return std::make_unique<Sum>(target);
   }
 };
