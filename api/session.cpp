@@ -36,14 +36,12 @@ Session::Session(Config config, std::shared_ptr<Device> device, Factory& factory
 
 Session::~Session() {
   // The previews take frames until the end.
-  pipeline_.request_stop();
-  if (started_) pipeline_.wait();
+  pipeline_.stop();
 }
 
 void Session::start() {
   if (web_) web_->listen();
   pipeline_.start();
-  started_ = true;
 }
 
 }  // namespace camlane::api

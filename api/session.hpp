@@ -34,7 +34,6 @@ class Session {
  private:
   Pipeline pipeline_;
   std::unique_ptr<WebServer> web_;
-  bool started_ = false;
 };
 
 }  // namespace camlane::api

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "pipeline/config/config.hpp"
+#include "pipeline/ids.hpp"
 #include "pipeline/sink.hpp"
 
 namespace camlane::pipeline {
 
+/// What sources and sinks are given of the run.
 struct RunContext {
   const Config& config;
   Device& device;
@@ -17,6 +19,13 @@ struct RunContext {
   std::function<void(const std::string& part, const std::string& message)> report_failing;
 };
 
+/// A stage for a step that the planner adds.
+struct Converter {
+  /// For reports.
+  std::string type;
+  std::unique_ptr<Stage> stage;
+};
+
 /// Makes the parts that the pipeline does not know by name.
 class Factory {
  public:
@@ -25,8 +34,8 @@ class Factory {
   virtual std::unique_ptr<Source> make_source(const CameraConfig& camera, const RunContext& context) = 0;
   virtual std::unique_ptr<Sink> make_sink(const OutputConfig& output, const std::string& feed, bool live,
                                           const RunContext& context) = 0;
-  /// The stage for the steps that the planner adds. `target` differs from `source` in one way.
-  virtual std::unique_ptr<Stage> make_converter(const FrameFormat& source, const FrameFormat& target) = 0;
+  /// `kind` is one of the conversions, from `to_rgba` to `rescale`.
+  virtual Converter make_converter(StepKind kind, const FrameFormat& source) = 0;
 };
 
 }  // namespace camlane::pipeline

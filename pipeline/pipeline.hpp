@@ -5,16 +5,9 @@
 #include "pipeline/factory.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "pipeline/metrics/meters.hpp"
-#include "pipeline/plan/graph.hpp"
+#include "pipeline/run/feed.hpp"
 
 namespace camlane::pipeline {
-
-class Camera;
-class Join;
-class Lane;
-class Output;
-class Streams;
-struct JoinMember;
 
 struct RunOptions {
   /// For each camera.
@@ -37,12 +30,11 @@ struct RunOptions {
   SpanListener on_span = {};
 };
 
-/// A whole run. Its life: construct, `attach` any consumers, `plan`, `start`, `wait`. The first three write
-/// nothing, and throw a Refusal for whatever can be known to be wrong.
+/// A whole run. Its life: construct, attach any consumers to its feeds, `plan`, `start`, `wait`. The first
+/// three write nothing, and throw a Refusal for whatever can be known to be wrong.
 class Pipeline {
  public:
   Pipeline(Config config, std::shared_ptr<Device> device, Factory& factory, RunOptions options = {});
-  /// Stops, and finishes the outputs.
   ~Pipeline();
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
@@ -50,16 +42,16 @@ class Pipeline {
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] Device& device() const { return *device_; }
-  [[nodiscard]] bool is_live(int feed) const;
+  [[nodiscard]] Feed& feed(FeedId id) const { return *feeds_.at(id); }
   FileClaims& files() { return files_; }
   Meters& meters() { return meters_; }
 
-  /// The consumer must outlive the run.
-  void attach(int feed, Consumer& consumer);
   void plan();
   /// The plan in words. For between `plan` and `start`.
   [[nodiscard]] std::string describe() const;
   void start();
+  /// Returns once the outputs are finished, and no consumer will be called again.
+  void stop();
 
   // Any thread may call these.
   void request_stop();
@@ -72,22 +64,14 @@ class Pipeline {
   Report recent_report();
 
  private:
-  struct PlacedOutput {
-    const OutputConfig* config;
-    int feed;
-    std::unique_ptr<Output> output;
-  };
-
-  void add_cameras();
-  void add_lanes();
-  void add_join(const Feed& feed, const std::vector<JoinMember>& members, int frames_in_flight);
-  void add_outputs();
-  [[nodiscard]] int in_flight(bool live, bool is_join = false) const;
-  void plan_lanes();
+  [[nodiscard]] std::vector<std::unique_ptr<Source>> make_sources();
+  /// Runs it for all feeds at once, and refuses with all that they throw.
+  void in_all_feeds(const std::function<void(Feed&)>& action) const;
+  [[nodiscard]] std::vector<bool> find_paced_feeds() const;
   void check_memory() const;
   [[nodiscard]] std::size_t bytes_in(Memory memory) const;
-  void run_to_the_end();
-  void watch(const Flag& drained);
+  void supervise();
+  void watch();
   void show_progress(Nanos elapsed) const;
 
   Config config_;
@@ -99,16 +83,13 @@ class Pipeline {
   Meters meters_;
   RunContext context_;
   std::unique_ptr<Streams> streams_;
-  std::vector<std::unique_ptr<Camera>> cameras_;
-  /// By feed; null for a camera.
-  std::vector<std::unique_ptr<Join>> joins_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
-  std::vector<PlacedOutput> outputs_;
-  /// For each feed that is a join: the tap, in its source's lane, of each input.
-  std::vector<std::vector<int>> join_taps_;
+  /// By id.
+  std::vector<std::unique_ptr<Feed>> feeds_;
 
   Nanos epoch_ = 0;
+  std::thread watcher_;
   std::thread supervisor_;
+  Flag drained_;
   Flag finished_;
   std::mutex recent_mutex_;
   std::optional<Report> recent_;

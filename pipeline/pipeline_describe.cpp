@@ -1,8 +1,7 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/secrets.hpp"
 #include "pipeline/pipeline.hpp"
-#include "pipeline/run/camera.hpp"
-#include "pipeline/run/lane.hpp"
+#include "pipeline/plan/step_names.hpp"
 
 namespace camlane::pipeline {
 namespace {
@@ -21,46 +20,58 @@ std::vector<std::string> cells_of(const Plan::Value& value) {
                               kMemories.at(static_cast<std::size_t>(value.memory)))};
 }
 
+std::string heading_of(const Feed& feed, const Config& config) {
+  const FeedLayout& layout = feed.layout();
+  if (layout.kind == FeedKind::join) {
+    std::vector<std::string> sources;
+    for (const JoinedInput& input : layout.joined_names) sources.push_back(input.camera + "/" + input.from);
+    return fmt::format("join \"{}\" of {}", layout.name, join(sources));
+  }
+  const SourceInfo& info = feed.camera()->info();
+  std::vector<std::string> traits = {feed.is_live() ? "live" : "not live"};
+  if (info.fps > 0) traits.push_back(fmt::format("{:.5g} fps", info.fps));
+  if (info.duration > 0) traits.push_back(fmt::format("{:.1f} s", to_seconds(info.duration)));
+  if (info.format && !info.format_is_certain) traits.emplace_back("as declared");
+  return fmt::format("camera \"{}\": {} ({})", layout.name, redact(config.cameras[layout.id].uri),
+                     join(traits));
+}
+
+std::string steps_of(const Feed& feed, const Config& config, Streams& streams) {
+  std::vector<std::vector<std::string>> rows;
+  const auto add_row = [&](std::vector<std::string> row, const std::vector<std::string>& more) {
+    row.insert(row.end(), more.begin(), more.end());
+    rows.push_back(row);
+  };
+  const std::vector<std::string> unknown = {"size unknown"};
+  const std::optional<Plan>& plan = feed.lane().planned();
+  if (const Camera* camera = feed.camera())
+    add_row({kDecode, camera->info().decoder, "thread"}, plan ? cells_of(plan->values[0]) : unknown);
+  if (plan) {
+    for (const Plan::Step& step : plan->steps) {
+      const bool is_planned_in = step.stage && !step.is_configured();
+      add_row({name_of(step.id, config), step.type + (is_planned_in ? " (planned in)" : ""),
+               fmt::format("stream {}", streams.of(step.id).number)},
+              cells_of(plan->values[step.output]));
+    }
+  } else {
+    for (const FeedLayout::StageNode& node : feed.layout().nodes)
+      add_row({config.stages[node.stage].name, config.stages[node.stage].info.type, ""}, unknown);
+  }
+  for (const auto& output : feed.outputs()) {
+    const OutputConfig& entry = config.outputs[output->meter().id().number];
+    add_row({entry.name, "from " + entry.from, "thread"}, {redact(entry.uri)});
+  }
+  constexpr int kTextColumns = 5;
+  return format_table(rows, kTextColumns);
+}
+
 }  // namespace
 
 std::string Pipeline::describe() const {
   std::string text = fmt::format("backend: {} on {}\n", device_->info().backend, device_->info().name);
-  for (std::size_t index = 0; index < lanes_.size(); ++index) {
-    const Feed& feed = graph_.feeds()[index];
-    const std::optional<Plan>& plan = lanes_[index]->planned();
-    std::vector<std::vector<std::string>> rows;
-    const auto add_row = [&](std::vector<std::string> row, const std::vector<std::string>& more) {
-      row.insert(row.end(), more.begin(), more.end());
-      rows.push_back(row);
-    };
-    const std::vector<std::string> unknown = {"size unknown"};
-    if (feed.is_join()) {
-      std::vector<std::string> sources;
-      for (const JoinedInput& input : feed.joined_names) sources.push_back(input.camera + "/" + input.from);
-      text += fmt::format("\njoin \"{}\" of {}\n", feed.name, join(sources));
-    } else {
-      const SourceInfo& info = cameras_[index]->info();
-      text += fmt::format("\ncamera \"{}\": {} ({}{}{}{})\n", feed.name, redact(config_.cameras[index].uri),
-                          is_live(static_cast<int>(index)) ? "live" : "not live",
-                          info.fps > 0 ? fmt::format(", {:.5g} fps", info.fps) : "",
-                          info.duration > 0 ? fmt::format(", {:.1f} s", to_seconds(info.duration)) : "",
-                          info.format && !info.format_is_certain ? ", as declared" : "");
-      add_row({kDecode, info.decoder, "thread"}, plan ? cells_of(plan->values[0]) : unknown);
-    }
-    for (const Plan::Step& step : plan ? plan->steps : std::vector<Plan::Step>()) {
-      add_row({step.name, step.type + (step.is_configured || !step.stage ? "" : " (planned in)"),
-               fmt::format("stream {}", streams_->of(step.name).number)},
-              cells_of(plan->values[step.output]));
-    }
-    for (const Feed::StageNode& node : plan ? std::vector<Feed::StageNode>() : feed.nodes) {
-      add_row({config_.stages[node.stage].name, config_.stages[node.stage].info.type, ""}, unknown);
-    }
-    for (const PlacedOutput& placed : outputs_) {
-      if (placed.feed == static_cast<int>(index))
-        add_row({placed.config->name, "from " + placed.config->from, "thread"}, {redact(placed.config->uri)});
-    }
-    text += format_table(rows, 5);
-    for (const std::string& note : lanes_[index]->notes()) text += "  " + note + "\n";
+  for (const auto& feed : feeds_) {
+    text += "\n" + heading_of(*feed, config_) + "\n" + steps_of(*feed, config_, *streams_);
+    for (const std::string& note : feed->lane().notes()) text += "  " + note + "\n";
   }
   const auto amount = [&](Memory memory) { return format_bytes(static_cast<double>(bytes_in(memory))); };
   if (!device_->info().has_own_memory)

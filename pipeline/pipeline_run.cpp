@@ -1,69 +1,77 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
-#include "pipeline/base/parallel.hpp"
 #include "pipeline/pipeline.hpp"
-#include "pipeline/run/camera.hpp"
-#include "pipeline/run/lane.hpp"
-#include "pipeline/run/output.hpp"
 
 namespace camlane::pipeline {
 
-void Pipeline::start() {
-  // A file that is joined with a live camera has to keep its pace.
-  std::vector<bool> paced(lanes_.size(), options_.realtime);
-  for (auto feed = static_cast<int>(lanes_.size()) - 1; feed >= 0; --feed) {
-    for (const Point point : graph_.feeds()[feed].joined)
-      paced[point.feed] = paced[point.feed] || paced[feed] || is_live(feed);
+std::vector<bool> Pipeline::find_paced_feeds() const {
+  // A file that is joined with a live camera has to keep its pace. Joins come after their members.
+  std::vector<bool> paced(feeds_.size(), options_.realtime);
+  for (auto id = static_cast<FeedId>(feeds_.size()) - 1; id >= 0; --id) {
+    if (!paced[id] && !feeds_[id]->is_live()) continue;
+    for (const Point point : graph_.feeds()[id].joined) paced[point.feed] = true;
   }
-  device_->bind_thread();
-  for (const auto& lane : lanes_) lane->allocate();
-  const std::vector<std::string> failures = in_parallel(cameras_.size(), [&](std::size_t i) {
-    Lane& lane = *lanes_[i];
-    cameras_[i]->prepare(in_flight(lane.is_live()), {options_.frames, options_.media_time, paced[i]},
-                         [&lane] { lane.tell_camera_lost(); });
-  });
-  if (!failures.empty()) throw Refusal(join(failures, "\n"));
-  epoch_ = now();
-  supervisor_ = std::thread([this] {
-    Flag drained;
-    std::thread watcher([&] { watch(drained); });
-    run_to_the_end();
-    meters_.finish();
-    drained.raise();
-    watcher.join();
-    finished_.raise();
-  });
+  return paced;
 }
 
-void Pipeline::run_to_the_end() {
-  std::vector<std::function<void()>> jobs;
-  for (const PlacedOutput& placed : outputs_) {
-    if (!placed.output->sink().is_instant()) jobs.emplace_back([&] { placed.output->run(); });
+void Pipeline::start() {
+  device_->bind_thread();
+  for (const auto& feed : feeds_) feed->allocate();
+  const std::vector<bool> paced = find_paced_feeds();
+  in_all_feeds([&](Feed& feed) {
+    feed.prepare(
+        {.frames = options_.frames, .media_time = options_.media_time, .paced = paced[feed.layout().id]});
+  });
+  epoch_ = now();
+  try {
+    // Joins first, so that no camera waits for one.
+    for (auto feed = feeds_.rbegin(); feed != feeds_.rend(); ++feed) (*feed)->start(epoch_);
+    watcher_ = std::thread([this] { watch(); });
+    supervisor_ = std::thread([this] { supervise(); });
+  } catch (...) {
+    request_stop();
+    throw;
   }
-  for (const auto& lane : lanes_) jobs.emplace_back([&] { lane->run(); });
-  for (const auto& camera : cameras_) jobs.emplace_back([&] { camera->run(epoch_); });
-  for (const std::string& failure : in_parallel(jobs.size(), [&](std::size_t i) { jobs[i](); }))
-    meters_.report_failure(failure);
+}
+
+void Pipeline::supervise() {
+  for (const auto& feed : feeds_) feed->wait();
+  meters_.finish();
+  drained_.raise();
+  if (watcher_.joinable()) watcher_.join();
+  finished_.raise();
 }
 
 void Pipeline::request_stop() {
-  for (const auto& camera : cameras_) camera->request_stop();
-  for (const PlacedOutput& placed : outputs_) placed.output->start_stop_deadline();
+  for (const auto& feed : feeds_) feed->request_stop();
 }
 
-void Pipeline::watch(const Flag& drained) {
+void Pipeline::stop() {
+  request_stop();
+  if (supervisor_.joinable()) {
+    supervisor_.join();
+    return;
+  }
+  // It was not started, or only in part. A file may be waiting for a join whose other members never began.
+  for (auto feed = feeds_.rbegin(); feed != feeds_.rend(); ++feed) (*feed)->stop();
+  supervise();
+}
+
+void Pipeline::watch() {
+  constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
   constexpr Nanos kProgressEvery = kSecond / 5;
   const Nanos logged = from_seconds(config_.section<log::Settings>().table_interval_s);
   const Nanos interval = logged > 0 ? std::max(logged, 10 * kMillisecond) : kSecond;
   Nanos next_table = epoch_ + interval;
-  Nanos stop_at = options_.wall_time ? epoch_ + *options_.wall_time : std::numeric_limits<Nanos>::max();
-  while (!drained.wait_until(
-      std::min({next_table, stop_at, options_.show_progress ? now() + kProgressEvery : stop_at}))) {
+  Nanos stop_at = options_.wall_time ? epoch_ + *options_.wall_time : kNever;
+  while (true) {
+    const Nanos next_progress = options_.show_progress ? now() + kProgressEvery : kNever;
+    if (drained_.wait_until(std::min({next_table, stop_at, next_progress}))) break;
     const Nanos moment = now();
     if (options_.show_progress) show_progress(moment - epoch_);
     if (moment >= stop_at) {
       request_stop();
-      stop_at = std::numeric_limits<Nanos>::max();
+      stop_at = kNever;
     }
     if (moment < next_table) continue;
     next_table = std::max(next_table + interval, moment);
@@ -82,7 +90,9 @@ void Pipeline::watch(const Flag& drained) {
 
 void Pipeline::show_progress(Nanos elapsed) const {
   double share = 1;
-  for (const auto& camera : cameras_) share = std::min(share, camera->progress().value_or(0));
+  for (const auto& feed : feeds_) {
+    if (const Camera* camera = feed->camera()) share = std::min(share, camera->progress().value_or(0));
+  }
   if (share <= 0) return;
   constexpr int kWidth = 30;
   const auto left = static_cast<long>(std::ceil(to_seconds(elapsed) * (1 - share) / share));

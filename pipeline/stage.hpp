@@ -4,6 +4,7 @@
 
 #include "pipeline/config/param_binding.hpp"
 #include "pipeline/frame.hpp"
+#include "pipeline/ids.hpp"
 
 namespace camlane::pipeline {
 
@@ -84,6 +85,8 @@ struct StageInfo {
   bool keeps_input_sizes = false;
   /// For a join: whether these parameters are for so many inputs and no other number.
   std::function<bool(const Params&)> has_fixed_inputs = {};
+  /// The planner takes its result in place of adding that step.
+  std::optional<StepKind> does_the_work_of = {};
 };
 
 template <class T>

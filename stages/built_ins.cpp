@@ -141,8 +141,8 @@ std::unique_ptr<Sink> BuiltInFactory::make_sink(const OutputConfig& output, cons
   return type.make({output, feed, live, context.files, shared_, context.device.info().index});
 }
 
-std::unique_ptr<Stage> BuiltInFactory::make_converter(const FrameFormat& source, const FrameFormat& target) {
-  return stages::make_converter(source, target);
+Converter BuiltInFactory::make_converter(StepKind kind, const FrameFormat& source) {
+  return stages::make_converter(kind, source);
 }
 
 }  // namespace camlane::stages

@@ -18,8 +18,7 @@ class BuiltInFactory : public Factory {
   std::unique_ptr<Source> make_source(const CameraConfig& camera, const RunContext& context) override;
   std::unique_ptr<Sink> make_sink(const OutputConfig& output, const std::string& feed, bool live,
                                   const RunContext& context) override;
-  std::unique_ptr<pipeline::Stage> make_converter(const FrameFormat& source,
-                                                  const FrameFormat& target) override;
+  Converter make_converter(StepKind kind, const FrameFormat& source) override;
 
  protected:
   /// For app://, which only a program that uses the library can feed.

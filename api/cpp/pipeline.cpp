@@ -116,8 +116,10 @@ Receiver Pipeline::receive(const std::string& stage, const ReceiveOptions& optio
     });
     if (points.empty()) refuse("no camera \"{}\" comes out of \"{}\"", options.camera, stage);
     const auto& queue = run_->queues.emplace_back(std::make_shared<library::ReceiverQueue>(options));
-    for (const pipeline::Point point : points)
-      inner.attach(point.feed, queue->add_feed(name_of(point), point.node, inner.is_live(point.feed)));
+    for (const pipeline::Point point : points) {
+      pipeline::Feed& feed = inner.feed(point.feed);
+      feed.attach(queue->add_feed(name_of(point), point.node, feed.is_live()));
+    }
     Receiver receiver;
     receiver.handle_ = std::make_shared<Receiver::Handle>(queue);
     return receiver;

@@ -131,23 +131,24 @@ class WebServer::Routes {
     std::vector<std::string> feeds;
     for (const auto [feed, node] : pipeline_.graph().results_of(stage)) {
       const auto [entry, added] = views_.try_emplace({feed, node}, node);
-      const Feed& owner = pipeline_.graph().feeds()[feed];
+      const FeedLayout& owner = pipeline_.graph().feeds()[feed];
       feeds.push_back(owner.name);
       if (!added) continue;
-      pipeline_.attach(feed, entry->second.scaled);
-      if (node == first_node(owner)) pipeline_.attach(feed, entry->second.whole);
+      pipeline_.feed(feed).attach(entry->second.scaled);
+      if (node == first_node(owner)) pipeline_.feed(feed).attach(entry->second.whole);
     }
     layout_.push_back({{"stage", stage}, {"feeds", feeds}});
   }
 
-  static int first_node(const Feed& feed) { return feed.is_join() ? 0 : kFeedInput; }
+  static int first_node(const FeedLayout& feed) { return feed.kind == FeedKind::join ? 0 : kFeedInput; }
 
   /// A feed's first picture at its full size, or any stage's scaled down.
   std::string snapshot(const std::string& name, const std::string& stage) {
-    const std::vector<Feed>& feeds = pipeline_.graph().feeds();
-    const auto feed = static_cast<int>(
-        std::find_if(feeds.begin(), feeds.end(), [&](const Feed& known) { return known.name == name; }) -
-        feeds.begin());
+    const std::vector<FeedLayout>& feeds = pipeline_.graph().feeds();
+    const auto feed =
+        static_cast<int>(std::find_if(feeds.begin(), feeds.end(),
+                                      [&](const FeedLayout& known) { return known.name == name; }) -
+                         feeds.begin());
     if (feed == std::ssize(feeds)) refuse("there is no such camera");
     if (stage.empty()) return views_.at({feed, first_node(feeds[feed])}).whole.jpeg();
     for (const Point point : pipeline_.graph().results_of(stage)) {

@@ -25,6 +25,17 @@ template <class... Arguments>
   throw std::runtime_error(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 
+/// Makes any failure of `action` a refusal that starts with `where`, the place in the config that it is
+/// about.
+template <class Action>
+auto on_behalf_of(const std::string& where, const Action& action) {
+  try {
+    return action();
+  } catch (const std::exception& error) {
+    refuse("{}: {}", where, error.what());
+  }
+}
+
 inline std::string errno_text() { return std::generic_category().message(errno); }
 
 }  // namespace camlane::pipeline

@@ -145,8 +145,7 @@ class ConfigReader {
         check_required(stage.params_for(camera), info->params, item.place, context + ", camera " + camera,
                        problems_);
     }
-    if (stage.name == "upload" || stage.name == "download")
-      problems_.add(item.place, context, "that name belongs to a built-in step");
+
     claim_name(item, context, stage.name, stages_);
     if (info->joins) claim_name(item, context, stage.name, feeds_);
   }

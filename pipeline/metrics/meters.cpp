@@ -38,16 +38,16 @@ void StageMeter::add_source(const std::string& row) {
   if (row != row_.name && !contains(row_.from, row)) row_.from.push_back(row);
 }
 
-void StageMeter::add(const std::string& feed, std::int64_t frame, Nanos start, Nanos length, Nanos wait,
-                     int thread, std::size_t bytes) {
-  if (listener_) listener_({row_.name, row_.stream, feed, frame, start, length});
+void StageMeter::add(const FeedLabel& feed, std::int64_t frame, Nanos start, Nanos length, Nanos wait,
+                     std::size_t bytes) {
+  if (listener_) listener_({row_.id, row_.name, stream(), feed, frame, start, length});
   const std::lock_guard lock(mutex_);
   ++row_.frames;
   tally_.update([&](Tally& tally) {
     ++tally.frames;
     ++tally.timed;
     tally.bytes += static_cast<std::int64_t>(bytes);
-    tally.add_busy(length, thread);
+    tally.add_busy(length, worker_for(feed.id));
     tally.time.add(length);
     tally.wait.add(wait);
   });
@@ -62,9 +62,14 @@ void StageMeter::add_untimed(std::size_t bytes) {
   });
 }
 
-void StageMeter::add_busy(Nanos length, int thread) {
+void StageMeter::add_busy(Nanos length, FeedId feed) {
   const std::lock_guard lock(mutex_);
-  tally_.update([&](Tally& tally) { tally.add_busy(length, thread); });
+  tally_.update([&](Tally& tally) { tally.add_busy(length, worker_for(feed)); });
+}
+
+std::optional<int> StageMeter::stream() {
+  const std::lock_guard lock(mutex_);
+  return row_.stream;
 }
 
 void StageMeter::set_stream(int stream) {
@@ -130,15 +135,15 @@ CameraReport CameraMeter::read(Window window, double seconds) {
   return row;
 }
 
-StageMeter& Meters::stage(const std::string& name, const std::string& type, int rank) {
+StageMeter& Meters::step(StepId id, const std::string& name, const std::string& type, int rank) {
   const std::lock_guard lock(mutex_);
   for (const Row& row : stages_) {
-    if (row.meter->name() == name) return *row.meter;
+    if (row.meter->id() == id) return *row.meter;
   }
   const auto later =
       std::find_if(stages_.begin(), stages_.end(), [&](const Row& row) { return row.rank > rank; });
-  return *stages_.insert(later, {rank, std::make_unique<StageMeter>(StageReport{name, type}, listener_)})
-              ->meter;
+  auto meter = std::make_unique<StageMeter>(StageReport{.id = id, .name = name, .type = type}, listener_);
+  return *stages_.insert(later, {rank, std::move(meter)})->meter;
 }
 
 CameraMeter& Meters::add_camera(const std::string& name) {
@@ -146,14 +151,14 @@ CameraMeter& Meters::add_camera(const std::string& name) {
   return cameras_.emplace_back(name);
 }
 
-StageMeter& Meters::add_output(const std::string& name, const std::string& uri) {
-  StageMeter& meter = stage(name, "output", std::numeric_limits<int>::max());
+StageMeter& Meters::add_output(StepId id, const std::string& name, const std::string& uri) {
+  StageMeter& meter = step(id, name, "output", std::numeric_limits<int>::max());
   const std::lock_guard lock(mutex_);
-  outputs_[name].uri = uri;
+  outputs_[id].uri = uri;
   return meter;
 }
 
-void Meters::set_output_error(const std::string& output, const std::string& feed, const std::string& error) {
+void Meters::set_output_error(StepId output, FeedId feed, const std::string& error) {
   const std::lock_guard lock(mutex_);
   outputs_[output].errors[feed] = error;
 }
@@ -200,19 +205,25 @@ Report Meters::read(Window window) {
   if (first_in_ != 0) {
     const bool recent = window == Window::recent;
     report.startup_s = to_seconds(first_in_ - launched_);
-    report.wall_s = to_seconds(end - (recent ? std::exchange(recent_since_, end) : first_in_.load()));
-    report.cpu_s = cpu - (recent ? std::exchange(cpu_at_recent_, cpu) : cpu_at_first_in_);
+    report.wall_s = to_seconds(end - (recent ? recent_since_ : first_in_.load()));
+    report.cpu_s = cpu - (recent ? cpu_at_recent_ : cpu_at_first_in_);
+    if (recent) {
+      recent_since_ = end;
+      cpu_at_recent_ = cpu;
+    }
   }
-  for (CameraMeter& camera : cameras_)
-    report.fps += report.cameras.emplace_back(camera.read(window, report.wall_s)).fps;
+  for (CameraMeter& camera : cameras_) {
+    report.cameras.push_back(camera.read(window, report.wall_s));
+    report.fps += report.cameras.back().fps;
+  }
   double busiest = -1;
   for (const Row& row : stages_) {
     const auto [stage, end_to_end] = row.meter->read(window, report.wall_s);
     report.stages.push_back(stage);
     if (stage.busy > busiest) report.bottleneck = stage.name;
     busiest = std::max(busiest, stage.busy);
-    if (!outputs_.contains(stage.name)) continue;
-    const Output& output = outputs_.at(stage.name);
+    if (stage.id.kind != StepKind::output) continue;
+    const Output& output = outputs_[stage.id];
     OutputReport& shown = report.outputs.emplace_back(
         OutputReport{stage.name, redact(output.uri), stage.frames, stage.dropped, end_to_end});
     for (const auto& [feed, error] : output.errors) {

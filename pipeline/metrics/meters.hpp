@@ -13,12 +13,19 @@ namespace camlane::pipeline {
 /// The whole run, or what has happened since `recent` was last read.
 enum class Window { run, recent };
 
-/// One stage's work on one frame.
+/// A feed as the meters know it.
+struct FeedLabel {
+  FeedId id;
+  std::string name;
+};
+
+/// One step's work on one frame.
 struct Span {
-  const std::string& stage;
+  StepId step;
+  const std::string& step_name;
   /// None for work on one of the feed's own threads.
   std::optional<int> stream;
-  const std::string& feed;
+  const FeedLabel& feed;
   std::int64_t frame;
   Nanos start;
   Nanos length;
@@ -48,16 +55,16 @@ class StageMeter {
  public:
   StageMeter(StageReport row, SpanListener listener) : row_(std::move(row)), listener_(std::move(listener)) {}
 
+  [[nodiscard]] StepId id() const { return row_.id; }
   [[nodiscard]] const std::string& name() const { return row_.name; }
 
   void add_source(const std::string& row);
-  /// `thread` tells apart the workers of a row that has one for each feed.
-  void add(const std::string& feed, std::int64_t frame, Nanos start, Nanos length, Nanos wait, int thread,
+  void add(const FeedLabel& feed, std::int64_t frame, Nanos start, Nanos length, Nanos wait,
            std::size_t bytes = 0);
   /// A frame whose time was not taken.
   void add_untimed(std::size_t bytes);
   /// Work that belongs to no one frame, such as draining an encoder.
-  void add_busy(Nanos length, int thread);
+  void add_busy(Nanos length, FeedId feed);
   void set_stream(int stream);
   void add_skew(Nanos skew);
   void add_end_to_end(Nanos time);
@@ -74,17 +81,24 @@ class StageMeter {
     std::int64_t frames = 0;
     std::int64_t timed = 0;
     std::int64_t bytes = 0;
+    /// By worker.
     std::vector<Nanos> busy;
     Histogram time;
     Histogram wait;
     /// A join's skew, or an output's time from capture.
     Histogram spread;
 
-    void add_busy(Nanos length, int thread) {
-      if (thread >= std::ssize(busy)) busy.resize(thread + 1);
-      busy[thread] += length;
+    void add_busy(Nanos length, int worker) {
+      if (worker >= std::ssize(busy)) busy.resize(worker + 1);
+      busy[worker] += length;
     }
   };
+
+  std::optional<int> stream();
+  /// Decoders and outputs have a thread for each feed. Any other step has one stream for all.
+  [[nodiscard]] int worker_for(FeedId feed) const {
+    return row_.id.kind == StepKind::decode || row_.id.kind == StepKind::output ? feed : 0;
+  }
 
   std::mutex mutex_;
   StageReport row_;
@@ -129,12 +143,12 @@ class Meters {
 
   [[nodiscard]] bool is_tracing() const { return listener_ != nullptr; }
 
-  /// The row of that name, added if it is new. Rows are shown by rank, then in the order added.
-  StageMeter& stage(const std::string& name, const std::string& type, int rank);
+  /// The row with that id, added if it is new. Rows are shown by rank, then in the order added.
+  StageMeter& step(StepId id, const std::string& name, const std::string& type, int rank);
   CameraMeter& add_camera(const std::string& name);
-  StageMeter& add_output(const std::string& name, const std::string& uri);
+  StageMeter& add_output(StepId id, const std::string& name, const std::string& uri);
   /// An empty `error` says that this feed's output works again.
-  void set_output_error(const std::string& output, const std::string& feed, const std::string& error);
+  void set_output_error(StepId output, FeedId feed, const std::string& error);
 
   /// Logs it, and makes the exit status 1.
   void report_failure(const std::string& message, log::Level level = log::Level::error);
@@ -157,7 +171,7 @@ class Meters {
   };
   struct Output {
     std::string uri;
-    std::map<std::string, std::string> errors;
+    std::map<FeedId, std::string> errors;
   };
 
   Nanos launched_;
@@ -165,7 +179,7 @@ class Meters {
   std::mutex mutex_;
   std::vector<Row> stages_;
   std::deque<CameraMeter> cameras_;
-  std::map<std::string, Output> outputs_;
+  std::map<StepId, Output> outputs_;
   std::vector<std::string> errors_;
   std::map<std::string, Nanos> last_failed_;
   std::atomic<Nanos> first_in_ = 0;

@@ -30,6 +30,7 @@ Json json_of(const CameraReport& camera) {
 Json json_of(const StageReport& stage) {
   Json json = {{"name", stage.name},
                {"type", stage.type},
+               {"kind", name_of(stage.id.kind)},
                {"stream", stage.stream ? Json(*stage.stream) : Json()},
                {"from", stage.from},
                {"frames", stage.frames},

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "pipeline/base/text.hpp"
+#include "pipeline/ids.hpp"
 #include "pipeline/metrics/histogram.hpp"
 #include "pipeline/source.hpp"
 
@@ -35,6 +36,7 @@ struct CameraReport {
 };
 
 struct StageReport {
+  StepId id;
   std::string name;
   std::string type;
   /// None for decoders and outputs, which run on threads.

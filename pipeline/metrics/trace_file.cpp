@@ -16,16 +16,18 @@ void TraceFile::add(const Span& span) {
   if (!failure_.empty()) return;
   const auto quoted = [&](const std::string& text) -> const std::string& {
     std::string& known = quoted_[text];
-    return known.empty() ? known = to_text(text) : known;
+    if (known.empty()) known = to_text(text);
+    return known;
   };
-  const std::string label =
-      span.stream ? fmt::format("stream {}", *span.stream) : span.stage + " " + span.feed;
-  const auto [entry, added] = tracks_.try_emplace(label, Track{static_cast<int>(tracks_.size()) + 1, 0});
+  const TrackId id = span.stream ? TrackId(span.stream, {}, 0) : TrackId({}, span.step, span.feed.id);
+  const auto [entry, added] = tracks_.try_emplace(id, Track{static_cast<int>(tracks_.size()) + 1, 0});
   Track& track = entry->second;
   if (added) {
+    const std::string label = span.stream ? fmt::format("stream {}: {}", *span.stream, span.step_name)
+                                          : span.step_name + " " + span.feed.name;
     pending_ += fmt::format(
         ",\n{{\"name\":\"thread_name\",\"ph\":\"M\",\"pid\":1,\"tid\":{},\"args\":{{\"name\":{}}}}}",
-        track.number, to_text(span.stream ? label + ": " + span.stage : label));
+        track.number, to_text(label));
   }
   // A decoder works ahead of its own copies, and a viewer drops spans that overlap on one track.
   const Nanos start = std::max({span.start, origin_, span.stream ? 0 : track.free_from});
@@ -33,8 +35,8 @@ void TraceFile::add(const Span& span) {
   fmt::format_to(std::back_inserter(pending_),
                  ",\n{{\"name\":{},\"ph\":\"X\",\"pid\":1,\"tid\":{},\"ts\":{:.3f},\"dur\":{:.3f},\"args\":{{"
                  "\"camera\":{},\"frame\":{}}}}}",
-                 quoted(span.stage), track.number, 1e6 * to_seconds(start - origin_),
-                 1e6 * to_seconds(track.free_from - start), quoted(span.feed), span.frame);
+                 quoted(span.step_name), track.number, 1e6 * to_seconds(start - origin_),
+                 1e6 * to_seconds(track.free_from - start), quoted(span.feed.name), span.frame);
   constexpr std::size_t kBlock = 1 << 16;
   if (pending_.size() < kBlock) return;
   try {

@@ -24,7 +24,9 @@ class TraceFile {
     int number;
     Nanos free_from;
   };
-  std::map<std::string, Track> tracks_;
+  /// A stream, or else a step and a feed.
+  using TrackId = std::tuple<std::optional<int>, StepId, FeedId>;
+  std::map<TrackId, Track> tracks_;
   std::map<std::string, std::string> quoted_;
 };
 

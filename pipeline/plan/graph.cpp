@@ -8,8 +8,9 @@ namespace camlane::pipeline {
 
 Graph::Graph(const Config& config) {
   for (const CameraConfig& camera : config.cameras) {
-    results_[kDecode].push_back({static_cast<int>(feeds_.size()), kFeedInput});
-    feeds_.push_back({camera.name});
+    const auto id = static_cast<FeedId>(feeds_.size());
+    results_[kDecode].push_back({id, kFeedInput});
+    feeds_.push_back({.id = id, .kind = FeedKind::camera, .name = camera.name});
   }
   for (std::size_t index = 0; index < config.stages.size(); ++index)
     add_stage(config.stages[index], static_cast<int>(index));
@@ -58,18 +59,21 @@ void Graph::add_stage(const StageConfig& stage, int index) {
   if (!stage.info.joins) {
     for (Point& point : results) {
       if (!applies(stage.cameras, point)) continue;
-      std::vector<Feed::StageNode>& nodes = feeds_[point.feed].nodes;
+      std::vector<FeedLayout::StageNode>& nodes = feeds_[point.feed].nodes;
       nodes.push_back({index, point.node});
       point.node = static_cast<int>(nodes.size()) - 1;
     }
     results_[stage.name] = results;
     return;
   }
-  Feed joined{stage.name, {{index, kFeedInput}}};
+  FeedLayout joined = {.id = static_cast<FeedId>(feeds_.size()),
+                       .kind = FeedKind::join,
+                       .name = stage.name,
+                       .nodes = {{index, kFeedInput}}};
   std::vector<std::string> order;
-  for (const Feed& feed : feeds_) order.push_back(feed.name);
+  for (const FeedLayout& feed : feeds_) order.push_back(feed.name);
   if (stage.cameras) order = *stage.cameras;
-  std::vector<Point> after = {{static_cast<int>(feeds_.size()), 0}};
+  std::vector<Point> after = {{joined.id, 0}};
   for (auto camera = order.begin(); camera != order.end(); ++camera) {
     if (std::find(order.begin(), camera, *camera) != camera)
       refuse("{}: \"cameras\" lists \"{}\" twice", stage.where, *camera);

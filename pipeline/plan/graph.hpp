@@ -2,17 +2,18 @@
 
 #include "pipeline/config/config.hpp"
 #include "pipeline/consumer.hpp"
+#include "pipeline/ids.hpp"
 
 namespace camlane::pipeline {
 
 /// A place that frames pass: a node of a feed, or its input.
 struct Point {
-  int feed;
+  FeedId feed;
   int node;
 };
 
 /// The frames of one camera or one join, and the stages that they go through.
-struct Feed {
+struct FeedLayout {
   struct StageNode {
     /// An index into the config's stages.
     int stage;
@@ -20,14 +21,14 @@ struct Feed {
     int input;
   };
 
+  FeedId id;
+  FeedKind kind;
   std::string name;
   /// A join's own stage is its first node.
   std::vector<StageNode> nodes = {};
   /// What a join reads, grouped by feed. Empty for a camera.
   std::vector<Point> joined = {};
   std::vector<JoinedInput> joined_names = {};
-
-  [[nodiscard]] bool is_join() const { return !joined.empty(); }
 };
 
 /// Who reads what: `from` and `cameras` worked out. Cameras come first, and a join after its inputs.
@@ -35,7 +36,7 @@ class Graph {
  public:
   explicit Graph(const Config& config);
 
-  [[nodiscard]] const std::vector<Feed>& feeds() const { return feeds_; }
+  [[nodiscard]] const std::vector<FeedLayout>& feeds() const { return feeds_; }
   /// Where a stage's results are, one for each feed that leaves it. Refuses an unknown stage.
   [[nodiscard]] const std::vector<Point>& results_of(const std::string& stage) const;
   /// The results that an output takes.
@@ -47,7 +48,7 @@ class Graph {
   [[nodiscard]] bool applies(const CameraList& cameras, Point point) const;
   void add_stage(const StageConfig& stage, int index);
 
-  std::vector<Feed> feeds_;
+  std::vector<FeedLayout> feeds_;
   std::map<std::string, std::vector<Point>> results_;
 };
 

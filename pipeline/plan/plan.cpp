@@ -8,6 +8,8 @@
 namespace camlane::pipeline {
 namespace {
 
+int even(int side) { return side + side % 2; }
+
 class Planner {
  public:
   Planner(const PlanRequest& request, Factory& factory) : request_(request), factory_(factory) {
@@ -16,7 +18,7 @@ class Planner {
 
   Plan make() {
     for (const PlanRequest::StageNode& node : request_.nodes) add_stage(node);
-    // On-demand taps come last, so that they never name a step that others rely on.
+    // On-demand taps come last, so that they never own a step that others rely on.
     plan_.taps.resize(request_.taps.size());
     for (const bool on_demand : {false, true}) {
       on_demand_ = on_demand;
@@ -41,30 +43,34 @@ class Planner {
   }
 
   /// Adds a step of the planner's own, unless there is one that does the same.
-  int derive(int input, const std::string& name, const std::string& type, const FrameFormat& format,
-             Memory memory) {
+  int derive(int input, StepKind work, const FrameFormat& format, Memory memory) {
     for (const Plan::Step& step : plan_.steps) {
       const Plan::Value& made = plan_.values[step.output];
-      if (step.inputs == std::vector{input} && made.format == format && made.memory == memory &&
-          step.type == type && (!step.is_configured || type == "rgba")) {
+      if (step.work == work && step.inputs == std::vector{input} && made.format == format &&
+          made.memory == memory)
         return step.output;
-      }
     }
-    const bool transfers = format == format_of(input);
-    const std::shared_ptr<Stage> stage =
-        transfers ? nullptr : factory_.make_converter(format_of(input), format);
-    return add_step({on_demand_ ? "preview" : name, type, stage, {input}, 0, false, on_demand_}, format,
-                    memory);
+    Plan::Step step = {.id = {on_demand_ ? StepKind::preview : work},
+                       .work = work,
+                       .type = std::string(name_of(work)),
+                       .inputs = {input}};
+    const bool is_transfer = work == StepKind::upload || work == StepKind::download || work == StepKind::copy;
+    if (!is_transfer) {
+      Converter converter = factory_.make_converter(work, format_of(input));
+      step.type = converter.type;
+      step.stage = std::move(converter.stage);
+    }
+    return add_step(std::move(step), format, memory);
   }
 
   int for_kernels(int value) {
     const Memory memory = plan_.values[value].memory;
     if (memory == request_.kernel_memory || (request_.mapped && memory == Memory::pinned)) return value;
-    return derive(value, "upload", "upload", format_of(value), request_.kernel_memory);
+    return derive(value, StepKind::upload, format_of(value), request_.kernel_memory);
   }
 
-  int convert(int value, const std::string& name, const std::string& type, const FrameFormat& format) {
-    return derive(for_kernels(value), name, type, format, request_.kernel_memory);
+  int convert(int value, StepKind work, const FrameFormat& format) {
+    return derive(for_kernels(value), work, format, request_.kernel_memory);
   }
 
   int as_one_of(int value, const std::vector<PixelFormat>& pixels) {
@@ -72,13 +78,13 @@ class Planner {
     if (pixels.empty() || std::find(pixels.begin(), pixels.end(), format.image.pixel) != pixels.end())
       return value;
     if (format.image.pixel != PixelFormat::rgba)
-      value = convert(value, "to-rgba", "rgba", format.with_pixel(PixelFormat::rgba));
+      value = convert(value, StepKind::to_rgba, format.with_pixel(PixelFormat::rgba));
     if (pixels[0] == PixelFormat::rgba) return value;
     if (pixels[0] == PixelFormat::gray)
-      return convert(value, "to-gray", "gray", format.with_pixel(pixels[0]));
-    const ImageFormat even = {pixels[0], (format.image.width + 1) & ~1, (format.image.height + 1) & ~1,
-                              kernels::default_color((format.image.height + 1) & ~1)};
-    return convert(value, "to-yuv", "yuv", {even, {}, format.pixel_shape});
+      return convert(value, StepKind::to_gray, format.with_pixel(pixels[0]));
+    const int height = even(format.image.height);
+    const ImageFormat yuv = {pixels[0], even(format.image.width), height, kernels::default_color(height)};
+    return convert(value, StepKind::to_yuv, {yuv, {}, format.pixel_shape});
   }
 
   int value_at(int node) {
@@ -89,7 +95,7 @@ class Planner {
     FrameFormat upright = format_of(turnable).with_size(stored.upright_size());
     upright.pixel_shape = stored.orientation.applied_to(stored.pixel_shape);
     upright.orientation = {};
-    return convert(turnable, "upright", "flip", upright);
+    return convert(turnable, StepKind::upright, upright);
   }
 
   void add_stage(const PlanRequest::StageNode& node) {
@@ -106,7 +112,11 @@ class Planner {
              refusal.what());
     }
     // A stage that only reads still gets a value, of no bytes, for the sake of its events.
-    const int output = add_step({config.name, config.info.type, node.stage, inputs, 0, true},
+    const int output = add_step({.id = node.id,
+                                 .work = config.info.does_the_work_of,
+                                 .type = config.info.type,
+                                 .stage = node.stage,
+                                 .inputs = inputs},
                                 config.info.observes ? FrameFormat() : format, request_.kernel_memory);
     node_values_.push_back(config.info.observes ? inputs[0] : output);
   }
@@ -120,24 +130,28 @@ class Planner {
       const kernels::Rect fitted = kernels::letterbox(own, {requirements.max_side, requirements.max_side});
       size = {fitted.width, fitted.height};
     }
-    // An encoder's size was made even, and an odd picture is padded to that, not scaled.
+
     const bool is_yuv = !requirements.pixels.empty() && kernels::is_yuv(requirements.pixels[0]);
     // x265 and the MP4 muxer take nothing smaller.
-    if (is_yuv) size = {std::max(size.width, 16), std::max(size.height, 16)};
-    if (size != own && !(is_yuv && size == Size{(own.width + 1) & ~1, (own.height + 1) & ~1})) {
+    constexpr int kSmallestSide = 16;
+    if (is_yuv) size = {std::max(size.width, kSmallestSide), std::max(size.height, kSmallestSide)};
+    // An encoder's size was made even, and an odd picture is padded to that, not scaled.
+    const bool only_padded = is_yuv && size == Size{even(own.width), even(own.height)};
+    if (size != own && !only_padded) {
       value = as_one_of(value, kRgbaOrGray);
-      value = convert(value, "rescale", "resize", format_of(value).with_size(size));
+      value = convert(value, StepKind::rescale, format_of(value).with_size(size));
     }
     // A camera's own YUV goes through RGBA too, so that every encoder gets even sides and one colour rule.
-    value = as_one_of(is_yuv ? as_one_of(value, kRgbaOnly) : value, requirements.pixels);
+    if (is_yuv) value = as_one_of(value, kRgbaOnly);
+    value = as_one_of(value, requirements.pixels);
     if (!requirements.on_host) value = for_kernels(value);
     if (requirements.on_host && plan_.values[value].memory == Memory::device)
-      return derive(value, "download", "download", format_of(value), request_.host_memory);
+      return derive(value, StepKind::download, format_of(value), request_.host_memory);
     // A source's memory is never lent on: a decoder has few buffers, and would stall.
-    const bool borrowed = plan_.values[value].step < 0 && requirements.quota > 0;
-    return borrowed ? derive(value, "copy", "copy", format_of(value),
-                             requirements.on_host ? request_.host_memory : request_.kernel_memory)
-                    : value;
+    const bool is_borrowed = plan_.values[value].is_input() && requirements.quota > 0;
+    if (!is_borrowed) return value;
+    return derive(value, StepKind::copy, format_of(value),
+                  requirements.on_host ? request_.host_memory : request_.kernel_memory);
   }
 
   /// Drops each download that is its input's only reader: the kernel before it writes to the host instead.
@@ -145,11 +159,11 @@ class Planner {
     for (auto download = plan_.steps.begin(); download != plan_.steps.end();) {
       const int input = download->inputs[0];
       const auto reads_input = [&](const Plan::Step& step) {
-        return !step.is_on_demand && std::count(step.inputs.begin(), step.inputs.end(), input) > 0;
+        return !step.is_on_demand() && step.reads(input);
       };
       const bool alone = std::count_if(plan_.steps.begin(), plan_.steps.end(), reads_input) == 1 &&
                          std::count(plan_.taps.begin(), plan_.taps.end(), input) == 0;
-      if (download->name != "download" || plan_.values[input].step < 0 || !alone) {
+      if (download->id.kind != StepKind::download || plan_.values[input].is_input() || !alone) {
         ++download;
         continue;
       }
@@ -164,10 +178,10 @@ class Planner {
 
   void count_buffers() {
     for (const Plan::Step& step : plan_.steps)
-      plan_.values[step.output].buffers = step.is_on_demand ? 1 : request_.in_flight;
+      plan_.values[step.output].buffers = step.is_on_demand() ? 1 : request_.in_flight;
     for (std::size_t i = 0; i < plan_.taps.size(); ++i) {
       Plan::Value& value = plan_.values[plan_.taps[i]];
-      if (value.step >= 0) value.buffers += request_.taps[i].tap.requirements.quota;
+      if (!value.is_input()) value.buffers += request_.taps[i].tap.requirements.quota;
     }
   }
 

@@ -6,26 +6,36 @@ namespace camlane::pipeline {
 
 /// The order of one feed's work, with its formats, transfers and pool sizes.
 struct Plan {
+  static constexpr int kNoStep = -1;
+
   /// The feed's inputs come first, then one for each step.
   struct Value {
     std::optional<FrameFormat> format;
     Memory memory = Memory::host;
     int buffers = 0;
-    /// The step that makes it, or -1 for an input.
-    int step = -1;
+    /// The step that makes it.
+    int step = kNoStep;
+
+    [[nodiscard]] bool is_input() const { return step == kNoStep; }
   };
 
   struct Step {
-    /// Steps of one name share a stream and a row in the tables.
-    std::string name;
+    StepId id;
+    /// The planner's step whose work it does, if any. For a preview or a stage, that is not its id's kind.
+    std::optional<StepKind> work;
+    /// For reports.
     std::string type;
     /// Null for a transfer.
     std::shared_ptr<Stage> stage;
     std::vector<int> inputs;
     int output = 0;
-    /// One of the config's stages. The others run only when something needs them.
-    bool is_configured = false;
-    bool is_on_demand = false;
+
+    /// The config's stages always run, and the others only when something needs them.
+    [[nodiscard]] bool is_configured() const { return id.kind == StepKind::stage; }
+    [[nodiscard]] bool is_on_demand() const { return id.kind == StepKind::preview; }
+    [[nodiscard]] bool reads(int value) const {
+      return std::find(inputs.begin(), inputs.end(), value) != inputs.end();
+    }
   };
 
   std::vector<Value> values;
@@ -40,6 +50,7 @@ struct Plan {
 
 struct PlanRequest {
   struct StageNode {
+    StepId id;
     const StageConfig* config;
     std::shared_ptr<Stage> stage;
     int input;
@@ -51,12 +62,13 @@ struct PlanRequest {
     std::optional<Size> size = {};
   };
 
+  /// For errors.
   std::string feed;
   std::vector<StageNode> nodes = {};
   std::vector<SizedTap> taps = {};
   /// One for a camera. A join's are in kernel memory already.
   std::vector<Plan::Value> inputs = {};
-  bool is_join = false;
+
   Memory host_memory = Memory::host;
   Memory kernel_memory = Memory::host;
   /// Kernels read and write pinned memory, in place of transfers.

@@ -6,14 +6,13 @@
 
 namespace camlane::pipeline {
 
-Camera::Camera(std::string name, int index, std::unique_ptr<Source> source, Device& device, Meters& meters)
-    : name_(std::move(name)),
-      index_(index),
+Camera::Camera(FeedLabel feed, std::unique_ptr<Source> source, Device& device, Meters& meters)
+    : feed_(std::move(feed)),
       source_(std::move(source)),
       device_(device),
       meters_(meters),
-      meter_(meters.add_camera(name_)),
-      decode_(meters.stage(kDecode, kDecode, 0)) {}
+      meter_(meters.add_camera(feed_.name)),
+      decode_(meters.step({StepKind::decode}, kDecode, kDecode, 0)) {}
 
 void Camera::probe() {
   device_.bind_thread();
@@ -47,9 +46,13 @@ void Camera::run(Nanos epoch) {
     device_.bind_thread();
     source_->run(*this);
   } catch (const std::exception& error) {
-    meters_.report_failure(fmt::format("camera \"{}\": {}", name_, error.what()));
+    meters_.report_failure(fmt::format("camera \"{}\": {}", feed_.name, error.what()));
     abandon(error.what());
   }
+  end();
+}
+
+void Camera::end() {
   stop_.raise();
   queue_.close();
 }
@@ -75,7 +78,7 @@ bool Camera::push(Frame frame, Nanos work) {
   if (info.arrived == 0) info.arrived = now();
   if (info.captured == 0) info.captured = info.arrived;
   meters_.note_frame_in(std::max(epoch_, std::min(info.arrived, made - work)));
-  decode_.add(name_, info.number, made - work, work, 0, index_);
+  decode_.add(feed_, info.number, made - work, work, 0);
   position_ = info.time;
   note_arrival(frame);
   if (!source_->is_live()) {
@@ -83,14 +86,15 @@ bool Camera::push(Frame frame, Nanos work) {
   } else if (!queue_.push_over_oldest(std::move(frame))) {
     meter_.drop("queue_full");
   }
-  return ++pushed_ != limits_.frames && !stop_.raised();
+  ++pushed_;
+  return pushed_ != limits_.frames && !stop_.raised();
 }
 
 void Camera::note_arrival(const Frame& frame) {
   const bool was_delivering = std::exchange(delivering_, true);
   const bool returned = !was_delivering && pushed_ > 0;
   if (!was_delivering && source_->is_live()) {
-    log::info("camera \"{}\" is {}: {}", name_, returned ? "back" : "live",
+    log::info("camera \"{}\" is {}: {}", feed_.name, returned ? "back" : "live",
               kernels::to_string(frame.format.upright_size()));
     lost_because_.clear();
   }
@@ -116,15 +120,17 @@ void Camera::set_decoder(const std::string& name) {
 }
 
 void Camera::set_chain(const std::string& elements) {
-  log::debug("camera \"{}\": {}", name_, elements);
+  log::debug("camera \"{}\": {}", feed_.name, elements);
   meter_.edit([&](CameraReport& row) { row.chain = elements; });
 }
 
 void Camera::report_lost(const std::string& reason) {
   const bool was_delivering = std::exchange(delivering_, false);
   // A night of retries for one cause is one line.
-  if (reason != std::exchange(lost_because_, reason)) {
-    log::warn("camera \"{}\" {}: {}; retrying", name_, pushed_ > 0 ? "is lost" : "is not there yet", reason);
+  if (reason != lost_because_) {
+    lost_because_ = reason;
+    log::warn("camera \"{}\" {}: {}; retrying", feed_.name, pushed_ > 0 ? "is lost" : "is not there yet",
+              reason);
   }
   meter_.edit([&](CameraReport& row) {
     row.state = pushed_ > 0 ? CameraState::lost : CameraState::connecting;
@@ -134,7 +140,7 @@ void Camera::report_lost(const std::string& reason) {
 }
 
 void Camera::report_damage(const std::string& what) {
-  meters_.report_failure(fmt::format("camera \"{}\": {}", name_, what), log::Level::warn);
+  meters_.report_failure(fmt::format("camera \"{}\": {}", feed_.name, what), log::Level::warn);
   meter_.edit([&](CameraReport& row) { row.error = what; });
 }
 
@@ -166,7 +172,7 @@ bool Camera::close() {
     if (failed_ || !absent) row.state = failed_ ? CameraState::failed : CameraState::ended;
   });
   if (absent && pushed_ == 0 && !failed_ && !lost_because_.empty()) {
-    meters_.report_failure(fmt::format("camera \"{}\" never gave a frame: {}", name_, lost_because_));
+    meters_.report_failure(fmt::format("camera \"{}\" never gave a frame: {}", feed_.name, lost_because_));
   }
   return failed_;
 }

@@ -14,10 +14,11 @@ struct CameraLimits {
   bool paced = false;
 };
 
-/// A source, and the queue between its thread and its lane.
+/// A source, and the queue between its thread and its lane. It is a `SourcePort` to the one, and a
+/// `LaneInput` to the other.
 class Camera final : public SourcePort, public LaneInput {
  public:
-  Camera(std::string name, int index, std::unique_ptr<Source> source, Device& device, Meters& meters);
+  Camera(FeedLabel feed, std::unique_ptr<Source> source, Device& device, Meters& meters);
 
   /// Frames that it can have out at once: one being made, those queued, and those under way.
   static int buffers_for(int in_flight) { return 1 + kQueued + in_flight; }
@@ -31,7 +32,10 @@ class Camera final : public SourcePort, public LaneInput {
   void prepare(int in_flight, const CameraLimits& limits, std::function<void()> on_lost);
   /// The source's thread.
   void run(Nanos epoch);
+  /// Any thread may call it.
   void request_stop() { stop_.raise(); }
+  /// No more frames will come. `run` ends with it.
+  void end();
 
   [[nodiscard]] const Flag& stop() const override { return stop_; }
   [[nodiscard]] Nanos epoch() const override { return epoch_; }
@@ -54,8 +58,7 @@ class Camera final : public SourcePort, public LaneInput {
 
   void note_arrival(const Frame& frame);
 
-  std::string name_;
-  int index_;
+  FeedLabel feed_;
   std::unique_ptr<Source> source_;
   Device& device_;
   Meters& meters_;

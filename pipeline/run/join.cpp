@@ -9,9 +9,11 @@ Synchronizer::Settings settings_for(const std::vector<JoinMember>& members, cons
       std::any_of(members.begin(), members.end(), [](const JoinMember& member) { return member.live; });
   if (sync.tolerance_ms) settings.tolerance = from_seconds(*sync.tolerance_ms / 1000);
   settings.timeout = from_seconds(sync.timeout_ms / 1000);
+  constexpr int kLeastQueued = 3;
+  constexpr int kMostQueued = 32;
   // Room for what a 60 fps camera sends while a set waits.
-  settings.capacity =
-      settings.live ? std::clamp(static_cast<int>(to_seconds(settings.timeout) * 60) + 1, 3, 32) : 3;
+  const int sent_meanwhile = static_cast<int>(to_seconds(settings.timeout) * 60) + 1;
+  settings.capacity = settings.live ? std::clamp(sent_meanwhile, kLeastQueued, kMostQueued) : kLeastQueued;
   return settings;
 }
 
@@ -49,9 +51,12 @@ class Join::JoinInput final : public Consumer {
     return taps;
   }
 
+  bool wants(const FrameInfo& /*info*/) override { return !join_.is_cut_off_; }
+
   void deliver(std::span<const Frame> frames) override {
     std::unique_lock lock(join_.mutex_);
-    if (!member_.live) join_.has_room_.wait(lock, [&] { return !queued.full(); });
+    if (!member_.live) join_.has_room_.wait(lock, [&] { return !queued.full() || join_.is_cut_off_; });
+    if (join_.is_cut_off_) return;
     if (queued.full()) {
       join_.synchronizer_.drop_oldest(index_);
       for (std::size_t i = 0; i < frames.size(); ++i) queued.pop();
@@ -106,11 +111,18 @@ Join::~Join() = default;
 
 Consumer& Join::input(int member) { return *inputs_[member]; }
 
+void Join::cut_off() {
+  const std::lock_guard lock(mutex_);
+  is_cut_off_ = true;
+  has_news_.notify_all();
+  has_room_.notify_all();
+}
+
 LaneInput::Result Join::next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info,
                              bool wait) {
   using Kind = Synchronizer::Decision::Kind;
   std::unique_lock lock(mutex_);
-  while (true) {
+  while (!is_cut_off_) {
     const Synchronizer::Decision decision = synchronizer_.decide(now());
     take_chosen();
     if (decision.kind == Kind::end) return Result::ended;
@@ -125,6 +137,7 @@ LaneInput::Result Join::next(std::span<Frame> frames, std::span<Presence> presen
       has_news_.wait_until(lock, time_point(decision.time));
     }
   }
+  return Result::ended;
 }
 
 void Join::take_chosen() {
@@ -143,13 +156,19 @@ void Join::take_chosen() {
 void Join::fill_set(const Synchronizer::Decision& decision, std::span<Frame> frames,
                     std::span<Presence> presence, FrameInfo& info) {
   const Nanos moment = now();
-  info = {sets_++, decision.time, 1 / to_seconds(decision.period), moment, moment};
+  info = {.number = sets_,
+          .time = decision.time,
+          .fps = 1 / to_seconds(decision.period),
+          .captured = moment,
+          .arrived = moment};
+  ++sets_;
   std::size_t input = 0;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const Synchronizer::Choice& choice = synchronizer_.choices()[i];
     for (const Frame& frame : inputs_[i]->held) {
       presence[input] = choice.presence;
-      frames[input++] = choice.presence == Presence::missing ? Frame() : frame;
+      frames[input] = choice.presence == Presence::missing ? Frame() : frame;
+      ++input;
       if (choice.take == 0 || choice.presence != Presence::current) continue;
       info.captured = std::min(info.captured, frame.info.captured);
       info.recorded_utc = frame.info.recorded_utc;

@@ -15,6 +15,7 @@ ParamTable sync_params();
 
 /// One feed, and the nodes of it that are joined. They travel together, as they are one moment.
 struct JoinMember {
+  FeedId feed;
   std::vector<int> nodes;
   bool live = false;
   bool has_outages = false;
@@ -28,6 +29,8 @@ class Join final : public LaneInput {
   ~Join() override;
 
   Consumer& input(int member);
+  /// Ends the join now, whatever its members do. Any thread may call it.
+  void cut_off();
 
   Result next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info, bool wait) override;
   void count_out(const FrameInfo& /*info*/, Nanos moment) override { meters_.note_frame_out(moment); }
@@ -52,6 +55,7 @@ class Join final : public LaneInput {
   std::vector<std::unique_ptr<JoinInput>> inputs_;
   std::int64_t sets_ = 0;
   bool failed_ = false;
+  std::atomic<bool> is_cut_off_ = false;
 };
 
 }  // namespace camlane::pipeline

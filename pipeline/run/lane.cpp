@@ -2,42 +2,88 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
+#include "pipeline/plan/step_names.hpp"
 
 namespace camlane::pipeline {
 namespace {
 
-/// Puts rows in the order that frames pass them, whichever camera's plan came first.
-int rank_of(const Plan& plan, std::size_t step, const Config& config) {
-  const auto position = [&](const Plan::Step& configured) {
-    const auto same = [&](const StageConfig& stage) { return stage.name == configured.name; };
-    return rank_of_stage(std::find_if(config.stages.begin(), config.stages.end(), same) -
-                         config.stages.begin());
-  };
-  const std::string& name = plan.steps[step].name;
-  if (plan.steps[step].is_configured) return position(plan.steps[step]);
-  if (name == "upload") return 1;
-  const int after_all = rank_of_stage(std::ssize(config.stages));
-  if (name == "download" || name == "preview" || name == "to-yuv")
-    return after_all + (name == "to-yuv" ? 0 : 1);
-  while (step > 0 && !plan.steps[step].is_configured) --step;
-  return plan.steps[step].is_configured ? position(plan.steps[step]) + 1 : 2;
+// Rows are ranked in the order that frames pass them, whichever feed's plan came first. The decoder's is 0.
+constexpr int kUploadRank = 1;
+constexpr int kBeforeTheStagesRank = 2;
+
+/// Every other rank, which leaves room after each stage for the planner's steps.
+int rank_of_stage(int number) { return kBeforeTheStagesRank + 2 * (number + 1); }
+
+int rank_of(const Plan& plan, int step, const Config& config) {
+  const int after_the_stages = rank_of_stage(static_cast<int>(config.stages.size()));
+  switch (plan.steps[step].id.kind) {
+    case StepKind::stage: return rank_of_stage(plan.steps[step].id.number);
+    case StepKind::upload: return kUploadRank;
+    case StepKind::to_yuv: return after_the_stages;
+    case StepKind::download:
+    case StepKind::preview: return after_the_stages + 1;
+    default: break;
+  }
+  for (int earlier = step - 1; earlier >= 0; --earlier) {
+    if (plan.steps[earlier].is_configured()) return rank_of_stage(plan.steps[earlier].id.number) + 1;
+  }
+  return kBeforeTheStagesRank;
 }
 
-std::string row_of(const Plan& plan, int value) {
-  return plan.values[value].step < 0 ? kDecode : plan.steps[plan.values[value].step].name;
+PlanRequest request_for(const FeedLayout& layout, int most_in_flight, const RunContext& run) {
+  const DeviceInfo& device = run.device.info();
+  const Transfers transfers = run.config.transfers;
+  const bool wants_mapped =
+      transfers == Transfers::mapped || (transfers == Transfers::automatic && device.integrated);
+  PlanRequest request = {.feed = layout.name,
+                         .host_memory = run.device.host_memory(),
+                         .kernel_memory = run.device.kernel_memory(),
+                         .mapped = device.has_own_memory && wants_mapped,
+                         .in_flight = most_in_flight};
+  for (const FeedLayout::StageNode& node : layout.nodes) {
+    const StageConfig& stage = run.config.stages[node.stage];
+    const StageSetup setup = {.params = stage.params_for(layout.name),
+                              .name = stage.name,
+                              .feed = layout.name,
+                              .joined = stage.info.joins ? layout.joined_names : std::vector<JoinedInput>(),
+                              .files = run.files};
+    request.nodes.push_back({.id = {StepKind::stage, node.stage},
+                             .config = &stage,
+                             .stage = on_behalf_of(stage.where, [&] { return stage.info.make(setup); }),
+                             .input = node.input});
+  }
+  return request;
 }
 
 }  // namespace
 
-Lane::Lane(PlanRequest request, bool live, LaneInput& lane_input, const LaneContext& context)
-    : request_(std::move(request)),
+StageMeter& meter_of_stage(int number, const FeedContext& context) {
+  const StageConfig& stage = context.run.config.stages[number];
+  return context.meters.step({StepKind::stage, number}, stage.name, stage.info.type, rank_of_stage(number));
+}
+
+Lane::Lane(const FeedLayout& layout, bool live, int most_in_flight, LaneInput& input,
+           const FeedContext& context)
+    : feed_{layout.id, layout.name},
+      kind_(layout.kind),
       live_(live),
-      lane_input_(lane_input),
+      input_(input),
       context_(context),
-      inputs_(request_.inputs.size()),
-      presence_(request_.inputs.size()),
-      wanted_(request_.in_flight),
-      in_flight_(request_.in_flight) {}
+      request_(request_for(layout, most_in_flight, context.run)),
+      input_formats_(layout.kind == FeedKind::join ? layout.joined.size() : 1),
+      inputs_(input_formats_.size()),
+      presence_(input_formats_.size()),
+      wanted_(most_in_flight),
+      in_flight_(most_in_flight) {}
+
+std::string Lane::title() const {
+  return fmt::format("{} \"{}\"", kind_ == FeedKind::join ? "join" : "camera", feed_.name);
+}
+
+std::string Lane::row_name_of(const Plan& plan, int value) const {
+  if (plan.values[value].is_input()) return kDecode;
+  return name_of(plan.steps[plan.values[value].step].id, context_.run.config);
+}
 
 int Lane::attach(Consumer& consumer, StageMeter* row) {
   const std::vector<Tap> taps = consumer.taps();
@@ -53,13 +99,21 @@ void Lane::tell_camera_lost() {
   for (const Attached& attached : consumers_) attached.consumer->camera_lost();
 }
 
-void Lane::plan_ahead(std::vector<Plan::Value> inputs) {
-  request_.inputs = std::move(inputs);
-  plan();
+Plan Lane::plan_for(std::vector<Plan::Value> inputs) const {
+  const std::lock_guard lock(planning_);
+  PlanRequest request = request_;
+  request.inputs = std::move(inputs);
+  return make_plan(request, context_.factory);
 }
 
-void Lane::plan() {
-  planned_ = make_plan(request_, context_.factory);
+void Lane::plan_ahead(std::vector<Plan::Value> inputs) {
+  input_formats_ = std::move(inputs);
+  adopt(plan_for(input_formats_));
+}
+
+void Lane::adopt(Plan plan) {
+  const std::lock_guard lock(planning_);
+  planned_ = std::move(plan);
   for (std::size_t tap = 0; tap < request_.taps.size(); ++tap) {
     PlanRequest::SizedTap& sized = request_.taps[tap];
     if (sized.tap.requirements.keeps_size)
@@ -79,37 +133,42 @@ std::vector<std::string> Lane::notes() const {
 
 void Lane::allocate() {
   if (!planned_) return;
+  const std::lock_guard lock(planning_);
+  const Config& config = context_.run.config;
   Plan plan = std::move(*planned_);
   planned_.reset();
   std::vector<Schedule::Row> rows;
-  for (std::size_t index = 0; index < plan.steps.size(); ++index) {
+  for (int index = 0; index < std::ssize(plan.steps); ++index) {
     const Plan::Step& step = plan.steps[index];
-    SharedStream& stream = context_.streams.of(step.name);
-    StageMeter& meter = context_.meters.stage(step.name, step.is_on_demand ? step.name : step.type,
-                                              rank_of(plan, index, context_.config));
+    SharedStream& stream = context_.streams.of(step.id);
+    const std::string type = step.is_on_demand() ? std::string(name_of(step.id.kind)) : step.type;
+    StageMeter& meter =
+        context_.meters.step(step.id, name_of(step.id, config), type, rank_of(plan, index, config));
     meter.set_stream(stream.number);
-    if (!request_.is_join || index > 0) meter.add_source(row_of(plan, step.inputs[0]));
+    // The members of a join tell its row what feeds it.
+    const bool is_the_join = kind_ == FeedKind::join && index == 0;
+    if (!is_the_join) meter.add_source(row_name_of(plan, step.inputs[0]));
     rows.push_back({&stream, &meter, plan.bytes_moved_by(step)});
   }
   for (const Attached& attached : consumers_) {
     for (int tap = 0; attached.row != nullptr && tap < attached.taps; ++tap)
-      attached.row->add_source(row_of(plan, plan.taps[attached.first_tap + tap]));
+      attached.row->add_source(row_name_of(plan, plan.taps[attached.first_tap + tap]));
   }
-  schedule_ = std::make_unique<Schedule>(std::move(plan), std::move(rows), context_.device, name(),
+  schedule_ = std::make_unique<Schedule>(std::move(plan), std::move(rows), context_.run.device, feed_,
                                          request_.in_flight);
 }
 
 void Lane::run() {
   try {
-    context_.device.bind_thread();
+    context_.run.device.bind_thread();
   } catch (const std::exception& error) {
     fail_with(error.what());
   }
   while (true) {
     FrameInfo info;
-    const LaneInput::Result result = in_flight_.full()
-                                         ? LaneInput::Result::nothing_yet
-                                         : lane_input_.next(inputs_, presence_, info, in_flight_.empty());
+    // With frames in flight there is other work to do, so it does not wait for the next.
+    LaneInput::Result result = LaneInput::Result::nothing_yet;
+    if (!in_flight_.full()) result = input_.next(inputs_, presence_, info, in_flight_.empty());
     if (result == LaneInput::Result::frames) {
       start(info);
     } else if (!in_flight_.empty()) {
@@ -123,7 +182,7 @@ void Lane::run() {
   } catch (const std::exception& error) {
     fail_with(error.what());
   }
-  const bool failed = lane_input_.close();
+  const bool failed = input_.close();
   for (const Attached& attached : consumers_) attached.consumer->feed_ended(failed);
 }
 
@@ -131,7 +190,7 @@ bool Lane::note_formats() {
   bool changed = false;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const Frame& frame = inputs_[i];
-    Plan::Value& known = request_.inputs[i];
+    Plan::Value& known = input_formats_[i];
     if (!frame || (known.format == frame.format && known.memory == frame.view.memory)) continue;
     known.format = frame.format;
     known.memory = frame.view.memory;
@@ -143,18 +202,22 @@ bool Lane::note_formats() {
 void Lane::replan() {
   while (!in_flight_.empty()) finish_oldest();
   if (failed_) return;
-  if (started_ > 0 && !request_.is_join) {
-    const ImageFormat& now_is = request_.inputs[0].format->image;
-    log::info("camera \"{}\" now gives {} {}; planning again", name(), kernels::to_string(now_is.size()),
+  if (started_ > 0 && kind_ == FeedKind::camera) {
+    const ImageFormat& now_is = input_formats_[0].format->image;
+    log::info("{} now gives {} {}; planning again", title(), kernels::to_string(now_is.size()),
               kernels::name_of(now_is.pixel));
   }
   schedule_.reset();
   try {
-    plan();
+    adopt(plan_for(input_formats_));
     allocate();
   } catch (const Refusal& refusal) {
     // A live camera may come back at a size that fits.
-    live_ ? context_.meters.report_failure(refusal.what()) : fail_with(refusal.what());
+    if (live_) {
+      context_.meters.report_failure(refusal.what());
+    } else {
+      fail_with(refusal.what());
+    }
   } catch (const std::exception& error) {
     fail_with(error.what());
   }
@@ -164,10 +227,11 @@ void Lane::start(const FrameInfo& info) {
   if (!failed_ && note_formats()) replan();
   if (failed_ || !schedule_) {
     std::fill(inputs_.begin(), inputs_.end(), Frame());
-    if (!failed_) context_.meters.note_failing(name());
-    return lane_input_.count_drop(failed_ ? "failed" : "does_not_fit");
+    if (!failed_) context_.meters.note_failing(title());
+    return input_.count_drop(failed_ ? "failed" : "does_not_fit");
   }
-  const int slot = static_cast<int>(started_++ % request_.in_flight);
+  const int slot = static_cast<int>(started_ % request_.in_flight);
+  ++started_;
   for (const Attached& attached : consumers_) {
     const bool wanted = schedule_->has_room_for(attached.first_tap) && attached.consumer->wants(info);
     std::fill_n(wanted_[slot].begin() + attached.first_tap, attached.taps, wanted ? 1 : 0);
@@ -180,7 +244,7 @@ void Lane::start(const FrameInfo& info) {
 bool Lane::should_time(Nanos moment) {
   // On a GPU, timing a frame costs the host more than queueing it. At high rates a sample serves as well.
   constexpr Nanos kShortestGap = 2 * kMillisecond;
-  if (context_.device.is_cuda() && !context_.meters.is_tracing() && moment - last_timed_ < kShortestGap)
+  if (context_.run.device.is_cuda() && !context_.meters.is_tracing() && moment - last_timed_ < kShortestGap)
     return false;
   last_timed_ = moment;
   return true;
@@ -195,7 +259,7 @@ void Lane::finish_oldest() {
   }
   turn_ = {};
   if (failed_) {
-    lane_input_.count_drop("failed");
+    input_.count_drop("failed");
   } else {
     deliver(frame);
   }
@@ -203,7 +267,7 @@ void Lane::finish_oldest() {
 }
 
 void Lane::deliver(const StartedFrame& frame) {
-  lane_input_.count_out(frame.info, now());
+  input_.count_out(frame.info, now());
   for (const Attached& attached : consumers_) {
     if (wanted_[frame.slot][attached.first_tap] == 0) continue;
     const std::span<Frame> frames(results_.data(), attached.taps);
@@ -215,10 +279,10 @@ void Lane::deliver(const StartedFrame& frame) {
 }
 
 void Lane::fail_with(const std::string& reason) {
-  if (std::exchange(failed_, true)) return;
-  context_.meters.report_failure(
-      fmt::format("{} \"{}\": {}", request_.is_join ? "join" : "camera", name(), reason));
-  lane_input_.abandon(reason);
+  if (failed_) return;
+  failed_ = true;
+  context_.meters.report_failure(title() + ": " + reason);
+  input_.abandon(reason);
 }
 
 }  // namespace camlane::pipeline

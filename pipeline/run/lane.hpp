@@ -1,36 +1,38 @@
 #pragma once
 
 #include "pipeline/base/queue.hpp"
+#include "pipeline/plan/graph.hpp"
 #include "pipeline/run/lane_input.hpp"
 #include "pipeline/run/schedule.hpp"
 
 namespace camlane::pipeline {
 
-/// What all lanes share.
-struct LaneContext {
-  const Config& config;
-  Device& device;
+/// What all feeds of a run share.
+struct FeedContext {
+  const RunContext& run;
   Factory& factory;
   Streams& streams;
   Meters& meters;
 };
 
-/// Where the row of the config's nth stage goes, with room around it for the planner's own steps.
-inline int rank_of_stage(std::ptrdiff_t position) { return 4 + 2 * static_cast<int>(position); }
+/// The meter of one of the config's stages.
+StageMeter& meter_of_stage(int number, const FeedContext& context);
 
 /// Takes one feed's frames from its input, through its stages, to its consumers, on one thread. It keeps a
-/// few frames under way, and plans again when the input's format changes.
+/// few frames in flight, and plans again when the input's format changes. Except where a call says otherwise,
+/// it is set up by one thread, and then used only by the one in `run`.
 class Lane {
  public:
-  Lane(PlanRequest request, bool live, LaneInput& lane_input, const LaneContext& context);
-
-  [[nodiscard]] const std::string& name() const { return request_.feed; }
-  [[nodiscard]] bool is_live() const { return live_; }
+  /// Makes the feed's stages, which may refuse.
+  Lane(const FeedLayout& layout, bool live, int most_in_flight, LaneInput& input, const FeedContext& context);
 
   /// Before planning. `row`, if given, is told which row feeds it. Returns the index of its first tap.
   int attach(Consumer& consumer, StageMeter* row = nullptr);
+  /// From the camera's thread.
   void tell_camera_lost();
 
+  /// What it would do with these inputs. Any thread may ask at any time, and nothing changes.
+  [[nodiscard]] Plan plan_for(std::vector<Plan::Value> inputs) const;
   /// Plans for inputs that are known before the run.
   void plan_ahead(std::vector<Plan::Value> inputs);
   /// For after `plan_ahead` and before `allocate`.
@@ -41,6 +43,7 @@ class Lane {
   /// Returns when the input has ended and every frame is delivered or counted as dropped.
   void run();
 
+  /// Any thread may ask.
   [[nodiscard]] std::size_t bytes_in(Memory memory) const { return bytes_[static_cast<std::size_t>(memory)]; }
 
  private:
@@ -50,13 +53,16 @@ class Lane {
     int first_tap;
     int taps;
   };
-
   struct StartedFrame {
     int slot = 0;
     FrameInfo info;
   };
 
-  void plan();
+  /// `camera "front"`
+  [[nodiscard]] std::string title() const;
+  [[nodiscard]] std::string row_name_of(const Plan& plan, int value) const;
+  void adopt(Plan plan);
+  /// Returns whether any differs from what was planned for.
   bool note_formats();
   void replan();
   void start(const FrameInfo& info);
@@ -65,11 +71,17 @@ class Lane {
   void fail_with(const std::string& reason);
   bool should_time(Nanos moment);
 
-  PlanRequest request_;
+  FeedLabel feed_;
+  FeedKind kind_;
   bool live_;
-  LaneInput& lane_input_;
-  LaneContext context_;
+  LaneInput& input_;
+  FeedContext context_;
   std::vector<Attached> consumers_;
+
+  /// Held while the request is read or changed, and while the stages are asked or prepared.
+  mutable std::mutex planning_;
+  PlanRequest request_;
+  std::vector<Plan::Value> input_formats_;
   std::optional<Plan> planned_;
   std::unique_ptr<Schedule> schedule_;
   std::array<std::atomic<std::size_t>, 3> bytes_ = {};

@@ -16,11 +16,10 @@ void StopDeadline::check(Nanos last_progress) const {
     fail("it is stuck and the run is ending, so it was given up");
 }
 
-Output::Output(std::unique_ptr<Sink> sink, std::string feed, int feed_index, int node, bool live,
-               StageMeter& meter, Meters& meters)
+Output::Output(std::unique_ptr<Sink> sink, FeedLabel feed, int node, bool live, StageMeter& meter,
+               Meters& meters)
     : sink_(std::move(sink)),
       feed_(std::move(feed)),
-      feed_index_(feed_index),
       node_(node),
       live_(live),
       meter_(meter),
@@ -41,8 +40,8 @@ void Output::deliver(std::span<const Frame> frames) {
     meter_.drop("queue_full");
     const Nanos since = writing_since_;
     if (since != 0 && now() - since > kStuckAfter && !stalled_.exchange(true)) {
-      log::warn("output \"{}\" of \"{}\" is stalled, and drops its frames", meter_.name(), feed_);
-      meters_.set_output_error(meter_.name(), feed_, "it is stalled");
+      log::warn("output \"{}\" of \"{}\" is stalled, and drops its frames", meter_.name(), feed_.name);
+      meters_.set_output_error(meter_.id(), feed_.id, "it is stalled");
     }
   }
 }
@@ -66,7 +65,7 @@ void Output::run() {
   }
   const Nanos start = now();
   attempt([&] { sink_->finish(deadline_); });
-  meter_.add_busy(now() - start, feed_index_);
+  meter_.add_busy(now() - start, feed_.id);
   meters_.note_frame_out(now());
 }
 
@@ -76,19 +75,19 @@ void Output::write(const Frame& frame, Nanos queued_since) {
   writing_since_ = start;
   const bool written = attempt([&] { sink_->write(frame, deadline_); });
   writing_since_ = 0;
-  if (stalled_.exchange(false)) meters_.set_output_error(meter_.name(), feed_, failure_);
+  if (stalled_.exchange(false)) meters_.set_output_error(meter_.id(), feed_.id, failure_);
   const Nanos end = now();
   if (!written) {
-    meter_.add_busy(end - start, feed_index_);
+    meter_.add_busy(end - start, feed_.id);
     return meter_.drop("output_failed");
   }
-  meter_.add(feed_, frame.info.number, start, end - start, start - queued_since, feed_index_);
+  meter_.add(feed_, frame.info.number, start, end - start, start - queued_since);
   meter_.add_end_to_end(end - frame.info.captured);
   // A file takes a few frames before it shows that the disk is still full.
   if (!failure_.empty() && end - retry_at_ > kRetryAfter) {
-    log::info("output \"{}\" of \"{}\" works again", meter_.name(), feed_);
+    log::info("output \"{}\" of \"{}\" works again", meter_.name(), feed_.name);
     failure_.clear();
-    meters_.set_output_error(meter_.name(), feed_, "");
+    meters_.set_output_error(meter_.id(), feed_.id, "");
   }
 }
 
@@ -99,11 +98,11 @@ bool Output::attempt(const std::function<void()>& action) {
   } catch (const std::exception& error) {
     const bool retries = live_ && !deadline_.has_started();
     if (failure_.empty()) {
-      meters_.report_failure(fmt::format("output \"{}\" of \"{}\": {}{}", meter_.name(), feed_, error.what(),
-                                         retries ? "; retrying" : ""));
+      meters_.report_failure(fmt::format("output \"{}\" of \"{}\": {}{}", meter_.name(), feed_.name,
+                                         error.what(), retries ? "; retrying" : ""));
     }
     failure_ = error.what();
-    meters_.set_output_error(meter_.name(), feed_, failure_);
+    meters_.set_output_error(meter_.id(), feed_.id, failure_);
     retry_at_ = retries ? now() + kRetryAfter : std::numeric_limits<Nanos>::max();
     return false;
   }

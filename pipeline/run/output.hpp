@@ -10,12 +10,10 @@ namespace camlane::pipeline {
 /// failure.
 class Output final : public Consumer {
  public:
-  Output(std::unique_ptr<Sink> sink, std::string feed, int feed_index, int node, bool live, StageMeter& meter,
-         Meters& meters);
+  Output(std::unique_ptr<Sink> sink, FeedLabel feed, int node, bool live, StageMeter& meter, Meters& meters);
 
   [[nodiscard]] Sink& sink() const { return *sink_; }
   [[nodiscard]] StageMeter& meter() const { return meter_; }
-  [[nodiscard]] const std::string& feed() const { return feed_; }
 
   /// The sink's thread, unless it is instant. Returns once the feed has ended and the sink is finished.
   void run();
@@ -38,8 +36,7 @@ class Output final : public Consumer {
   bool attempt(const std::function<void()>& action);
 
   std::unique_ptr<Sink> sink_;
-  std::string feed_;
-  int feed_index_;
+  FeedLabel feed_;
   int node_;
   bool live_;
   StageMeter& meter_;

@@ -9,9 +9,8 @@ namespace {
 constexpr Presence kCurrent = Presence::current;
 
 bool is_read_by_a_step(const Plan& plan, int value) {
-  return std::any_of(plan.steps.begin(), plan.steps.end(), [&](const Plan::Step& step) {
-    return !step.is_on_demand && std::count(step.inputs.begin(), step.inputs.end(), value) > 0;
-  });
+  return std::any_of(plan.steps.begin(), plan.steps.end(),
+                     [&](const Plan::Step& step) { return !step.is_on_demand() && step.reads(value); });
 }
 
 }  // namespace
@@ -26,7 +25,7 @@ void Schedule::StepTask::run(const Executor& on) noexcept {
   }
 }
 
-Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string feed, int slots)
+Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, FeedLabel feed, int slots)
     : plan_(std::move(plan)),
       rows_(std::move(rows)),
       device_(device),
@@ -52,6 +51,7 @@ Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string
       task.stage = plan_.steps[index].stage.get();
       task.inputs.resize(plan_.steps[index].inputs.size());
       task.work.inputs = task.inputs;
+      // A join's own stage is its first step, and only that can have a missing input.
       task.work.presence = index == 0
                                ? std::span<const Presence>(in_flight.presence.data(), task.inputs.size())
                                : std::span(&kCurrent, 1);
@@ -63,9 +63,9 @@ Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string
 }
 
 bool Schedule::has_room_for(int tap) const {
-  for (int value = plan_.taps[tap]; plan_.values[value].step >= 0;) {
+  for (int value = plan_.taps[tap]; !plan_.values[value].is_input();) {
     const Plan::Step& step = plan_.steps[plan_.values[value].step];
-    if (!step.is_on_demand) break;
+    if (!step.is_on_demand()) break;
     if (!pools_[value].has_free_buffer()) return false;
     value = step.inputs[0];
   }
@@ -79,15 +79,7 @@ void Schedule::submit(int slot, std::span<Frame> inputs, std::span<const Presenc
   in_flight.timed = timed;
   for (std::size_t i = 0; i < inputs.size(); ++i) in_flight.values[i] = std::exchange(inputs[i], {});
   std::copy(presence.begin(), presence.end(), in_flight.presence.begin());
-  std::fill(needed_.begin(), needed_.end(), 0);
-  for (std::size_t tap = 0; tap < wanted.size(); ++tap) {
-    if (wanted[tap] != 0) needed_[plan_.taps[tap]] = 1;
-  }
-  for (auto step = plan_.steps.rbegin(); step != plan_.steps.rend(); ++step) {
-    if (!step->is_configured && needed_[step->output] == 0) continue;
-    needed_[step->output] = 1;
-    for (const int input : step->inputs) needed_[input] = 1;
-  }
+  mark_needed_values(wanted);
   for (int index = 0; index < std::ssize(plan_.steps) && !in_flight.failure; ++index) {
     try {
       if (needed_[plan_.steps[index].output] != 0) queue_step(in_flight, index);
@@ -97,11 +89,27 @@ void Schedule::submit(int slot, std::span<Frame> inputs, std::span<const Presenc
   }
 }
 
+/// Steps come after those that they read. So one pass from the last to the first finds all that the wanted
+/// taps and the configured stages rest on, and a download or a preview that nobody wants is left out.
+void Schedule::mark_needed_values(const std::vector<char>& wanted) {
+  std::fill(needed_.begin(), needed_.end(), 0);
+  for (std::size_t tap = 0; tap < wanted.size(); ++tap) {
+    if (wanted[tap] != 0) needed_[plan_.taps[tap]] = 1;
+  }
+  for (auto step = plan_.steps.rbegin(); step != plan_.steps.rend(); ++step) {
+    if (step->is_configured()) needed_[step->output] = 1;
+    if (needed_[step->output] == 0) continue;
+    for (const int input : step->inputs) needed_[input] = 1;
+  }
+}
+
 void Schedule::queue_step(InFlightFrame& in_flight, int index) {
   const Plan::Step& step = plan_.steps[index];
   StepTask& task = in_flight.tasks[index];
-  Frame& output = in_flight.values[step.output] = pools_[step.output].acquire();
-  output.info = task.work.info = in_flight.info;
+  Frame& output = in_flight.values[step.output];
+  output = pools_[step.output].acquire();
+  output.info = in_flight.info;
+  task.work.info = in_flight.info;
   task.work.output = output.view;
   for (std::size_t i = 0; i < step.inputs.size(); ++i) task.inputs[i] = in_flight.values[step.inputs[i]].view;
 
@@ -109,10 +117,11 @@ void Schedule::queue_step(InFlightFrame& in_flight, int index) {
   const std::lock_guard lock(shared.mutex);
   for (const int input : step.inputs) {
     const int maker = plan_.values[input].step;
-    if (maker >= 0 && rows_[maker].stream != &shared) shared.stream->wait(*in_flight.values[input].ready);
+    if (maker != Plan::kNoStep && rows_[maker].stream != &shared)
+      shared.stream->wait(*in_flight.values[input].ready);
   }
   if (in_flight.timed) shared.stream->record(*task.started);
-  device_.begin_range(step.name.c_str());
+  device_.begin_range(name_of(index).c_str());
   shared.stream->submit(task);
   device_.end_range();
   task.queued = true;
@@ -121,31 +130,39 @@ void Schedule::queue_step(InFlightFrame& in_flight, int index) {
   for (const int input : step.inputs) in_flight.awaited[input] = 1;
 }
 
-void Schedule::complete(int slot) {
-  InFlightFrame& in_flight = slots_[slot];
+std::exception_ptr Schedule::wait_for_steps(const InFlightFrame& in_flight) const {
   const int steps = static_cast<int>(plan_.steps.size());
+  std::exception_ptr failure;
   // Even after a failure everything queued is waited for, since its buffers are about to be freed.
-  std::exception_ptr device_failure;
   for (int index = 0; index < steps; ++index) {
     const int value = plan_.steps[index].output;
     try {
       if (in_flight.tasks[index].queued && in_flight.awaited[value] == 0)
         in_flight.values[value].ready->wait();
     } catch (const std::exception& error) {
-      std::vector<std::string> names;
-      for (const Plan::Step& step : plan_.steps) {
-        if (step.stage && in_flight.values[step.output]) names.push_back('"' + step.name + '"');
-      }
       // The GPU reports a fault to whoever asks next, and does not say whose it was.
-      device_failure = std::make_exception_ptr(std::runtime_error(fmt::format(
-          "stage {}: {}", names.empty() ? plan_.steps[index].name : join(names, " or "), error.what())));
+      std::vector<std::string> suspects;
+      for (int other = 0; other < steps; ++other) {
+        const Plan::Step& step = plan_.steps[other];
+        if (step.stage && in_flight.values[step.output]) suspects.push_back('"' + name_of(other) + '"');
+      }
+      if (suspects.empty()) suspects.push_back(name_of(index));
+      failure = std::make_exception_ptr(
+          std::runtime_error(fmt::format("stage {}: {}", join(suspects, " or "), error.what())));
     }
   }
+  return failure;
+}
+
+void Schedule::complete(int slot) {
+  InFlightFrame& in_flight = slots_[slot];
+  const int steps = static_cast<int>(plan_.steps.size());
+  const std::exception_ptr device_failure = wait_for_steps(in_flight);
   for (int index = 0; index < steps; ++index) {
     if (in_flight.tasks[index].failure) std::rethrow_exception(blame(index, in_flight.tasks[index].failure));
   }
-  if (in_flight.failure || device_failure)
-    std::rethrow_exception(in_flight.failure ? in_flight.failure : device_failure);
+  if (in_flight.failure) std::rethrow_exception(in_flight.failure);
+  if (device_failure) std::rethrow_exception(device_failure);
   std::fill(ready_at_.begin(), ready_at_.end(), in_flight.info.arrived);
   for (int index = 0; index < steps; ++index) {
     StepTask& task = in_flight.tasks[index];
@@ -166,7 +183,7 @@ void Schedule::measure(const InFlightFrame& in_flight, int index) {
   const Nanos start = task.started->moment();
   const Nanos length = task.ended->since(*task.started);
   ready_at_[step.output] = start + length;
-  rows_[index].meter->add(feed_, in_flight.info.number, start, length, start - ready_at_[step.inputs[0]], 0,
+  rows_[index].meter->add(feed_, in_flight.info.number, start, length, start - ready_at_[step.inputs[0]],
                           rows_[index].bytes);
 }
 
@@ -189,8 +206,7 @@ std::exception_ptr Schedule::blame(int step, const std::exception_ptr& failure) 
     cause = error.what();
   } catch (...) {  // NOLINT(bugprone-empty-catch): the cause stays unknown.
   }
-  return std::make_exception_ptr(
-      std::runtime_error(fmt::format("stage \"{}\": {}", plan_.steps[step].name, cause)));
+  return std::make_exception_ptr(std::runtime_error(fmt::format("stage \"{}\": {}", name_of(step), cause)));
 }
 
 }  // namespace camlane::pipeline

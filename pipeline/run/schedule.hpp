@@ -8,7 +8,8 @@
 
 namespace camlane::pipeline {
 
-/// A plan with its pools and events: queues a frame's steps on their streams, and collects them again.
+/// A plan with its pools and events: queues a frame's steps on their streams, and collects them again. Only
+/// its lane's thread uses it. A slot is the place of one frame in flight.
 class Schedule {
  public:
   struct Row {
@@ -18,14 +19,14 @@ class Schedule {
   };
 
   /// `rows` has one for each step.
-  Schedule(Plan plan, std::vector<Row> rows, Device& device, std::string feed, int slots);
+  Schedule(Plan plan, std::vector<Row> rows, Device& device, FeedLabel feed, int slots);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
   /// Whether a tap's on-demand steps have buffers for another frame.
   [[nodiscard]] bool has_room_for(int tap) const;
 
-  /// Queues the configured stages, and what the `wanted` taps need. `slot` must be free.
+  /// Queues the configured stages, and what the taps need that are not 0 in `wanted`. `slot` must be free.
   void submit(int slot, std::span<Frame> inputs, std::span<const Presence> presence, const FrameInfo& info,
               const std::vector<char>& wanted, bool timed);
   /// Waits for all of that work. Throws with the stage's name if any of it failed.
@@ -49,7 +50,7 @@ class Schedule {
     std::exception_ptr failure;
   };
 
-  /// One frame under way. It holds a lease on all that its steps read and write.
+  /// One frame in flight. It holds a lease on all that its steps read and write.
   struct InFlightFrame {
     std::vector<Frame> values;
     std::vector<Presence> presence;
@@ -61,16 +62,21 @@ class Schedule {
     std::exception_ptr failure;
   };
 
+  void mark_needed_values(const std::vector<char>& wanted);
   void queue_step(InFlightFrame& in_flight, int index);
+  /// Returns the fault that the device reported, if any.
+  [[nodiscard]] std::exception_ptr wait_for_steps(const InFlightFrame& in_flight) const;
+  [[nodiscard]] const std::string& name_of(int step) const { return rows_[step].meter->name(); }
   void measure(const InFlightFrame& in_flight, int index);
   [[nodiscard]] std::exception_ptr blame(int step, const std::exception_ptr& failure) const;
 
   Plan plan_;
   std::vector<Row> rows_;
   Device& device_;
-  std::string feed_;
+  FeedLabel feed_;
   std::vector<FramePool> pools_;
   std::vector<InFlightFrame> slots_;
+  // By value, for the frame at hand.
   std::vector<char> needed_;
   std::vector<Nanos> ready_at_;
 };

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "pipeline/device/device.hpp"
+#include "pipeline/ids.hpp"
 
 namespace camlane::pipeline {
 
@@ -14,14 +15,14 @@ struct SharedStream {
   std::unique_ptr<Stream> stream;
 };
 
-/// A stream for each stage's name, or one for all when serial.
+/// A stream for each step's id, or one for all when serial.
 class Streams {
  public:
   Streams(Device& device, bool serial) : device_(device), serial_(serial) {}
 
-  SharedStream& of(const std::string& stage) {
+  SharedStream& of(StepId step) {
     const std::lock_guard lock(mutex_);
-    const auto [entry, added] = streams_.try_emplace(serial_ ? "" : stage);
+    const auto [entry, added] = streams_.try_emplace(serial_ ? StepId() : step);
     if (added) entry->second.number = static_cast<int>(streams_.size()) - 1;
     if (!entry->second.stream) entry->second.stream = device_.make_stream();
     return entry->second;
@@ -39,7 +40,7 @@ class Streams {
   bool serial_;
   std::mutex mutex_;
   std::mutex turn_;
-  std::map<std::string, SharedStream> streams_;
+  std::map<StepId, SharedStream> streams_;
 };
 
 }  // namespace camlane::pipeline

@@ -22,25 +22,25 @@ class Gray final : public Stage {
   void enqueue(const Work& work) override { kernels::to_gray(work.input(), work.output, work.on); }
 };
 
-class Converter final : public Stage {
+class Yuv final : public Stage {
  public:
-  Converter(const FrameFormat& source, const FrameFormat& target) : target_(target) {
-    if (source.orientation != target.orientation) turn_ = source.orientation;
-  }
+  void enqueue(const Work& work) override { kernels::to_yuv420(work.input(), work.output, work.on); }
+};
 
+class Rescale final : public Stage {
+ public:
   void enqueue(const Work& work) override {
-    const ImageView& in = work.input();
-    if (turn_) return kernels::orient(in, work.output, *turn_, work.on);
-    if (in.format.pixel == target_.image.pixel)
-      return kernels::resize(in, work.output, kernels::ResizeFilter::area, work.on);
-    if (target_.image.pixel == PixelFormat::rgba) return kernels::to_rgba(in, work.output, work.on);
-    if (work.output.is_gray()) return kernels::to_gray(in, work.output, work.on);
-    kernels::to_yuv420(in, work.output, work.on);
+    kernels::resize(work.input(), work.output, kernels::ResizeFilter::area, work.on);
   }
+};
+
+class Upright final : public Stage {
+ public:
+  explicit Upright(kernels::Orientation turn) : turn_(turn) {}
+  void enqueue(const Work& work) override { kernels::orient(work.input(), work.output, turn_, work.on); }
 
  private:
-  FrameFormat target_;
-  std::optional<kernels::Orientation> turn_;
+  kernels::Orientation turn_;
 };
 
 }  // namespace
@@ -50,7 +50,8 @@ StageInfo rgba_stage() {
           .summary = "Converts any picture to RGBA, by its colour matrix and range.",
           .params = {},
           .make = make_stage<Rgba>,
-          .accepts = {}};
+          .accepts = {},
+          .does_the_work_of = StepKind::to_rgba};
 }
 
 StageInfo gray_stage() {
@@ -61,8 +62,15 @@ StageInfo gray_stage() {
           .accepts = kRgbaOnly};
 }
 
-std::unique_ptr<Stage> make_converter(const FrameFormat& source, const FrameFormat& target) {
-  return std::make_unique<Converter>(source, target);
+Converter make_converter(StepKind kind, const FrameFormat& source) {
+  switch (kind) {
+    case StepKind::to_rgba: return {"rgba", std::make_unique<Rgba>()};
+    case StepKind::to_gray: return {"gray", std::make_unique<Gray>()};
+    case StepKind::to_yuv: return {"yuv", std::make_unique<Yuv>()};
+    case StepKind::upright: return {"flip", std::make_unique<Upright>(source.orientation)};
+    case StepKind::rescale: return {"resize", std::make_unique<Rescale>()};
+    default: throw std::logic_error("this step is no conversion");
+  }
 }
 
 }  // namespace camlane::stages

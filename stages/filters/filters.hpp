@@ -20,6 +20,6 @@ StageInfo undistort_stage();
 StageInfo surround_stage();
 
 /// See `Factory::make_converter`.
-std::unique_ptr<Stage> make_converter(const FrameFormat& source, const FrameFormat& target);
+Converter make_converter(StepKind kind, const FrameFormat& source);
 
 }  // namespace camlane::stages

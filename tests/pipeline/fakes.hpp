@@ -73,6 +73,13 @@ struct Seen {
   bool operator==(const Seen&) const = default;
 };
 
+/// What an output sees of a whole script.
+inline std::vector<Seen> counting(int frames, int plus) {
+  std::vector<Seen> seen(frames);
+  for (int number = 0; number < frames; ++number) seen[number] = {number, (number + plus) % 256, 16};
+  return seen;
+}
+
 /// Its URI is `fast`, `slow` or `stuck`.
 class NotingSink final : public Sink {
  public:
@@ -98,20 +105,21 @@ struct SumParams {
   fs::path file;
 };
 
-/// Adds its inputs' levels and `plus`. With a size, it is the planner's scaler.
+/// Adds its inputs' levels and `plus`. It is the planner's converter too.
 class Sum final : public Stage {
  public:
-  explicit Sum(const StageSetup& setup)
-      : plus_(setup.params.get<SumParams>().plus),
-        work_(setup.params.get<SumParams>().work_ms * kMillisecond) {}
-  explicit Sum(const FrameFormat& format) : format_(format) {}
+  explicit Sum(const StageSetup& setup) : Sum(setup.params.get<SumParams>()) {}
+  explicit Sum(const SumParams& params) : plus_(params.plus), work_(params.work_ms * kMillisecond) {}
 
   [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
-    return format_.value_or(
-        **std::find_if(inputs.begin(), inputs.end(), [](const auto& input) { return input.has_value(); }));
+    return **std::find_if(inputs.begin(), inputs.end(), [](const auto& input) { return input.has_value(); });
   }
 
+  void prepare(InputFormats inputs, Device& /*device*/) override { prepared_for_ = inputs[0]; }
+
   void enqueue(const Work& work) override {
+    if (!work.input().empty() && work.input().format != prepared_for_.value().image)
+      fail("it was prepared for another format");
     sleep_for(work_);
     int level = plus_;
     for (const ImageView& input : work.inputs) level += input.empty() ? 0 : level_of(input);
@@ -121,7 +129,7 @@ class Sum final : public Stage {
  private:
   int plus_ = 0;
   Nanos work_ = 0;
-  std::optional<FrameFormat> format_;
+  std::optional<FrameFormat> prepared_for_;
 };
 
 struct FakeKeys {
@@ -160,8 +168,8 @@ class Fakes final : public Factory {
                                   const RunContext& /*context*/) override {
     return std::make_unique<NotingSink>(output.uri, seen[output.name + "/" + feed]);
   }
-  std::unique_ptr<Stage> make_converter(const FrameFormat& /*source*/, const FrameFormat& target) override {
-    return std::make_unique<Sum>(target);
+  Converter make_converter(StepKind /*kind*/, const FrameFormat& /*source*/) override {
+    return {"sum", std::make_unique<Sum>(SumParams())};
   }
 };
 

@@ -32,12 +32,6 @@ class Scheduler : public ::testing::Test {
     return report;
   }
 
-  static std::vector<Seen> counting(int frames, int plus) {
-    std::vector<Seen> seen(frames);
-    for (int number = 0; number < frames; ++number) seen[number] = {number, (number + plus) % 256, 16};
-    return seen;
-  }
-
   Fakes fakes;
 };
 
@@ -84,6 +78,25 @@ TEST_F(Scheduler, MappedTransfersNeedNoCopies) {
        simulate("{cameras: [a], stages: [plus], outputs: [fast], transfers: mapped}").stages)
     rows.push_back(stage.name);
   EXPECT_EQ(rows, (std::vector<std::string>{"decode", "plus", "output"}));
+}
+
+TEST_F(Scheduler, AUsersNameNeverSharesThePlannersMeterOrStream) {
+  const Report report = simulate(
+      "{cameras: [a], stages: [{type: plus, name: upload}], outputs: [{uri: fast, name: download}]}");
+  std::vector<std::pair<std::string, StepKind>> rows;
+  std::set<int> streams;
+  for (const StageReport& stage : report.stages) {
+    rows.emplace_back(stage.name, stage.id.kind);
+    EXPECT_EQ(stage.frames, 40) << stage.name;
+    if (stage.stream) streams.insert(*stage.stream);
+  }
+  EXPECT_EQ(rows, (decltype(rows){{"decode", StepKind::decode},
+                                  {"upload-2", StepKind::upload},
+                                  {"upload", StepKind::stage},
+                                  {"download-2", StepKind::download},
+                                  {"download", StepKind::output}}));
+  EXPECT_EQ(streams.size(), 3U);
+  EXPECT_EQ(report.outputs.at(0).frames, 40);
 }
 
 TEST_F(Scheduler, MoreFramesAllocateNoMore) {

@@ -44,6 +44,20 @@ TEST_P(Web, NothingIsEncodedWhileNobodyWatches) {
   for (const json& stage : stages) EXPECT_TRUE(stage["type"] != "preview" || stage["frames"] == 0) << stage;
 }
 
+TEST_P(Web, OutputsMayHaveTheNamesOfThePlannersSteps) {
+  serve("cameras: [{name: a, " + kSmallCamera +
+        "}]\nstages: [flip]\noutputs: [{uri: 'null', name: preview}, {uri: 'null', name: download}]");
+  ASSERT_TRUE(becomes_healthy());
+  EXPECT_EQ(get("/snapshot/a.jpg").status, 200);
+  EXPECT_EQ(count_of(get("/metrics").body, "camlane_stage_frames_total{stage=\"preview\"}"), 1);
+  EXPECT_EQ(running->interrupt().status, 0);
+  for (const char* name : {"preview", "download"}) {
+    EXPECT_EQ(row_of(report()["outputs"], name)["frames"], report()["cameras"][0]["frames_out"]) << name;
+    EXPECT_EQ(row_of(report()["stages"], name)["kind"], "output");
+  }
+  EXPECT_EQ(row_of(report()["stages"], "preview-2")["kind"], "preview");
+}
+
 TEST_P(Web, MetricsPassPromtoolWhateverTheNames) {
   serve(R"(cameras: [{name: 'a "b" <i>', )" + kSmallCamera + "}]\nstages: [flip]\noutputs: [null]");
   ASSERT_TRUE(becomes_healthy());

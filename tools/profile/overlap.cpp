@@ -6,7 +6,9 @@ void Overlap::add(const Span& span) {
   constexpr std::size_t kMostEdges = 400'000;
   const std::lock_guard lock(mutex_);
   if (!span.stream || edges_.size() >= kMostEdges) return;
-  const Kind kind = span.stage == "upload" ? kUpload : span.stage == "download" ? kDownload : kKernel;
+  Kind kind = kKernel;
+  if (span.step.kind == StepKind::upload) kind = kUpload;
+  if (span.step.kind == StepKind::download) kind = kDownload;
   edges_.push_back({span.start, kind, 1});
   edges_.push_back({span.start + span.length, kind, -1});
 }

@@ -26,9 +26,12 @@ int cameras_held(const Report& report) {
   return static_cast<int>(static_cast<double>(report.cameras.size()) * headroom_of(slowest_camera(report)));
 }
 
-double bytes_per_s(const Report& report, const std::function<bool(const std::string& type)>& counts) {
+/// Of one kind of step, or of all.
+double bytes_per_s(const Report& report, std::optional<StepKind> kind) {
   double sum = 0;
-  for (const StageReport& stage : report.stages) sum += counts(stage.type) ? stage.bytes_per_s : 0;
+  for (const StageReport& stage : report.stages) {
+    if (!kind || stage.id.kind == kind) sum += stage.bytes_per_s;
+  }
   return sum;
 }
 
@@ -48,18 +51,18 @@ std::string advice_for(const Report& report) {
   if (stage->busy < 0.5)
     return "no stage is busy half the time, so the host's cost per frame is the limit; use fewer stages, or "
            "add cameras to share the waits";
-  if (stage->type == "decode") {
+  if (stage->id.kind == StepKind::decode) {
     return on_gpu && software_decoded(report).empty()
                ? "lower the cameras' size or bitrate; each stream has its own decoder, so more cameras may "
                  "still fit"
                : "lower the cameras' size or bitrate, or get a hardware decoder working (`camlane doctor`)";
   }
-  if (stage->type == "upload")
+  if (stage->id.kind == StepKind::upload)
     return "the link is full; take NV12 in place of RGB, send compressed video, or lower the size";
-  if (stage->type == "download")
+  if (stage->id.kind == StepKind::download)
     return "the link is full; resize before the output, or keep the frames on the GPU (`download: false`, or "
            "the library)";
-  if (stage->type == "output")
+  if (stage->id.kind == StepKind::output)
     return "resize before it, take h264 over h265 and JPEG over PNG, or get a hardware encoder working "
            "(`camlane doctor`)";
   return fmt::format("{}resize before it{}", stage->type == "bilateral" ? "lower its diameter, or " : "",
@@ -73,12 +76,9 @@ struct Load {
 };
 
 std::vector<Load> loads_of(const Report& report, const MachineLimits& limits) {
-  std::vector<Load> loads = {
-      {"upload", bytes_per_s(report, [](const std::string& type) { return type == "upload"; }),
-       limits.upload},
-      {"download", bytes_per_s(report, [](const std::string& type) { return type == "download"; }),
-       limits.download},
-      {"memory", bytes_per_s(report, [](const std::string&) { return true; }), limits.memory}};
+  std::vector<Load> loads = {{"upload", bytes_per_s(report, StepKind::upload), limits.upload},
+                             {"download", bytes_per_s(report, StepKind::download), limits.download},
+                             {"memory", bytes_per_s(report, std::nullopt), limits.memory}};
   std::erase_if(loads, [](const Load& load) { return load.limit == 0; });
   return loads;
 }

@@ -114,7 +114,7 @@ function makeNode(stage, isBottleneck) {
 
 /** @type {(report: any) => void} */
 function showPipeline(report) {
-  const stages = report.stages.filter((stage) => stage.type !== "preview");
+  const stages = report.stages.filter((stage) => stage.kind !== "preview");
   const nodes = new Map();
   const ranks = [];
   for (const stage of stages) {

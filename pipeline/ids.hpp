@@ -1,0 +1,58 @@
+#pragma once
+
+#include <compare>
+#include <string_view>
+
+namespace camlane::pipeline {
+
+/// A feed's place in the graph: the cameras in the config's order, then the joins.
+using FeedId = int;
+
+enum class FeedKind { camera, join };
+
+enum class StepKind {
+  decode,
+  /// One of the config's.
+  stage,
+  output,
+  // The planner adds the rest.
+  upload,
+  download,
+  copy,
+  to_rgba,
+  to_gray,
+  to_yuv,
+  upright,
+  rescale,
+  /// Whatever is done only for a consumer that wants a frame now and then.
+  preview
+};
+
+inline std::string_view name_of(StepKind kind) {
+  switch (kind) {
+    case StepKind::decode: return "decode";
+    case StepKind::stage: return "stage";
+    case StepKind::output: return "output";
+    case StepKind::upload: return "upload";
+    case StepKind::download: return "download";
+    case StepKind::copy: return "copy";
+    case StepKind::to_rgba: return "to-rgba";
+    case StepKind::to_gray: return "to-gray";
+    case StepKind::to_yuv: return "to-yuv";
+    case StepKind::upright: return "upright";
+    case StepKind::rescale: return "rescale";
+    case StepKind::preview: return "preview";
+  }
+  return "";
+}
+
+/// The steps of all feeds that have one id share a stream and a meter. Names are only for people.
+struct StepId {
+  StepKind kind = StepKind::decode;
+  /// A stage's or an output's place in the config.
+  int number = 0;
+
+  auto operator<=>(const StepId&) const = default;
+};
+
+}  // namespace camlane::pipeline
