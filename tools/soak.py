@@ -33,6 +33,11 @@ def free_port() -> int:
                 continue
 
 
+def is_balanced(camera: dict[str, Any]) -> bool:
+    accounted_for = camera["frames_out"] + sum(camera["dropped"].values()) + camera["in_flight"]
+    return bool(camera["frames_received"] == accounted_for)
+
+
 class Camera:
     def __init__(self, build: Path, codec: str) -> None:
         self.port = free_port()
@@ -52,6 +57,7 @@ class Soak:
         self.cameras = [Camera(arguments.build, codec) for codec in ("h264", "h264", "h265", "mjpeg")]
         self.samples: list[dict[str, float]] = []
         self.recoveries: list[float] = []
+        self.imbalances: set[str] = set()
         self._port = free_port()
         self._client = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         self._together = threading.Barrier(len(self.cameras), action=self._sample)
@@ -76,8 +82,11 @@ class Soak:
                 self.cameras[index].start()  # GStreamer's server sometimes dies on waking.
             try:
                 with self._client.open(f"http://127.0.0.1:{self._port}/api/report", timeout=5) as answer:
-                    if (json.load(answer)["cameras"][index]["state"] == "live") == live:
-                        return
+                    row = json.load(answer)["cameras"][index]
+                if not is_balanced(row):
+                    self.imbalances.add(f"{row['name']}: its counts did not add up while it was {row['state']}")
+                if (row["state"] == "live") == live:
+                    return
             except OSError:
                 pass  # It is not listening yet.
             time.sleep(0.1)
@@ -99,10 +108,16 @@ class Soak:
             for _ in range(faults):
                 time.sleep(dice.uniform(0, 2))
                 freeze = dice.random() < 0.5
-                camera.process.send_signal(signal.SIGSTOP) if freeze else camera.kill()
+                if freeze:
+                    camera.process.send_signal(signal.SIGSTOP)
+                else:
+                    camera.kill()
                 self._await_state(index, False)
                 time.sleep(dice.uniform(0, 2))
-                camera.process.send_signal(signal.SIGCONT) if freeze else camera.start()
+                if freeze:
+                    camera.process.send_signal(signal.SIGCONT)
+                else:
+                    camera.start()
                 returned = time.monotonic()
                 self._await_state(index, True)
                 self.recoveries.append(time.monotonic() - returned)
@@ -118,8 +133,9 @@ class Soak:
 
 
 def faults_in(soak: Soak, report: dict[str, Any]) -> list[str]:
-    faults = [f"{camera['name']}: frames_in is not frames_out plus the drops" for camera in report["cameras"]
-              if camera["frames_in"] != camera["frames_out"] + sum(camera["dropped"].values())]
+    faults = list(soak.imbalances)
+    faults += [f"{camera['name']}: its counts do not add up at the end: {camera}" for camera in report["cameras"]
+               if camera["in_flight"] != 0 or not is_balanced(camera)]
     print(f"{len(soak.recoveries)} kills and freezes in {report['wall_s']:.0f} s on {report['device']}, decoded by "
           f"{', '.join(camera['decoder'] for camera in report['cameras'])}")
     print(f"back after {statistics.median(soak.recoveries):.1f} s, at worst {max(soak.recoveries):.1f} s")

@@ -64,7 +64,10 @@ std::string prometheus_text(const Report& whole, const Report& recent) {
   for (const CameraReport& camera : whole.cameras) {
     const std::string name = label("camera", camera.name);
     out.add("camera_up", "1 while the camera delivers.", name, camera.state == CameraState::live ? 1 : 0);
-    out.add("camera_frames_in_total", "Frames decoded.", name, camera.frames_in);
+    out.add("camera_frames_received_total", "Frames that have come from the camera.", name,
+            camera.frames_received);
+    out.add("camera_frames_in_flight", "Frames queued or being worked on.", name, camera.in_flight);
+    out.add("camera_frames_in_total", "Frames that have come out or been dropped.", name, camera.frames_in);
     out.add("camera_frames_out_total", "Frames handed to the outputs or to a join.", name, camera.frames_out);
     out.add("camera_reconnects_total", "Returns after an outage.", name, camera.reconnects);
     out.add_drops("camera", name, camera.dropped);

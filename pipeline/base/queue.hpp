@@ -20,7 +20,10 @@ class Ring {
   [[nodiscard]] bool full() const { return size_ == items_.size(); }
   [[nodiscard]] const T& front() const { return items_[head_]; }
 
-  void push(T item) { items_[(head_ + size_++) % items_.size()] = std::move(item); }
+  void push(T item) {
+    items_[(head_ + size_) % items_.size()] = std::move(item);
+    ++size_;
+  }
 
   T pop() {
     T item = std::exchange(items_[head_], T{});
@@ -48,12 +51,14 @@ class Queue {
     return append(std::move(item), lock);
   }
 
-  /// Never waits. Returns false if that cost an item: the oldest, or this one if the queue is closed.
-  bool push_over_oldest(T item) {
+  /// Never waits. Returns the item that this cost, if any: the oldest, or this one if the queue is closed.
+  std::optional<T> push_over_oldest(T item) {
     std::optional<T> oldest;
     std::unique_lock lock(mutex_);
-    if (ring_.full() && !closed_) oldest = ring_.pop();
-    return append(std::move(item), lock) && !oldest;
+    if (closed_) return item;
+    if (ring_.full()) oldest = ring_.pop();
+    append(std::move(item), lock);
+    return oldest;
   }
 
   /// Waits for an item. Gives none once the queue is closed and empty.

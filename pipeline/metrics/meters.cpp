@@ -111,8 +111,38 @@ StageMeter::Reading StageMeter::read(Window window, double seconds) {
   return {row, tally.spread.percentiles()};
 }
 
-void CameraMeter::frame_out(Nanos moment, Nanos latency) {
+void FrameToken::Forget::operator()(CameraMeter* meter) const {
+  meter->edit([](CameraReport& row) { --row.in_flight; });
+}
+
+FrameToken CameraMeter::frame_received() {
+  FrameToken token;
+  token.meter_.reset(this);
   const std::lock_guard lock(mutex_);
+  ++row_.frames_received;
+  ++row_.in_flight;
+  return token;
+}
+
+void CameraMeter::redeem(FrameToken& token) {
+  if (token.meter_.release() != nullptr) --row_.in_flight;
+}
+
+void CameraMeter::drop(FrameToken token, const char* reason) {
+  const std::lock_guard lock(mutex_);
+  redeem(token);
+  ++row_.dropped[reason];
+}
+
+void CameraMeter::drop_undecoded(std::int64_t frames) {
+  const std::lock_guard lock(mutex_);
+  row_.frames_received += frames;
+  row_.dropped["decoder_slow"] += frames;
+}
+
+void CameraMeter::frame_out(FrameToken token, Nanos moment, Nanos latency) {
+  const std::lock_guard lock(mutex_);
+  redeem(token);
   last_out_ = moment;
   ++row_.frames_out;
   tally_.update([&](Tally& tally) {
@@ -125,9 +155,7 @@ CameraReport CameraMeter::read(Window window, double seconds) {
   const std::lock_guard lock(mutex_);
   CameraReport row = row_;
   const Tally tally = tally_.read(window);
-  // A frame under way is not counted yet, so that the sum holds at every reading.
   row.frames_in = row.frames_out + total_of(row.dropped);
-  if (row_.state == CameraState::ended || row_.state == CameraState::failed) row.frames_in = row_.frames_in;
   row.fps = per_second(tally.frames, seconds);
   row.latency_ms = tally.latency.percentiles();
   row.idle_s = to_seconds(now() - last_out_);

@@ -106,20 +106,38 @@ class StageMeter {
   Windowed<Tally> tally_;
 };
 
+class CameraMeter;
+
+/// Travels with a camera's frame, and is what `in_flight` counts. If the frame is lost without being counted
+/// as out or dropped, so is its token, and the camera's counts no longer add up to `frames_received`.
+class FrameToken {
+ public:
+  FrameToken() = default;
+
+ private:
+  friend class CameraMeter;
+  struct Forget {
+    void operator()(CameraMeter* meter) const;
+  };
+
+  std::unique_ptr<CameraMeter, Forget> meter_;
+};
+
 /// A row of the camera table. Any thread may use it.
 class CameraMeter {
  public:
   explicit CameraMeter(std::string name) { row_.name = std::move(name); }
 
-  void frame_out(Nanos moment, Nanos latency);
+  FrameToken frame_received();
+  void frame_out(FrameToken token, Nanos moment, Nanos latency);
+  void drop(FrameToken token, const char* reason);
+  /// For frames that came and were dropped before they had a token.
+  void drop_undecoded(std::int64_t frames);
   /// Changes the row under the lock.
   template <class Change>
   void edit(const Change& change) {
     const std::lock_guard lock(mutex_);
     change(row_);
-  }
-  void drop(const char* reason) {
-    edit([&](CameraReport& row) { ++row.dropped[reason]; });
   }
 
   CameraReport read(Window window, double seconds);
@@ -129,6 +147,9 @@ class CameraMeter {
     std::int64_t frames = 0;
     Histogram latency;
   };
+
+  /// Under the lock, so that no reading falls between this and the count that takes its place.
+  void redeem(FrameToken& token);
 
   std::mutex mutex_;
   CameraReport row_;

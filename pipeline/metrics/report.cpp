@@ -17,6 +17,8 @@ Json json_of(const CameraReport& camera) {
                {"decoder", camera.decoder},
                {"width", camera.size.width},
                {"height", camera.size.height},
+               {"frames_received", camera.frames_received},
+               {"in_flight", camera.in_flight},
                {"frames_in", camera.frames_in},
                {"frames_out", camera.frames_out},
                {"dropped", camera.dropped},

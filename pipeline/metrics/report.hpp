@@ -22,6 +22,11 @@ struct CameraReport {
   std::string decoder = "none";
   std::string chain;
   Size size;
+  /// Counted as they come.
+  std::int64_t frames_received = 0;
+  /// Queued or being worked on now.
+  std::int64_t in_flight = 0;
+  /// Those that have come out or been dropped.
   std::int64_t frames_in = 0;
   std::int64_t frames_out = 0;
   Drops dropped;

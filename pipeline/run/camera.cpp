@@ -81,10 +81,11 @@ bool Camera::push(Frame frame, Nanos work) {
   decode_.add(feed_, info.number, made - work, work, 0);
   position_ = info.time;
   note_arrival(frame);
+  Arrival arrival = {std::move(frame), meter_.frame_received()};
   if (!source_->is_live()) {
-    queue_.push(std::move(frame));
-  } else if (!queue_.push_over_oldest(std::move(frame))) {
-    meter_.drop("queue_full");
+    queue_.push(std::move(arrival));
+  } else if (std::optional<Arrival> oldest = queue_.push_over_oldest(std::move(arrival))) {
+    meter_.drop(std::move(oldest->token), "queue_full");
   }
   ++pushed_;
   return pushed_ != limits_.frames && !stop_.raised();
@@ -99,19 +100,11 @@ void Camera::note_arrival(const Frame& frame) {
     lost_because_.clear();
   }
   meter_.edit([&](CameraReport& row) {
-    ++row.frames_in;
     row.size = frame.format.upright_size();
     row.nominal_fps = frame.info.fps;
     row.state = CameraState::live;
     row.reconnects += returned ? 1 : 0;
     if (!was_delivering) row.error.clear();
-  });
-}
-
-void Camera::count_undecoded(std::int64_t frames) {
-  meter_.edit([&](CameraReport& row) {
-    row.frames_in += frames;
-    row.dropped["decoder_slow"] += frames;
   });
 }
 
@@ -144,18 +137,18 @@ void Camera::report_damage(const std::string& what) {
   meter_.edit([&](CameraReport& row) { row.error = what; });
 }
 
-LaneInput::Result Camera::next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info,
-                               bool wait) {
-  std::optional<Frame> frame = wait ? queue_.pop() : queue_.pop_within(0);
-  if (!frame) return wait ? Result::ended : Result::nothing_yet;
-  info = frame->info;
-  frames[0] = std::move(*frame);
-  presence[0] = Presence::current;
+LaneInput::Result Camera::next(InputFrames& into, bool wait) {
+  std::optional<Arrival> arrival = wait ? queue_.pop() : queue_.pop_within(0);
+  if (!arrival) return wait ? Result::ended : Result::nothing_yet;
+  into.info = arrival->frame.info;
+  into.frames[0] = std::move(arrival->frame);
+  into.presence[0] = Presence::current;
+  into.token = std::move(arrival->token);
   return Result::frames;
 }
 
-void Camera::count_out(const FrameInfo& info, Nanos moment) {
-  meter_.frame_out(moment, moment - info.arrived);
+void Camera::count_out(FrameToken token, const FrameInfo& info, Nanos moment) {
+  meter_.frame_out(std::move(token), moment, moment - info.arrived);
   meters_.note_frame_out(moment);
 }
 

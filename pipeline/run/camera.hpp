@@ -41,20 +41,25 @@ class Camera final : public SourcePort, public LaneInput {
   [[nodiscard]] Nanos epoch() const override { return epoch_; }
   Frame acquire(const FrameFormat& format) override;
   bool push(Frame frame, Nanos work) override;
-  void count_undecoded(std::int64_t frames) override;
+  void count_undecoded(std::int64_t frames) override { meter_.drop_undecoded(frames); }
   void set_decoder(const std::string& name) override;
   void set_chain(const std::string& elements) override;
   void report_lost(const std::string& reason) override;
   void report_damage(const std::string& what) override;
 
-  Result next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info, bool wait) override;
-  void count_out(const FrameInfo& info, Nanos moment) override;
-  void count_drop(const char* reason) override { meter_.drop(reason); }
+  Result next(InputFrames& into, bool wait) override;
+  void count_out(FrameToken token, const FrameInfo& info, Nanos moment) override;
+  void count_drop(FrameToken token, const char* reason) override { meter_.drop(std::move(token), reason); }
   void abandon(const std::string& reason) override;
   bool close() override;
 
  private:
   static constexpr int kQueued = 3;
+
+  struct Arrival {
+    Frame frame;
+    FrameToken token;
+  };
 
   void note_arrival(const Frame& frame);
 
@@ -70,7 +75,7 @@ class Camera final : public SourcePort, public LaneInput {
   int buffers_ = 0;
   Nanos epoch_ = 0;
   FramePool pool_;
-  Queue<Frame> queue_{kQueued};
+  Queue<Arrival> queue_{kQueued};
   Flag stop_;
   std::atomic<std::int64_t> pushed_ = 0;
   std::atomic<Nanos> position_ = 0;

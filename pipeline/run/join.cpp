@@ -118,8 +118,7 @@ void Join::cut_off() {
   has_room_.notify_all();
 }
 
-LaneInput::Result Join::next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info,
-                             bool wait) {
+LaneInput::Result Join::next(InputFrames& into, bool wait) {
   using Kind = Synchronizer::Decision::Kind;
   std::unique_lock lock(mutex_);
   while (!is_cut_off_) {
@@ -127,7 +126,7 @@ LaneInput::Result Join::next(std::span<Frame> frames, std::span<Presence> presen
     take_chosen();
     if (decision.kind == Kind::end) return Result::ended;
     if (decision.kind == Kind::set) {
-      fill_set(decision, frames, presence, info);
+      fill_set(decision, into);
       return Result::frames;
     }
     if (!wait) return Result::nothing_yet;
@@ -153,9 +152,9 @@ void Join::take_chosen() {
   if (taken) has_room_.notify_all();
 }
 
-void Join::fill_set(const Synchronizer::Decision& decision, std::span<Frame> frames,
-                    std::span<Presence> presence, FrameInfo& info) {
+void Join::fill_set(const Synchronizer::Decision& decision, InputFrames& into) {
   const Nanos moment = now();
+  FrameInfo& info = into.info;
   info = {.number = sets_,
           .time = decision.time,
           .fps = 1 / to_seconds(decision.period),
@@ -166,8 +165,8 @@ void Join::fill_set(const Synchronizer::Decision& decision, std::span<Frame> fra
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const Synchronizer::Choice& choice = synchronizer_.choices()[i];
     for (const Frame& frame : inputs_[i]->held) {
-      presence[input] = choice.presence;
-      frames[input] = choice.presence == Presence::missing ? Frame() : frame;
+      into.presence[input] = choice.presence;
+      into.frames[input] = choice.presence == Presence::missing ? Frame() : frame;
       ++input;
       if (choice.take == 0 || choice.presence != Presence::current) continue;
       info.captured = std::min(info.captured, frame.info.captured);

@@ -32,9 +32,11 @@ class Join final : public LaneInput {
   /// Ends the join now, whatever its members do. Any thread may call it.
   void cut_off();
 
-  Result next(std::span<Frame> frames, std::span<Presence> presence, FrameInfo& info, bool wait) override;
-  void count_out(const FrameInfo& /*info*/, Nanos moment) override { meters_.note_frame_out(moment); }
-  void count_drop(const char* reason) override { meter_.drop(reason); }
+  Result next(InputFrames& into, bool wait) override;
+  void count_out(FrameToken /*token*/, const FrameInfo& /*info*/, Nanos moment) override {
+    meters_.note_frame_out(moment);
+  }
+  void count_drop(FrameToken /*token*/, const char* reason) override { meter_.drop(reason); }
   void abandon(const std::string& /*reason*/) override { failed_ = true; }
   bool close() override { return failed_; }
 
@@ -42,8 +44,7 @@ class Join final : public LaneInput {
   class JoinInput;
 
   void take_chosen();
-  void fill_set(const Synchronizer::Decision& decision, std::span<Frame> frames, std::span<Presence> presence,
-                FrameInfo& info);
+  void fill_set(const Synchronizer::Decision& decision, InputFrames& into);
 
   StageMeter& meter_;
   Meters& meters_;

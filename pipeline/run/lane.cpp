@@ -71,8 +71,7 @@ Lane::Lane(const FeedLayout& layout, bool live, int most_in_flight, LaneInput& i
       context_(context),
       request_(request_for(layout, most_in_flight, context.run)),
       input_formats_(layout.kind == FeedKind::join ? layout.joined.size() : 1),
-      inputs_(input_formats_.size()),
-      presence_(input_formats_.size()),
+      next_(input_formats_.size()),
       wanted_(most_in_flight),
       in_flight_(most_in_flight) {}
 
@@ -165,12 +164,11 @@ void Lane::run() {
     fail_with(error.what());
   }
   while (true) {
-    FrameInfo info;
     // With frames in flight there is other work to do, so it does not wait for the next.
     LaneInput::Result result = LaneInput::Result::nothing_yet;
-    if (!in_flight_.full()) result = input_.next(inputs_, presence_, info, in_flight_.empty());
+    if (!in_flight_.full()) result = input_.next(next_, in_flight_.empty());
     if (result == LaneInput::Result::frames) {
-      start(info);
+      start_next();
     } else if (!in_flight_.empty()) {
       finish_oldest();
     } else if (result == LaneInput::Result::ended) {
@@ -188,8 +186,8 @@ void Lane::run() {
 
 bool Lane::note_formats() {
   bool changed = false;
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    const Frame& frame = inputs_[i];
+  for (std::size_t i = 0; i < next_.frames.size(); ++i) {
+    const Frame& frame = next_.frames[i];
     Plan::Value& known = input_formats_[i];
     if (!frame || (known.format == frame.format && known.memory == frame.view.memory)) continue;
     known.format = frame.format;
@@ -223,22 +221,23 @@ void Lane::replan() {
   }
 }
 
-void Lane::start(const FrameInfo& info) {
+void Lane::start_next() {
   if (!failed_ && note_formats()) replan();
   if (failed_ || !schedule_) {
-    std::fill(inputs_.begin(), inputs_.end(), Frame());
+    std::fill(next_.frames.begin(), next_.frames.end(), Frame());
     if (!failed_) context_.meters.note_failing(title());
-    return input_.count_drop(failed_ ? "failed" : "does_not_fit");
+    input_.count_drop(std::move(next_.token), failed_ ? "failed" : "does_not_fit");
+    return;
   }
   const int slot = static_cast<int>(started_ % request_.in_flight);
   ++started_;
   for (const Attached& attached : consumers_) {
-    const bool wanted = schedule_->has_room_for(attached.first_tap) && attached.consumer->wants(info);
+    const bool wanted = schedule_->has_room_for(attached.first_tap) && attached.consumer->wants(next_.info);
     std::fill_n(wanted_[slot].begin() + attached.first_tap, attached.taps, wanted ? 1 : 0);
   }
   turn_ = context_.streams.take_turn();
-  schedule_->submit(slot, inputs_, presence_, info, wanted_[slot], should_time(now()));
-  in_flight_.push({slot, info});
+  schedule_->submit(slot, next_.frames, next_.presence, next_.info, wanted_[slot], should_time(now()));
+  in_flight_.push({slot, next_.info, std::move(next_.token)});
 }
 
 bool Lane::should_time(Nanos moment) {
@@ -251,23 +250,24 @@ bool Lane::should_time(Nanos moment) {
 }
 
 void Lane::finish_oldest() {
-  const StartedFrame frame = in_flight_.pop();
+  StartedFrame frame = in_flight_.pop();
+  const int slot = frame.slot;
   try {
-    schedule_->complete(frame.slot);
+    schedule_->complete(slot);
   } catch (const std::exception& error) {
     fail_with(error.what());
   }
   turn_ = {};
   if (failed_) {
-    input_.count_drop("failed");
+    input_.count_drop(std::move(frame.token), "failed");
   } else {
-    deliver(frame);
+    deliver(std::move(frame));
   }
-  schedule_->release(frame.slot);
+  schedule_->release(slot);
 }
 
-void Lane::deliver(const StartedFrame& frame) {
-  input_.count_out(frame.info, now());
+void Lane::deliver(StartedFrame frame) {
+  input_.count_out(std::move(frame.token), frame.info, now());
   for (const Attached& attached : consumers_) {
     if (wanted_[frame.slot][attached.first_tap] == 0) continue;
     const std::span<Frame> frames(results_.data(), attached.taps);

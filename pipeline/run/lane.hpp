@@ -56,6 +56,7 @@ class Lane {
   struct StartedFrame {
     int slot = 0;
     FrameInfo info;
+    FrameToken token;
   };
 
   /// `camera "front"`
@@ -65,9 +66,9 @@ class Lane {
   /// Returns whether any differs from what was planned for.
   bool note_formats();
   void replan();
-  void start(const FrameInfo& info);
+  void start_next();
   void finish_oldest();
-  void deliver(const StartedFrame& frame);
+  void deliver(StartedFrame frame);
   void fail_with(const std::string& reason);
   bool should_time(Nanos moment);
 
@@ -86,8 +87,7 @@ class Lane {
   std::unique_ptr<Schedule> schedule_;
   std::array<std::atomic<std::size_t>, 3> bytes_ = {};
 
-  std::vector<Frame> inputs_;
-  std::vector<Presence> presence_;
+  InputFrames next_;
   std::vector<Frame> results_;
   /// By slot and tap.
   std::vector<std::vector<char>> wanted_;

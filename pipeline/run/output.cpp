@@ -36,7 +36,7 @@ void Output::deliver(std::span<const Frame> frames) {
   if (sink_->is_instant()) return write(frames[0], now());
   if (!live_) {
     queue_.push({frames[0], now()});
-  } else if (!queue_.push_over_oldest({frames[0], now()})) {
+  } else if (queue_.push_over_oldest({frames[0], now()})) {
     meter_.drop("queue_full");
     const Nanos since = writing_since_;
     if (since != 0 && now() - since > kStuckAfter && !stalled_.exchange(true)) {

@@ -73,6 +73,11 @@ struct Seen {
   bool operator==(const Seen&) const = default;
 };
 
+/// It holds at every moment, unless a frame has vanished or was counted twice.
+inline bool accounts_for_every_frame(const CameraReport& camera) {
+  return camera.frames_received == camera.frames_out + total_of(camera.dropped) + camera.in_flight;
+}
+
 /// What an output sees of a whole script.
 inline std::vector<Seen> counting(int frames, int plus) {
   std::vector<Seen> seen(frames);

@@ -45,7 +45,7 @@ class Feeds : public ::testing::Test {
   }
 
   void expect_unbroken(const std::string& output, FeedId id, int plus) {
-    EXPECT_EQ(fakes.seen[output], counting(static_cast<int>(camera(id).frames_in), plus)) << output;
+    EXPECT_EQ(fakes.seen[output], counting(static_cast<int>(camera(id).frames_received), plus)) << output;
   }
 
   static constexpr Script kEndless = {.frames = 1'000'000'000, .work = kMillisecond};
@@ -66,7 +66,7 @@ TEST_F(Feeds, EachStartsAndStopsAlone) {
   set_up("{cameras: [a, b], stages: [{type: plus, plus: 7}], outputs: [slow]}");
   feeds[0]->start(now());
   ASSERT_TRUE(gives_more_frames(0));
-  EXPECT_EQ(camera(1).frames_in, 0);
+  EXPECT_EQ(camera(1).frames_received, 0);
 
   feeds[1]->start(now());
   ASSERT_TRUE(gives_more_frames(1));
@@ -89,6 +89,30 @@ TEST_F(Feeds, AJoinStopsAloneAndItsMembersGoOn) {
   EXPECT_TRUE(gives_more_frames(0) && gives_more_frames(1));
   feeds[0]->stop();
   expect_unbroken("output-2/cam0", 0, 0);
+}
+
+TEST_F(Feeds, AFrameThatVanishesShowsInTheCountsOfALostCamera) {
+  log::configure({log::Level::off});
+  const Script script = {.frames = 9, .fps = 1000, .live = true, .goes_silent_at = 3};
+  Camera lost({0, "lost"}, std::make_unique<ScriptedSource>(script), device, meters);
+  lost.prepare(2, {}, [] {});
+  std::thread source([&] { lost.run(now()); });
+  EXPECT_TRUE(eventually([&] { return camera(0).state == CameraState::lost; }));
+  EXPECT_EQ(camera(0).frames_received, 3);
+  EXPECT_EQ(camera(0).in_flight, 3);
+
+  // The test is the lane. It counts one frame out, and forgets the next.
+  InputFrames taken(1);
+  lost.next(taken, true);
+  lost.count_out(std::move(taken.token), taken.info, now());
+  lost.next(taken, true);
+  EXPECT_TRUE(accounts_for_every_frame(camera(0)));
+  taken = InputFrames(1);
+  EXPECT_FALSE(accounts_for_every_frame(camera(0)));
+  EXPECT_EQ(camera(0).frames_in, 1);
+  EXPECT_EQ(camera(0).in_flight, 1);
+  lost.request_stop();
+  source.join();
 }
 
 TEST_F(Feeds, PlanningForAnotherSizeLeavesTheRunAsItIs) {

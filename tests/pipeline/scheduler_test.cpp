@@ -5,6 +5,10 @@
 namespace camlane::tests {
 namespace {
 
+using ::testing::Each;
+using ::testing::Field;
+using ::testing::Truly;
+
 constexpr const char* kMainJob =
     "cameras: [a, b, c, d]\nstages: [{type: plus, plus: 10}, {type: plus, plus: 100}]\n";
 
@@ -17,10 +21,13 @@ class Scheduler : public ::testing::Test {
                       std::move(options));
     pipeline.plan();
     pipeline.start();
-    EXPECT_TRUE(pipeline.wait_for(60 * kSecond)) << "it hangs";
+    const Nanos deadline = now() + 60 * kSecond;
+    while (!pipeline.wait_for(10 * kMillisecond) && now() < deadline)
+      EXPECT_THAT(pipeline.report().cameras, Each(Truly(accounts_for_every_frame)));
+    EXPECT_TRUE(pipeline.wait_for(0)) << "it hangs";
     Report report = pipeline.report();
-    for (const CameraReport& camera : report.cameras)
-      EXPECT_EQ(camera.frames_in, camera.frames_out + total_of(camera.dropped));
+    EXPECT_THAT(report.cameras, Each(Truly(accounts_for_every_frame)));
+    EXPECT_THAT(report.cameras, Each(Field(&CameraReport::in_flight, 0)));
     return report;
   }
 
@@ -177,7 +184,7 @@ TEST_F(Scheduler, AStopInMidFlightLosesNothing) {
     const Report report = simulate(kMainJob + std::string("outputs: [slow]"), seed,
                                    {.wall_time = (3 + 4 * seed) * kMillisecond});
     for (const CameraReport& camera : report.cameras)
-      EXPECT_EQ(fakes.seen["output/" + camera.name], counting(static_cast<int>(camera.frames_in), 110));
+      EXPECT_EQ(fakes.seen["output/" + camera.name], counting(static_cast<int>(camera.frames_received), 110));
   }
 }
 
@@ -209,7 +216,7 @@ TEST_F(Scheduler, ALiveJoinGoesOnWithoutADeadCamera) {
   const Report report =
       simulate("{cameras: [a, b], stages: [join], outputs: [fast]}", 1, {.wall_time = kSecond});
   EXPECT_EQ(report.cameras[1].state, CameraState::lost);
-  EXPECT_EQ(fakes.seen["output/join"].back().level, report.cameras[0].frames_in - 1);
+  EXPECT_EQ(fakes.seen["output/join"].back().level, report.cameras[0].frames_received - 1);
 }
 
 TEST_F(Scheduler, ThePlantedBottleneckIsNamed) {

@@ -26,8 +26,12 @@ class Live : public OnBackends {
 
   void expect_balanced() const {
     const json cameras = report()["cameras"];
-    for (const json& camera : cameras)
-      EXPECT_EQ(camera["frames_in"], camera["frames_out"].get<int>() + total_of(camera["dropped"])) << camera;
+    for (const json& camera : cameras) {
+      EXPECT_EQ(camera["frames_received"], camera["frames_out"].get<int>() + total_of(camera["dropped"]))
+          << camera;
+      EXPECT_EQ(camera["in_flight"], 0) << camera;
+      EXPECT_EQ(camera["frames_in"], camera["frames_received"]) << camera;
+    }
   }
 
   const std::string port = free_port();
