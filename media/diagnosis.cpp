@@ -33,7 +33,8 @@ struct TrialCodec {
 Finding try_decoder(const TrialCodec& codec, Preference kind, const Device& device) {
   const bool hardware = kind == Preference::hardware;
   const std::string subject = fmt::format("{} decoder, {}", codec.name, hardware ? "hardware" : "software");
-  if (hardware && hardware_decoders(this_platform(), codec.media_type, device.info().index).empty()) {
+  if (hardware &&
+      hardware_decoders(this_platform(), codec.media_type, device.info().gpu.value_or(0)).empty()) {
     return {Result::absent, subject,
             "none; it needs an NVIDIA driver with its video libraries, and gstreamer1.0-plugins-bad "
             "(nvidia-l4t-gstreamer on a Jetson)"};
@@ -50,7 +51,7 @@ Finding try_decoder(const TrialCodec& codec, Preference kind, const Device& devi
     const auto add_source = [&](const Pipe& pipe) {
       return pipe.append(chain_of(parse_chain(sample, "tail", "src")));
     };
-    VideoReader reader("doctor", {.add_source = add_source, .device = &device, .decoder = kind},
+    VideoReader reader("doctor", {.add_source = add_source, .gpu = device.info().gpu, .decoder = kind},
                        {8 * kSecond, 8 * kSecond});
     if (reader.peek(Flag()) == nullptr) fail("it gave no frame");
     return {Result::works, subject, reader.stream_info().chain};

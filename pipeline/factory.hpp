@@ -6,11 +6,12 @@
 
 namespace camlane::pipeline {
 
-/// What sources and sinks are given of the run.
+/// What sources and sinks are given of the run. A stuck GStreamer pipeline is left behind when the run ends,
+/// so its callbacks may keep copies of `files` and `report_failing`, but no reference to the rest.
 struct RunContext {
   const Config& config;
   Device& device;
-  FileClaims& files;
+  std::shared_ptr<FileClaims> files;
   /// Where files start playing.
   Nanos start;
   /// Nothing will be run.

@@ -13,20 +13,18 @@ Pipeline::Pipeline(Config config, std::shared_ptr<Device> device, Factory& facto
       factory_(factory),
       options_(std::move(options)),
       graph_(config_),
-      files_(options_.overwrite, options_.discard),
-      meters_(options_.launched, options_.on_span),
-      context_{config_,
-               *device_,
-               files_,
-               options_.start,
-               options_.check_only,
-               [this](const std::string& part, const std::string& message) {
-                 meters_.report_failing(part, message);
-               }},
+      files_(std::make_shared<FileClaims>(options_.overwrite, options_.discard)),
+      meters_(std::make_shared<Meters>(options_.launched, options_.on_span)),
+      context_{.config = config_,
+               .device = *device_,
+               .files = files_,
+               .start = options_.start,
+               .check_only = options_.check_only,
+               .report_failing = std::bind_front(&Meters::report_failing, meters_)},
       streams_(std::make_unique<Streams>(*device_, config_.streams == StreamMode::serial)) {
   device_->bind_thread();
-  files_.add_input(config_.file);
-  const FeedContext shared = {context_, factory_, *streams_, meters_};
+  files_->add_input(config_.file);
+  const FeedContext shared = {context_, factory_, *streams_, *meters_};
   std::vector<std::unique_ptr<Source>> sources = make_sources();
   for (const FeedLayout& layout : graph_.feeds()) {
     if (layout.kind == FeedKind::camera) {
@@ -38,7 +36,7 @@ Pipeline::Pipeline(Config config, std::shared_ptr<Device> device, Factory& facto
   for (int number = 0; number < std::ssize(config_.outputs); ++number) {
     const OutputConfig& output = config_.outputs[number];
     // It has a row even if no feed reaches it.
-    meters_.add_output({StepKind::output, number}, output.name, output.uri);
+    meters_->add_output({StepKind::output, number}, output.name, output.uri);
     for (const Point point : graph_.points_of(output)) feeds_[point.feed]->add_output(number, point.node);
   }
 }

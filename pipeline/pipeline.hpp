@@ -43,8 +43,8 @@ class Pipeline {
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] Feed& feed(FeedId id) const { return *feeds_.at(id); }
-  FileClaims& files() { return files_; }
-  Meters& meters() { return meters_; }
+  FileClaims& files() { return *files_; }
+  Meters& meters() { return *meters_; }
 
   void plan();
   /// The plan in words. For between `plan` and `start`.
@@ -79,8 +79,8 @@ class Pipeline {
   Factory& factory_;
   RunOptions options_;
   Graph graph_;
-  FileClaims files_;
-  Meters meters_;
+  std::shared_ptr<FileClaims> files_;
+  std::shared_ptr<Meters> meters_;
   RunContext context_;
   std::unique_ptr<Streams> streams_;
   /// By id.

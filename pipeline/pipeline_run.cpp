@@ -36,7 +36,7 @@ void Pipeline::start() {
 
 void Pipeline::supervise() {
   for (const auto& feed : feeds_) feed->wait();
-  meters_.finish();
+  meters_->finish();
   drained_.raise();
   if (watcher_.joinable()) watcher_.join();
   finished_.raise();
@@ -102,7 +102,7 @@ void Pipeline::show_progress(Nanos elapsed) const {
 }
 
 Report Pipeline::read(Window window) {
-  Report report = meters_.read(window);
+  Report report = meters_->read(window);
   report.backend = device_->info().backend;
   report.device = device_->info().name;
   report.gpu_memory_mb = static_cast<double>(bytes_in(Memory::device)) / 1e6;

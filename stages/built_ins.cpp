@@ -22,7 +22,7 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
   std::error_code error;
   if (is_video_device(path)) return make_v4l2_source(setup, path);
   if (fs::exists(path, error) && !fs::is_directory(path, error)) {
-    setup.context.files.add_input(path);
+    setup.context.files->add_input(path);
     if (setup.mode().width || setup.mode().height)
       log::info("camera \"{}\": a file keeps its own size; a resize stage changes it", setup.camera.name);
     return is_picture_file(path) ? make_picture_source(setup, {path}) : make_video_file_source(setup, path);
@@ -137,8 +137,8 @@ std::unique_ptr<Sink> BuiltInFactory::make_sink(const OutputConfig& output, cons
   const SinkType type = sink_type_of(output.uri);
   const bool is_first_feed = shared_.checked.insert(output.name).second;
   if (is_first_feed) warn_of_idle_keys(output, type);
-  if (type.always_writes && context.files.discards()) return make_discarding_sink();
-  return type.make({output, feed, live, context.files, shared_, context.device.info().index});
+  if (type.always_writes && context.files->discards()) return make_discarding_sink();
+  return type.make({output, feed, live, *context.files, shared_, context.device.info().gpu.value_or(0)});
 }
 
 Converter BuiltInFactory::make_converter(StepKind kind, const FrameFormat& source) {

@@ -14,9 +14,11 @@ class Pipe;
 using PacketListener = std::function<void(const Packet&)>;
 
 struct DecodeRequest {
-  /// Adds the source's elements to the pipeline, and returns the last.
+  /// Adds the source's elements to the pipeline, and returns the last. It is called only on the thread that
+  /// reads the stream.
   std::function<GstElement*(const Pipe&)> add_source;
-  const Device* device = nullptr;
+  /// The card that the stages run on, if they run on one.
+  std::optional<int> gpu = {};
   Preference decoder = Preference::automatic;
   bool may_stay_on_gpu = true;
   bool live = false;

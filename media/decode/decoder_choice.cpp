@@ -36,15 +36,10 @@ std::string best_software_decoder(const GstCaps* caps) {
   return best;
 }
 
-int gpu_of(const DecodeRequest& request) {
-  return request.device != nullptr ? request.device->info().index : 0;
-}
-
 }  // namespace
 
 bool wants_hardware(const DecodeRequest& request) {
-  return request.decoder == Preference::hardware ||
-         (request.decoder == Preference::automatic && request.device != nullptr && request.device->is_cuda());
+  return request.decoder == Preference::hardware || (request.decoder == Preference::automatic && request.gpu);
 }
 
 DecoderChoice choose_decoder(const GstCaps* caps, const DecodeRequest& request) {
@@ -52,7 +47,7 @@ DecoderChoice choose_decoder(const GstCaps* caps, const DecodeRequest& request) 
   const Owned<GstCaps> essentials = essentials_of(caps);
   std::string refusal;
   for (const Chain& chain : wants_hardware(request)
-                                ? hardware_decoders(this_platform(), type, gpu_of(request))
+                                ? hardware_decoders(this_platform(), type, request.gpu.value_or(0))
                                 : std::vector<Chain>()) {
     const Owned<GstElementFactory> factory(gst_element_factory_find(chain.element.c_str()));
     if (request.avoid.contains(chain.element)) continue;
@@ -83,7 +78,7 @@ std::string parser_for(const GstCaps* caps) {
 
 void load_decoder_plugins(const DecodeRequest& request) {
   const std::vector<Chain> hardware =
-      wants_hardware(request) ? hardware_decoders(this_platform(), "video/x-h264", gpu_of(request))
+      wants_hardware(request) ? hardware_decoders(this_platform(), "video/x-h264", request.gpu.value_or(0))
                               : std::vector<Chain>();
   const std::string element = hardware.empty() ? "avdec_h264" : hardware[0].element;
   if (this_platform().has(element)) make_element(element);

@@ -103,7 +103,8 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
         known.hardware_refusal = choice.hardware_refusal;
       });
       is_nvcodec = choice.chain.is_hardware && this_platform().board.empty();
-      stays_on_gpu = is_nvcodec && share_cuda_context(pipeline, *request.device) && request.may_stay_on_gpu;
+      stays_on_gpu =
+          is_nvcodec && request.gpu && share_cuda_context(pipeline, *request.gpu) && request.may_stay_on_gpu;
       const std::string parser = parser_for(caps.get());
       if (!parser.empty()) add(parser);
       if (request.live) chain.push_back(make_backlog(type == "image/jpeg", undecoded));
@@ -349,6 +350,8 @@ Decoding::Decoding(const DecodeRequest& request)
               if (of_data) shared->note_damage(warning.detail.empty() ? warning.message : warning.detail);
             }) {
   shared_->pipeline = pipe_.get();
+  // What it refers to may be gone before the streaming threads are.
+  shared_->request.add_source = nullptr;
   for_each_source_pad(request.add_source(pipe_), [shared = shared_](GstPad* pad) {
     shared->guarded([&] { shared->on_source_pad(pad); });
   });

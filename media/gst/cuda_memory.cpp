@@ -8,7 +8,11 @@
 #include <gst/cuda/gstcudamemory.h>
 #include <gst/cuda/gstcudautils.h>
 
+#include <map>
 #include <mutex>
+
+#include "kernels/cuda_check.hpp"
+#include "pipeline/device/cuda_context.hpp"
 #endif
 
 namespace camlane::media {
@@ -17,17 +21,14 @@ namespace camlane::media {
 namespace {
 
 /// The runtime's primary context. Decoders in contexts of their own cost twice the CPU and latency.
-GstContext* wrap_primary_context(const Device& device) {
+GstContext* wrap_primary_context(int gpu) {
   if (gst_cuda_load_library() == FALSE) return nullptr;
-  device.bind_thread();
-  // From the driver that is loaded already, so that the program needs none to start.
-  void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-  if (driver == nullptr) return nullptr;
-  const auto get_current = reinterpret_cast<CUresult (*)(CUcontext*)>(dlsym(driver, "cuCtxGetCurrent"));
-  CUcontext primary = nullptr;
-  if (get_current == nullptr || get_current(&primary) != CUDA_SUCCESS || primary == nullptr) return nullptr;
+  const CudaContextGuard guard;
+  kernels::check_cuda(cudaSetDevice(gpu), "opening the GPU");
+  auto* const primary = static_cast<CUcontext>(current_cuda_context());
+  if (primary == nullptr) return nullptr;
   // Never released: GStreamer 1.22 would destroy the context along with its wrapper.
-  GstCudaContext* wrapper = gst_cuda_context_new_wrapped(primary, device.info().index);
+  GstCudaContext* wrapper = gst_cuda_context_new_wrapped(primary, gpu);
   return wrapper != nullptr ? gst_context_new_cuda_context(wrapper) : nullptr;
 }
 
@@ -46,14 +47,14 @@ GstContext* make_absent_display() {
 
 }  // namespace
 
-bool share_cuda_context(GstElement* pipeline, const Device& device) {
+bool share_cuda_context(GstElement* pipeline, int gpu) {
   static std::mutex mutex;
   static auto* const contexts = new std::map<int, GstContext*>;
-  if (!device.is_cuda()) return false;
+
   const std::lock_guard lock(mutex);
   static GstContext* const kDisplay = make_absent_display();
   if (kDisplay != nullptr) gst_element_set_context(pipeline, kDisplay);
-  const auto [entry, added] = contexts->try_emplace(device.info().index);
+  const auto [entry, added] = contexts->try_emplace(gpu);
   if (added) entry->second = wrap_primary_context(device);
   if (entry->second != nullptr) gst_element_set_context(pipeline, entry->second);
   return entry->second != nullptr;
@@ -74,7 +75,7 @@ bool map_cuda_frame(GstVideoFrame& frame, GstVideoInfo& info, GstBuffer* buffer)
   return true;
 }
 #else
-bool share_cuda_context(GstElement* /*pipeline*/, const Device& /*device*/) { return false; }
+bool share_cuda_context(GstElement* /*pipeline*/, int /*gpu*/) { return false; }
 bool is_in_cuda_memory(GstBuffer* /*buffer*/) { return false; }
 bool map_cuda_frame(GstVideoFrame& /*frame*/, GstVideoInfo& /*info*/, GstBuffer* /*buffer*/) { return false; }
 #endif

@@ -9,8 +9,8 @@ namespace camlane::media {
 
 inline constexpr const char* kCudaCaps = "video/x-raw(memory:CUDAMemory),format={NV12,P010_10LE,Y444}";
 
-/// Makes the pipeline's decoders work in the device's own context. False if frames cannot stay on the GPU.
-bool share_cuda_context(GstElement* pipeline, const Device& device);
+/// Makes the pipeline's decoders work in that card's primary context. False if frames cannot stay on the GPU.
+bool share_cuda_context(GstElement* pipeline, int gpu);
 
 bool is_in_cuda_memory(GstBuffer* buffer);
 

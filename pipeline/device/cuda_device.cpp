@@ -131,7 +131,7 @@ class CudaDevice final : public Device {
     return info_.integrated ? total : free;
   }
 
-  void bind_thread() const override { check_cuda(cudaSetDevice(info_.index), "opening the GPU"); }
+  void bind_thread() const override { check_cuda(cudaSetDevice(*info_.gpu), "opening the GPU"); }
   std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(); }
   std::unique_ptr<Event> make_event(Event::Use use) override {
     return std::make_unique<CudaEvent>(use, clock_);

@@ -59,14 +59,15 @@ class Stream {
 };
 
 struct DeviceInfo {
-  /// "cuda" or "cpu"
+  /// For reports.
   std::string backend;
   std::string name;
   /// Whether kernels have a memory of their own, apart from the host's.
   bool has_own_memory = false;
   /// Whether that memory is physically the host's, as on a Jetson.
   bool integrated = false;
-  int index = 0;
+  /// The CUDA device's number, if it is one.
+  std::optional<int> gpu = {};
 };
 
 class Device {
@@ -88,7 +89,7 @@ class Device {
   virtual void begin_range(const char* /*name*/) const {}
   virtual void end_range() const {}
 
-  [[nodiscard]] bool is_cuda() const { return info().backend == "cuda"; }
+  [[nodiscard]] bool is_cuda() const { return info().gpu.has_value(); }
   [[nodiscard]] Memory host_memory() const { return info().has_own_memory ? Memory::pinned : Memory::host; }
   [[nodiscard]] Memory kernel_memory() const { return info().has_own_memory ? Memory::device : Memory::host; }
 };

@@ -46,7 +46,7 @@ PlanRequest request_for(const FeedLayout& layout, int most_in_flight, const RunC
                               .name = stage.name,
                               .feed = layout.name,
                               .joined = stage.info.joins ? layout.joined_names : std::vector<JoinedInput>(),
-                              .files = run.files};
+                              .files = *run.files};
     request.nodes.push_back({.id = {StepKind::stage, node.stage},
                              .config = &stage,
                              .stage = on_behalf_of(stage.where, [&] { return stage.info.make(setup); }),

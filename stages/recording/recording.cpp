@@ -34,16 +34,16 @@ Section record_section() {
 
 Recording::Recording(const RunContext& context)
     : params_(context.config.sections.get<RecordParams>()),
-      gpu_(context.device.info().index),
+      gpu_(context.device.info().gpu.value_or(0)),
       files_(context.files),
       report_failing_(context.report_failing) {
   for (const CameraConfig& camera : context.config.cameras) cameras_.push_back(camera.name);
   const fs::path root = params_.dir;
-  files_.claim(PathPattern(root, std::string("{run}/") + kIndexName, "", {"run"}), false);
+  files_->claim(PathPattern(root, std::string("{run}/") + kIndexName, "", {"run"}), false);
 
   retention_ = std::make_shared<Retention>(root, "record", params_.max_gb,
-                                           [&files = files_, root](const fs::path& segment) {
-                                             remove_index_if_alone(segment, files.run_name(root));
+                                           [files = files_, root](const fs::path& segment) {
+                                             remove_index_if_alone(segment, files->run_name(root));
                                            });
 }
 
@@ -56,7 +56,7 @@ void Recording::camera_started(Nanos epoch) {
 void Recording::open_index() {
   if (index_) return;
   const fs::path root = params_.dir;
-  folder_ = root / files_.run_name(root);
+  folder_ = root / files_->run_name(root);
   auto index = std::make_shared<File>(folder_ / kIndexName, File::Mode::replace);
   index->write(header_line(started_utc_, cameras_));
   index_ = std::move(index);

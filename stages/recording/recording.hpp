@@ -15,7 +15,8 @@ struct RecordParams {
 };
 Section record_section();
 
-/// One run's folder and index, which all its cameras share. Nothing is written before the first segment.
+/// One run's folder and index, which all its cameras share. Nothing is written before the first segment. Any
+/// thread may use it, even after the run.
 class Recording {
  public:
   explicit Recording(const RunContext& context);
@@ -41,7 +42,7 @@ class Recording {
   RecordParams params_;
   int gpu_;
   std::vector<std::string> cameras_;
-  FileClaims& files_;
+  std::shared_ptr<FileClaims> files_;
   decltype(RunContext::report_failing) report_failing_;
   std::shared_ptr<Retention> retention_;
   std::mutex mutex_;

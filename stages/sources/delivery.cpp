@@ -23,7 +23,7 @@ Delivery::Delivery(const SourceSetup& setup)
 
 DecodeRequest Delivery::decode_request() const {
   return {.add_source = {},
-          .device = &device_,
+          .gpu = device_.info().gpu,
           .decoder = params_.decoder,
           .may_stay_on_gpu = !converts() && !needs_host_frames_};
 }

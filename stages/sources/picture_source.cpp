@@ -37,7 +37,7 @@ class PictureSource final : public Source {
         first_(std::ssize(files_) == 1 && !loops_
                    ? 0
                    : static_cast<std::int64_t>(std::ceil(to_seconds(start_) * fps_ - 0.01))) {
-    for (const fs::path& file : files_) setup.context.files.add_input(file);
+    for (const fs::path& file : files_) setup.context.files->add_input(file);
   }
 
   [[nodiscard]] bool is_live() const override { return false; }

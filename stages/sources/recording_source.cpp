@@ -23,9 +23,9 @@ class RecordingSource final : public Source {
     });
     if (index_.segments.empty()) refuse("the recording {} has no video left", folder_.string());
     origin_ = index_.segments[0].start;
-    setup.context.files.add_input(folder_ / kIndexName);
+    setup.context.files->add_input(folder_ / kIndexName);
     for (const RecordingIndex::Segment& segment : index_.segments) {
-      setup.context.files.add_input(folder_ / segment.file);
+      setup.context.files->add_input(folder_ / segment.file);
       origin_ = std::min(origin_, segment.start);
     }
     origin_ += setup.context.start;

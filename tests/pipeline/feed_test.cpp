@@ -53,10 +53,10 @@ class Feeds : public ::testing::Test {
   Fakes fakes;
   Config config;
   SimulatedDevice device{1};
-  FileClaims files;
+
   Meters meters{now(), {}};
   Streams streams{device, false};
-  RunContext run = {config, device, files, 0, false, {}};
+  RunContext run = {config, device, std::make_shared<FileClaims>(), 0, false, {}};
   FeedContext context = {run, fakes, streams, meters};
   std::vector<std::unique_ptr<Feed>> feeds;
 };

@@ -69,8 +69,7 @@ class Doctor {
   /// Opens each as a run would, which writes nothing yet.
   void try_outputs(const Config& config, Device& device) {
     stages::BuiltInFactory factory;
-    FileClaims files;
-    const RunContext context = {config, device, files, 0, false, {}};
+    const RunContext context = {config, device, std::make_shared<FileClaims>(), 0, false, {}};
     for (const OutputConfig& output : config.outputs) {
       attempt(fmt::format("output \"{}\"", output.name), [&] {
         const Graph graph(config);
