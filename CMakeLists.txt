@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(camlane VERSION 0.1.0 DESCRIPTION "A streaming video pipeline for several cameras" LANGUAGES CXX)
+project(camlane VERSION 0.2.0 DESCRIPTION "A streaming video pipeline for several cameras" LANGUAGES CXX)
 
 option(CAMLANE_TESTS "Build the tests" ON)
 option(CAMLANE_GST_CUDA "Take decoded frames straight from GPU memory where gstreamer-cuda-1.0 is found" ON)

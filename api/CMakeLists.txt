@@ -25,7 +25,10 @@ target_link_libraries(camlane_session PUBLIC camlane_stages PRIVATE PkgConfig::H
 file(GLOB sources CONFIGURE_DEPENDS cpp/*.cpp)
 add_library(camlane SHARED ${sources})
 add_library(camlane::camlane ALIAS camlane)
-set_target_properties(camlane PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# SOVERSION goes up with any change to the layout of the public types; a test holds it to that. The file's own name
+# has it too, so that installing never puts a new layout behind an old link.
+set(soversion 1)
+set_target_properties(camlane PROPERTIES VERSION ${soversion}.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH} SOVERSION ${soversion})
 target_compile_features(camlane INTERFACE cxx_std_17)
 target_include_directories(camlane PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(camlane PRIVATE camlane_session)

@@ -10,7 +10,7 @@ Catalog full_catalog() {
   return catalog;
 }
 
-void configure_log(const Config& config, bool to_file) {
+log::Settings log_settings_of(const Config& config, bool to_file) {
   auto settings = config.section<log::Settings>();
   for (const CameraConfig& camera : config.cameras) {
     std::error_code error;
@@ -22,7 +22,7 @@ void configure_log(const Config& config, bool to_file) {
     settings.file.clear();
     settings.format = log::Format::text;
   }
-  log::configure(settings);
+  return settings;
 }
 
 std::shared_ptr<Device> open_device_for(const Config& config) {

@@ -15,8 +15,8 @@ class WebServer;
 /// The built-in keys, and the live page's.
 Catalog full_catalog();
 
-/// Applies the config's `log`. Its file is left alone unless `to_file`.
-void configure_log(const Config& config, bool to_file);
+/// The config's `log`. Its file is left out unless `to_file`.
+log::Settings log_settings_of(const Config& config, bool to_file);
 std::shared_ptr<Device> open_device_for(const Config& config);
 
 /// A pipeline and its live page, as both the program and the library run them.

@@ -66,6 +66,7 @@ void Pipeline::in_all_feeds(const std::function<void(Feed&)>& action) const {
 }
 
 void Pipeline::plan() {
+  device_->bind_thread();
   in_all_feeds([](Feed& feed) { feed.probe(); });
   for (const auto& feed : feeds_) feed->plan();
   check_memory();

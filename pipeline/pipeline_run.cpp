@@ -1,5 +1,6 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
+#include "pipeline/base/thread.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace camlane::pipeline {
@@ -26,8 +27,8 @@ void Pipeline::start() {
   try {
     // Joins first, so that no camera waits for one.
     for (auto feed = feeds_.rbegin(); feed != feeds_.rend(); ++feed) (*feed)->start(epoch_);
-    watcher_ = std::thread([this] { watch(); });
-    supervisor_ = std::thread([this] { supervise(); });
+    watcher_ = start_thread([this] { watch(); });
+    supervisor_ = start_thread([this] { supervise(); });
   } catch (...) {
     request_stop();
     throw;

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include "pipeline/base/clock.hpp"
+#include "pipeline/base/log.hpp"
 
 namespace camlane::api {
 
@@ -103,6 +104,7 @@ class BoundedServer final : public httplib::Server {
   }
 
   bool process_and_close_socket(int socket) override {
+    const pipeline::log::Scope scope(log_);
     BoundedStream stream(socket, 2 * kMostBodyBytes, closing_);
     const bool served = process(*this, stream);
     // Closing on unread data would reset the connection, and lose the answer.
@@ -115,6 +117,7 @@ class BoundedServer final : public httplib::Server {
   }
 
   std::atomic<bool> closing_ = false;
+  std::shared_ptr<pipeline::log::Log> log_ = pipeline::log::current();
 };
 
 }  // namespace camlane::api

@@ -6,6 +6,7 @@
 #include "api/web/preview.hpp"
 #include "api/web/prometheus.hpp"
 #include "media/uri.hpp"
+#include "pipeline/base/thread.hpp"
 #include "stages/rig/rig_draft.hpp"
 #include "stages/sources/camera_params.hpp"
 
@@ -114,7 +115,7 @@ class WebServer::Routes {
     if (!bound || !server_->widen_backlog())
       refuse("web: cannot listen on {}:{}: {}", address_.host, address_.port, errno_text());
     log::info("the live page is at {}/", address_.without_credentials());
-    thread_ = std::thread([this] {
+    thread_ = start_thread([this] {
       if (!server_->listen_after_bind()) log::warn("web: the server has stopped");
       stopped_.raise();
     });

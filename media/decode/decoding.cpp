@@ -3,6 +3,7 @@
 #include "media/decode/backlog.hpp"
 #include "media/decode/decoder_choice.hpp"
 #include "media/gst/cuda_memory.hpp"
+#include "media/gst/debug_log.hpp"
 #include "media/gst/parameter_sets.hpp"
 #include "pipeline/base/queue.hpp"
 

@@ -2,6 +2,7 @@
 
 #include "media/decode/decoder_choice.hpp"
 #include "media/gst/feeder.hpp"
+#include "pipeline/base/thread.hpp"
 
 namespace camlane::media {
 namespace {
@@ -32,7 +33,7 @@ bool is_same_stream(const GstCaps* a, const GstCaps* b) {
 }  // namespace
 
 SegmentWriter::SegmentWriter(Settings settings) : settings_(std::move(settings)) {
-  syncer_ = std::thread([this] {
+  syncer_ = start_thread([this] {
     while (!closing_.wait_for(kSecond)) sync_now();
   });
 }

@@ -1,79 +1,12 @@
 #include "media/gst/library.hpp"
 
-#include <sys/prctl.h>
-
-#include <cstring>
 #include <fstream>
-#include <map>
 #include <mutex>
 
+#include "media/gst/debug_log.hpp"
 #include "media/gst/element_choice.hpp"
-#include "pipeline/base/secrets.hpp"
 
 namespace camlane::media {
-namespace {
-
-struct ErrorCounters {
-  std::mutex mutex;
-  std::map<std::string, std::weak_ptr<std::atomic<int>>> by_thread_name;
-  unsigned made = 0;
-};
-
-ErrorCounters& error_counters() {
-  // Never destroyed: GStreamer's threads may log while the process exits.
-  static auto* const kept = new ErrorCounters;
-  return *kept;
-}
-
-void note_libav_error(std::string_view text) {
-  const auto has = [&](const char* words) { return text.find(words) != std::string_view::npos; };
-  if (!has("error while decoding") && !has("Invalid NAL") && !has("damaged") && !has("Error at MB") &&
-      !has("outside the valid range"))
-    return;
-  std::array<char, 17> name = {};
-  prctl(PR_GET_NAME, name.data());
-  ErrorCounters& counters = error_counters();
-  const std::lock_guard lock(counters.mutex);
-  const auto found = counters.by_thread_name.find(name.data());
-  if (const auto counter = found == counters.by_thread_name.end() ? nullptr : found->second.lock())
-    ++*counter;
-}
-
-void on_debug_message(GstDebugCategory* category, GstDebugLevel level, const gchar* file,
-                      const gchar* function, gint line, GObject* object, GstDebugMessage* message,
-                      gpointer destination) {
-  const gchar* text = gst_debug_message_get(message);
-  if (text != nullptr && std::string_view(gst_debug_category_get_name(category)) == "libav")
-    note_libav_error(text);
-  // Memory dumps would show a password in hexadecimal.
-  if (destination == nullptr || level == GST_LEVEL_MEMDUMP) return;
-  std::fputs(redact(take_text(gst_debug_log_get_line(category, level, file, function, line, object, message)))
-                 .c_str(),
-             static_cast<FILE*>(destination));
-  std::fflush(static_cast<FILE*>(destination));
-}
-
-void take_over_debug_log() {
-  FILE* destination = nullptr;
-  // An application that has its own log function keeps it.
-  const guint removed = gst_debug_remove_log_function(gst_debug_log_default);
-  if (removed > 0 &&
-      (std::getenv("GST_DEBUG") != nullptr || gst_debug_get_default_threshold() > GST_LEVEL_ERROR)) {
-    const char* path = std::getenv("GST_DEBUG_FILE");
-    if (path != nullptr) destination = std::fopen(path, "ae");
-    if (destination == nullptr) destination = stderr;
-  }
-  gst_debug_add_log_function(on_debug_message, destination, nullptr);
-  // gst_init turns the log off when nothing is asked of it.
-  gst_debug_set_active(TRUE);
-  const char* asked = std::getenv("GST_DEBUG");
-  if (gst_debug_get_default_threshold() < GST_LEVEL_ERROR &&
-      (asked == nullptr || std::strstr(asked, "libav") == nullptr))
-    gst_debug_set_threshold_for_name("libav", GST_LEVEL_ERROR);
-}
-
-}  // namespace
-
 void start_gstreamer() {
   static std::once_flag once;
   std::call_once(once, [] {
@@ -83,8 +16,8 @@ void start_gstreamer() {
     if (gst_init_check(nullptr, nullptr, &error) == FALSE)
       fail("GStreamer does not start: {}", own(error)->message);
     if (locale != std::setlocale(LC_ALL, nullptr)) std::setlocale(LC_ALL, locale.c_str());
-    take_over_debug_log();
   });
+  DebugLogCapture::begin_if_wanted();
 }
 
 const Platform& this_platform() {
@@ -174,7 +107,8 @@ void add_probe(GstPad* pad, int type, std::function<GstPadProbeReturn(GstPad*, G
       [](GstPad* at, GstPadProbeInfo* info, gpointer data) {
         return (*static_cast<Handler*>(data))(at, info);
       },
-      new Handler(std::move(handler)), [](gpointer data) { delete static_cast<Handler*>(data); });
+      new Handler(log::with_current(std::move(handler))),
+      [](gpointer data) { delete static_cast<Handler*>(data); });
 }
 
 void for_each_source_pad(GstElement* element, std::function<void(GstPad*)> handler) {
@@ -184,19 +118,8 @@ void for_each_source_pad(GstElement* element, std::function<void(GstPad*)> handl
     (*static_cast<Handler*>(data))(pad);
   };
   g_signal_connect_data(
-      element, "pad-added", G_CALLBACK(added), new Handler(std::move(handler)),
+      element, "pad-added", G_CALLBACK(added), new Handler(log::with_current(std::move(handler))),
       [](gpointer data, GClosure*) { delete static_cast<Handler*>(data); }, static_cast<GConnectFlags>(0));
-}
-
-std::shared_ptr<std::atomic<int>> count_concealed_errors() {
-  auto counter = std::make_shared<std::atomic<int>>(0);
-  ErrorCounters& counters = error_counters();
-  const std::lock_guard lock(counters.mutex);
-  std::erase_if(counters.by_thread_name, [](const auto& entry) { return entry.second.expired(); });
-  const std::string name = fmt::format("decode-{:x}", counters.made++);
-  prctl(PR_SET_NAME, name.c_str());
-  counters.by_thread_name[name] = counter;
-  return counter;
 }
 
 }  // namespace camlane::media

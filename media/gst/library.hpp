@@ -12,7 +12,7 @@ namespace camlane::media {
 
 inline std::string take_text(gchar* text) { return text == nullptr ? "" : own(text).get(); }
 
-/// Safe to call often. Its debug log loses its passwords on the way out.
+/// Safe to call often.
 void start_gstreamer();
 
 /// Refuses an element that is not installed, with its package.
@@ -31,9 +31,5 @@ Owned<GstPad> pad_of(GstElement* element, const char* name);
 void add_probe(GstPad* pad, int type, std::function<GstPadProbeReturn(GstPad*, GstPadProbeInfo*)> handler);
 /// Calls the handler for the element's `src` pad, or else for each pad that it adds.
 void for_each_source_pad(GstElement* element, std::function<void(GstPad*)> handler);
-
-/// FFmpeg's decoders hide damage and tell only their log, from threads that inherit the name of the one that
-/// opened them. This names the calling thread, and counts what its decoder's threads report.
-std::shared_ptr<std::atomic<int>> count_concealed_errors();
 
 }  // namespace camlane::media

@@ -2,6 +2,8 @@
 
 #include <gst/app/gstappsink.h>
 #include "media/diagnosis.hpp"
+#include "media/gst/debug_log.hpp"
+#include "pipeline/base/thread.hpp"
 
 namespace camlane::media {
 namespace {
@@ -11,8 +13,11 @@ std::atomic<int> running_pipes = 0;
 PipeError parse_fault(GstMessage* message) {
   GError* raw = nullptr;
   gchar* debug = nullptr;
-  (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(
-      message, &raw, &debug);
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+    gst_message_parse_error(message, &raw, &debug);
+  } else {
+    gst_message_parse_warning(message, &raw, &debug);
+  }
   const Owned<GError> error(raw);
   // The first line is a place in GStreamer's source.
   std::vector<std::string> lines = split(take_text(debug), '\n');
@@ -27,6 +32,8 @@ PipeError parse_fault(GstMessage* message) {
 }  // namespace
 
 struct Pipe::State {
+  std::shared_ptr<log::Log> owners_log = log::current();
+  DebugLogCapture debug_log;
   Owned<GstElement> pipeline = make_element("pipeline");
   std::function<void()> on_over;
   std::function<void(const PipeError&)> on_warning;
@@ -46,6 +53,7 @@ struct Pipe::State {
   }
 
   void handle(GstMessage* message) {
+    const log::Scope scope(owners_log);
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_EOS) end({});
     if (GST_MESSAGE_TYPE(message) != GST_MESSAGE_ERROR && GST_MESSAGE_TYPE(message) != GST_MESSAGE_WARNING)
       return;
@@ -73,7 +81,11 @@ Pipe::Pipe(std::function<void()> on_over, std::function<void(const PipeError&)> 
 Pipe::~Pipe() {
   state_->stop.raise();
   if (!thread_.joinable()) return;
-  state_->stopped.wait_for(stop_timeout_) ? thread_.join() : thread_.detach();
+  if (state_->stopped.wait_for(stop_timeout_)) {
+    thread_.join();
+  } else {
+    thread_.detach();
+  }
 }
 
 GstElement* Pipe::get() const { return state_->pipeline.get(); }
@@ -92,7 +104,7 @@ GstElement* Pipe::append_to(GstElement* pipeline, const std::vector<Owned<GstEle
 
 void Pipe::play() {
   ++running_pipes;
-  thread_ = std::thread([state = state_] {
+  thread_ = start_thread([state = state_] {
     GstElement* pipeline = state->pipeline.get();
     if (gst_element_set_state(pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
       state->end(PipeError{"GStreamer cannot start the pipeline"});
@@ -130,7 +142,8 @@ Owned<GstElement> make_callback_sink(std::function<bool(Owned<GstSample>)> handl
       return GST_FLOW_ERROR;
     }
   };
-  gst_app_sink_set_callbacks(GST_APP_SINK(sink.get()), &callbacks, new Handler(std::move(handler)),
+  gst_app_sink_set_callbacks(GST_APP_SINK(sink.get()), &callbacks,
+                             new Handler(log::with_current(std::move(handler))),
                              [](gpointer data) { delete static_cast<Handler*>(data); });
   return sink;
 }

@@ -4,6 +4,7 @@
 #include <gst/rtsp-server/rtsp-server.h>
 
 #include "media/gst/library.hpp"
+#include "pipeline/base/thread.hpp"
 
 namespace camlane::media {
 namespace {
@@ -129,7 +130,7 @@ void RtspServer::listen() {
   };
   g_source_set_callback(sweep, end_silent_sessions, server_.get(), nullptr);
   g_source_attach(sweep, context_);
-  thread_ = std::thread([this, connections, sweep] {
+  thread_ = start_thread([this, connections, sweep] {
     while (!closing_) g_main_context_iteration(context_, TRUE);
     for (GSource* source : {connections, sweep}) {
       g_source_destroy(source);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 
 #include "pipeline/base/clock.hpp"
 #include "pipeline/base/errors.hpp"
@@ -13,7 +14,6 @@
 #include "pipeline/base/secrets.hpp"
 
 namespace camlane::pipeline::log {
-namespace {
 
 /// The loggers are our own, so that an application's spdlog set-up is left alone.
 struct Destination {
@@ -28,23 +28,31 @@ struct Destination {
   bool json;
 };
 
+namespace {
+
 std::unique_ptr<Destination> console(bool json) {
   return std::make_unique<Destination>(std::make_shared<spdlog::sinks::stderr_color_sink_mt>(), json,
                                        "%H:%M:%S.%e %^%l%$ %v");
 }
 
-struct State {
-  std::mutex mutex;
-  Level level = Level::info;
-  std::unique_ptr<Destination> screen = console(false);
-  std::unique_ptr<Destination> file;
-  std::string status_line;
-};
-
-State& state() {
-  // Never destroyed: GStreamer's threads may log while the process exits.
-  static auto* const kept = new State;
-  return *kept;
+/// Logs that name one file share its sink, or each would rotate the other's lines away.
+spdlog::sink_ptr file_sink(const Settings& settings) {
+  static std::mutex mutex;
+  static std::map<std::filesystem::path, std::weak_ptr<spdlog::sinks::sink>> open_files;
+  const std::lock_guard lock(mutex);
+  std::erase_if(open_files, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<spdlog::sinks::sink>& known =
+      open_files[std::filesystem::absolute(settings.file).lexically_normal()];
+  if (spdlog::sink_ptr shared = known.lock()) return shared;
+  try {
+    const auto bytes = static_cast<std::size_t>(settings.max_mb * 1e6);
+    auto sink = std::make_shared<spdlog::sinks::rotating_file_sink_mt>(settings.file.string(), bytes,
+                                                                       settings.files - 1);
+    known = sink;
+    return sink;
+  } catch (const spdlog::spdlog_ex& error) {
+    refuse("cannot write the log: {}", error.what());
+  }
 }
 
 std::string json_line(Level level, const std::string& message, const std::string& report) {
@@ -61,6 +69,55 @@ void draw_status(const std::string& line) { std::fputs(("\r\033[K" + line).c_str
 
 }  // namespace
 
+class Log : public std::enable_shared_from_this<Log> {
+ public:
+  void configure(const Settings& settings) {
+    const std::lock_guard lock(mutex);
+    const bool json = settings.format == Format::json;
+    level = settings.level;
+    screen = console(json && settings.file.empty());
+    file = nullptr;
+    if (!settings.file.empty())
+      file = std::make_unique<Destination>(file_sink(settings), json, "%Y-%m-%d %H:%M:%S.%e %l %v");
+  }
+
+  void tell_listener(Level at, const std::string& message) const {
+    try {
+      listener(at, message);
+    } catch (...) {  // NOLINT(bugprone-empty-catch)
+      // There is nowhere to report it, and it must not cost a frame.
+    }
+  }
+
+  /// Recursive, since a listener may call something that logs.
+  std::recursive_mutex mutex;
+  Level level = Level::info;
+  std::unique_ptr<Destination> screen = console(false);
+  std::unique_ptr<Destination> file;
+  Listener listener;
+  std::string status_line;
+};
+
+namespace {
+
+thread_local Log* scoped_log = nullptr;
+
+Log& process_log() {
+  // Never destroyed: GStreamer's threads may log while the process exits.
+  static auto* const kept = new Log;
+  return *kept;
+}
+
+Log& this_threads_log() { return scoped_log != nullptr ? *scoped_log : process_log(); }
+
+}  // namespace
+
+Scope::Scope(std::shared_ptr<Log> log) : log_(std::move(log)), outer_(scoped_log) { scoped_log = log_.get(); }
+
+Scope::~Scope() { scoped_log = outer_; }
+
+std::shared_ptr<Log> current() { return scoped_log != nullptr ? scoped_log->shared_from_this() : nullptr; }
+
 const std::vector<std::string>& level_names() {
   static const std::vector<std::string> kNames = {"trace", "debug",    "info", "warn",
                                                   "error", "critical", "off"};
@@ -73,31 +130,30 @@ Level level_named(const std::string& name) {
   return static_cast<Level>(found - level_names().begin());
 }
 
-void configure(const Settings& settings) {
-  State& log = state();
+void configure(const Settings& settings) { process_log().configure(settings); }
+
+std::shared_ptr<Log> open(const Settings& settings, Listener listener) {
+  auto log = std::make_shared<Log>();
+  log->configure(settings);
+  log->listener = std::move(listener);
+  return log;
+}
+
+void close(Log& log) {
   const std::lock_guard lock(log.mutex);
-  log.level = settings.level;
-  const bool json = settings.format == Format::json;
-  log.screen = console(json && settings.file.empty());
+  log.level = Level::off;
   log.file = nullptr;
-  if (settings.file.empty()) return;
-  try {
-    const auto bytes = static_cast<std::size_t>(settings.max_mb * 1e6);
-    log.file = std::make_unique<Destination>(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(
-                                                 settings.file.string(), bytes, settings.files - 1),
-                                             json, "%Y-%m-%d %H:%M:%S.%e %l %v");
-  } catch (const spdlog::spdlog_ex& error) {
-    refuse("cannot write the log: {}", error.what());
-  }
+  log.listener = nullptr;
 }
 
 void write(Level level, const std::string& message, const std::string& report) {
-  State& log = state();
+  Log& log = this_threads_log();
   const std::lock_guard lock(log.mutex);
   if (level < log.level) return;
   const std::string safe = redact(message);
   if (!log.status_line.empty()) draw_status("");
-  for (Destination* destination : {log.screen.get(), log.file.get()}) {
+  if (log.listener) log.tell_listener(level, safe);
+  for (Destination* destination : {log.listener ? nullptr : log.screen.get(), log.file.get()}) {
     if (destination == nullptr) continue;
     const std::string line = destination->json ? json_line(level, safe, report) : safe;
     destination->logger.log(static_cast<spdlog::level::level_enum>(level), spdlog::string_view_t(line));
@@ -106,7 +162,7 @@ void write(Level level, const std::string& message, const std::string& report) {
 }
 
 void fatal(const std::string& message) {
-  State& log = state();
+  Log& log = this_threads_log();
   const std::lock_guard lock(log.mutex);
   const std::string safe = redact(message);
   const std::string line = json_line(Level::error, safe, "");
@@ -115,7 +171,7 @@ void fatal(const std::string& message) {
 }
 
 void set_status_line(const std::string& line) {
-  State& log = state();
+  Log& log = this_threads_log();
   const std::lock_guard lock(log.mutex);
   if (isatty(STDERR_FILENO) == 0 || line == log.status_line) return;
   log.status_line = line;

@@ -3,11 +3,15 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <string>
 
 #include "pipeline/base/text.hpp"
 
-/// The log goes to standard error, and to a rotating file if one is set. Passwords never reach either.
+/// A log goes to standard error or to a listener, and to a rotating file if one is set. Passwords reach none
+/// of them. A thread writes to the process's log, unless a `Scope` gives it another. Any thread may call all
+/// of this.
 namespace camlane::pipeline::log {
 
 enum class Level { trace, debug, info, warn, error, critical, off };
@@ -26,7 +30,40 @@ struct Settings {
 
 const std::vector<std::string>& level_names();
 Level level_named(const std::string& name);
+/// Sets up the process's log.
 void configure(const Settings& settings);
+
+class Log;
+/// Is called for one message at a time.
+using Listener = std::function<void(Level level, const std::string& message)>;
+
+/// A log for one pipeline of several. A listener takes the place of standard error.
+std::shared_ptr<Log> open(const Settings& settings, Listener listener);
+/// Once it returns nothing more is written, even by threads that still hold the log.
+void close(Log& log);
+/// Null for the process's.
+std::shared_ptr<Log> current();
+
+class Scope {
+ public:
+  explicit Scope(std::shared_ptr<Log> log);
+  ~Scope();
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+
+ private:
+  std::shared_ptr<Log> log_;
+  Log* outer_;
+};
+
+/// The same function, which writes to this thread's log on whichever thread it is called.
+template <class Function>
+auto with_current(Function function) {
+  return [log = current(), function = std::move(function)](auto&&... arguments) {
+    const Scope scope(log);
+    return function(std::forward<decltype(arguments)>(arguments)...);
+  };
+}
 
 /// `report`, if given, is a JSON object that JSON lines carry in place of all but the message's first line.
 void write(Level level, const std::string& message, const std::string& report = {});

@@ -3,6 +3,7 @@
 #include <functional>
 #include <thread>
 
+#include "pipeline/base/log.hpp"
 #include "pipeline/base/text.hpp"
 
 namespace camlane::pipeline {
@@ -14,7 +15,8 @@ inline std::vector<std::string> in_parallel(std::size_t count,
   {
     std::vector<std::jthread> threads;
     for (std::size_t i = 0; i < count; ++i) {
-      threads.emplace_back([&, i] {
+      threads.emplace_back([&, i, callers_log = log::current()] {
+        const log::Scope scope(callers_log);
         try {
           action(i);
         } catch (const std::exception& error) {

@@ -7,6 +7,7 @@
 #include "kernels/simd.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/queue.hpp"
+#include "pipeline/base/thread.hpp"
 #include "pipeline/device/device.hpp"
 
 namespace camlane::pipeline {
@@ -57,7 +58,8 @@ class CpuEvent final : public Event {
 
 class CpuStream final : public Stream {
  public:
-  explicit CpuStream(kernels::ThreadPool& pool) : thread_([this, &pool] { serve(Executor::cpu(&pool)); }) {}
+  explicit CpuStream(kernels::ThreadPool& pool)
+      : thread_(start_thread([this, &pool] { serve(Executor::cpu(&pool)); })) {}
 
   ~CpuStream() override {
     commands_.close();

@@ -4,6 +4,7 @@
 #include "kernels/cuda_check.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
+#include "pipeline/device/cuda_context.hpp"
 #include "pipeline/device/device.hpp"
 
 #if __has_include(<nvtx3/nvToolsExt.h>)
@@ -17,7 +18,11 @@ namespace {
 using kernels::check_cuda;
 
 /// Destructors cannot throw, and after a device error every release fails the same way.
-void check_release(cudaError_t result) {
+/// An application's thread may be the one that lets go of the last frame.
+template <class Handle>
+void release(cudaError_t (*destroy)(Handle), Handle handle) {
+  const CudaContextGuard guard;
+  const cudaError_t result = destroy(handle);
   if (result == cudaSuccess || result == cudaErrorCudartUnloading) return;
   static_cast<void>(cudaGetLastError());
   log::debug("CUDA error while releasing: {}", cudaGetErrorString(result));
@@ -29,13 +34,13 @@ using StreamHandle = std::unique_ptr<CUstream_st, void (*)(cudaStream_t)>;
 EventHandle new_event(unsigned flags) {
   cudaEvent_t event = nullptr;
   check_cuda(cudaEventCreateWithFlags(&event, flags), "making an event");
-  return {event, [](cudaEvent_t done) { check_release(cudaEventDestroy(done)); }};
+  return {event, [](cudaEvent_t done) { release(cudaEventDestroy, done); }};
 }
 
 StreamHandle new_stream() {
   cudaStream_t stream = nullptr;
   check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
-  return {stream, [](cudaStream_t done) { check_release(cudaStreamDestroy(done)); }};
+  return {stream, [](cudaStream_t done) { release(cudaStreamDestroy, done); }};
 }
 
 Nanos elapsed(cudaEvent_t from, cudaEvent_t to) {
@@ -142,11 +147,11 @@ class CudaDevice final : public Device {
     void* data = nullptr;
     if (memory == Memory::device) {
       check_cuda(cudaMalloc(&data, std::max<std::size_t>(bytes, 1)), "allocating GPU memory");
-      return {static_cast<std::uint8_t*>(data), [](void* done) { check_release(cudaFree(done)); }};
+      return {static_cast<std::uint8_t*>(data), [](void* done) { release(cudaFree, done); }};
     }
     check_cuda(cudaHostAlloc(&data, std::max<std::size_t>(bytes, 1), cudaHostAllocMapped),
                "allocating pinned memory");
-    return {static_cast<std::uint8_t*>(data), [](void* done) { check_release(cudaFreeHost(done)); }};
+    return {static_cast<std::uint8_t*>(data), [](void* done) { release(cudaFreeHost, done); }};
   }
 
   Buffer copy_in(std::span<const std::byte> bytes) override {

@@ -3,6 +3,7 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
 #include "pipeline/config/config.hpp"
+#include "pipeline/device/cuda_context.hpp"
 
 namespace camlane::pipeline {
 
@@ -59,6 +60,9 @@ void Camera::end() {
 
 Frame Camera::acquire(const FrameFormat& format) {
   if (!pool_.holds(format)) {
+    // The thread may be an application's.
+    const CudaContextGuard guard;
+    device_.bind_thread();
     pool_ = {};
     pool_ = FramePool(device_, format, device_.host_memory(), buffers_);
   }

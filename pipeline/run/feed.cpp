@@ -1,6 +1,7 @@
 #include "pipeline/run/feed.hpp"
 
 #include "pipeline/base/errors.hpp"
+#include "pipeline/base/thread.hpp"
 
 namespace camlane::pipeline {
 
@@ -99,17 +100,18 @@ void Feed::prepare(const CameraLimits& limits) {
 }
 
 void Feed::run_in_thread(std::function<void()> job) {
-  threads_.emplace_back([this, job = std::move(job)] {
+  threads_.push_back(start_thread([this, job = std::move(job)] {
     try {
       job();
     } catch (const std::exception& error) {
       context_.meters.report_failure(error.what());
     }
-  });
+  }));
 }
 
 void Feed::start(Nanos epoch) {
   const std::lock_guard lock(threads_mutex_);
+  threads_.reserve(outputs_.size() + 2);
   // Consumers come first, so that no thread waits for one that could not be started.
   try {
     for (const auto& output : outputs_) {

@@ -2,6 +2,7 @@
 
 #include "kernels/copy/copy.hpp"
 #include "media/encode/encoder_choice.hpp"
+#include "pipeline/base/thread.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -69,7 +70,7 @@ void CameraRecorder::start(Nanos epoch, bool live) {
   writer_ = std::make_shared<SegmentWriter>(
       SegmentWriter::Settings{next_path, recording_->segment_length(), recording_->retention(),
                               [recording = recording_] { recording->sync(); }});
-  thread_ = std::thread([this] { serve(); });
+  thread_ = start_thread([this] { serve(); });
 }
 
 void CameraRecorder::add_packet(const Packet& packet, Nanos time) {

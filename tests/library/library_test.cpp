@@ -119,6 +119,51 @@ TEST_P(Library, AnOwnStageRunsFromYamlAndItsFailureIsNamed) {
               ::testing::AllOf(HasSubstr("mine"), HasSubstr("planted")));
 }
 
+TEST_P(Library, AnOwnStageTypeWinsOverABuiltInOne) {
+  for (const std::string name : {"flip", "rgba", "surround"}) {
+    StageType own = halve_type();
+    own.name = name;
+    auto pipeline = parse("cameras: [{" + kQuickCamera + "}]\nstages: [{type: " + name + ", fail_at: 9}]",
+                          {.stages = {own}, .frames = 1});
+    Receiver halved = pipeline.receive(name);
+    Receiver converted = pipeline.receive("decode");
+    pipeline.start();
+    EXPECT_EQ(halved.next().value().image.width, 48) << name;
+    EXPECT_EQ(converted.next().value().image.width, 96) << name;
+  }
+  EXPECT_THAT(error_of([] {
+                parse("cameras: [x]", {.stages = {halve_type(), halve_type()}});
+              }),
+              HasSubstr("already"));
+}
+
+TEST_P(Library, AnOwnStageIsMadeOnceAndConfiguredOnceForEachSize) {
+  struct Noting : Halve {
+    explicit Noting(std::vector<int>& widths) : Halve(-1), widths(widths) {}
+    camlane::Size configure(camlane::Size input) override {
+      widths.push_back(input.width);
+      return Halve::configure(input);
+    }
+    std::vector<int>& widths;
+  };
+  std::vector<int> widths;
+  int made = 0;
+  StageType type = halve_type();
+  type.make = [&](const StageSettings&) {
+    ++made;
+    return std::make_unique<Noting>(widths);
+  };
+  auto pipeline =
+      parse("cameras: [{name: mine, uri: 'app://', live: false}]\nstages: [halve]", {.stages = {type}});
+  pipeline.start();
+  for (const int width : {20, 20, 30, 30, 20})
+    EXPECT_TRUE(pipeline.push("mine", view_of(noise({width, 8}, 1), PixelFormat::rgb)));
+  pipeline.end("mine");
+  EXPECT_TRUE(pipeline.wait());
+  EXPECT_EQ(made, 1);
+  EXPECT_THAT(widths, ::testing::ElementsAre(20, 30, 20));
+}
+
 TEST_P(Library, MistakesAreNamed) {
   const std::string camera = "cameras: [{" + kQuickCamera + "}]\n";
   EXPECT_THROW(parse(camera + "stages: [nothing]"), Error);

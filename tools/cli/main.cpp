@@ -2,6 +2,7 @@
 #include <csignal>
 
 #include "media/diagnosis.hpp"
+#include "media/gst/debug_log.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace camlane::tools {
@@ -208,6 +209,7 @@ int main(int argc, char** argv) {
   // A closed pipe or a file-size limit is an output's error, and must not end the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  const camlane::media::DebugLogCapture debug_log;
   const int status = camlane::tools::exit_status_of(argc, argv);
   if (camlane::media::stuck_pipes() > 0) std::_Exit(status);
   return status;

@@ -67,7 +67,7 @@ int profile_command(RunFlags flags, int cameras) {
   watch_signals();
   flags.config.overrides.for_replay = true;
   Config config = flags.config.load();
-  configure_log(config, false);
+  log::configure(log_settings_of(config, false));
   const std::shared_ptr<Device> device = open_device_for(config);
   const StandIns stand_ins(config, device);
   Verdict verdict = {.notes = stand_ins.notes()};

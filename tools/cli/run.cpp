@@ -20,7 +20,7 @@ void check_declared_sizes(const Config& config, const std::shared_ptr<Device>& d
 }  // namespace
 
 int run_config(Config config, const RunFlags& flags, RunOptions options) {
-  configure_log(config, true);
+  log::configure(log_settings_of(config, true));
   std::optional<TraceFile> trace;
   if (!flags.trace.empty()) options.on_span = [&](const Span& span) { trace->add(span); };
   options.frames = flags.frames;

@@ -133,13 +133,20 @@ struct StageType {
   bool on_gpu = false;
 };
 
+enum class LogLevel { trace, debug, info, warn, error };
+
 struct Options {
   /// PATH=VALUE, as for --set.
   std::vector<std::string> set = {};
+  /// One of these takes the place of a built-in stage type of its name.
   std::vector<StageType> stages = {};
   /// Stops each camera after this many; 0 does not.
   std::int64_t frames = 0;
   bool overwrite = false;
+  /// Is given this pipeline's messages, from the config's `log.level` up, in place of standard error. It is
+  /// called on any of the pipeline's threads, for one message at a time, and never after the pipeline is
+  /// destroyed. It should return soon, and must not wait for the pipeline.
+  std::function<void(LogLevel level, const std::string& message)> on_log = {};
 };
 
 /// Load it, ask for receivers, start it. From then on any thread may use it. Destroying it stops it.

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "api/cpp/app_source.hpp"
+#include "api/cpp/receiver_queue.hpp"
+#include "api/session.hpp"
+#include "media/gst/debug_log.hpp"
+
+namespace camlane::library {
+
+/// All that one public `Pipeline` has. That class says which threads may call what.
+class Run {
+ public:
+  Run(const std::string& text, const std::filesystem::path& file, const Options& options);
+  ~Run();
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  [[nodiscard]] pipeline::Pipeline& pipeline() const { return session_->pipeline(); }
+  std::shared_ptr<ReceiverQueue> add_receiver(const std::string& stage, const ReceiveOptions& options);
+  void start();
+  bool push(const std::string& camera, const kernels::ImageView& picture,
+            std::optional<pipeline::Nanos> captured);
+  void end(const std::string& camera) { app_source(camera).end(); }
+  void request_stop();
+  void wait() const;
+
+ private:
+  class Factory;
+
+  void open(pipeline::Config config, const Options& options);
+  void close();
+  void release_receivers() const;
+  [[nodiscard]] AppSource& app_source(const std::string& camera) const;
+
+  std::shared_ptr<pipeline::log::Log> log_;
+  media::DebugLogCapture debug_log_;
+  std::unique_ptr<Factory> factory_;
+  std::vector<std::shared_ptr<ReceiverQueue>> queues_;
+  std::unique_ptr<api::Session> session_;
+  bool planned_ = false;
+  std::atomic<bool> started_ = false;
+};
+
+}  // namespace camlane::library
