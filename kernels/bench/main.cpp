@@ -15,15 +15,15 @@ bool print_times(const std::string& name_part) {
   std::printf("%-26s %10s %9s %9s %9s\n", "microseconds", "size", "kernel", "copy", "NPP");
   for (const Size size : {kFullHd, kPortrait}) {
     for (const Operation& operation : operations_to_time(size)) {
-      const bool gray_bilateral = operation.name().starts_with("bilateral gray");
-      if (gray_bilateral != (size == kPortrait) || operation.name().find(name_part) == std::string::npos)
+      const bool gray_bilateral = operation.name.starts_with("bilateral gray");
+      if (gray_bilateral != (size == kPortrait) || operation.name.find(name_part) == std::string::npos)
         continue;
       const std::vector<Picture> scene = scene_for(operation);
       const bool same = operation.difference(result_of(operation, scene, Executor::cuda(nullptr)).view(),
                                              result_of(operation, scene, Executor::cpu(&pool)).view()) <=
-                        operation.tolerance();
+                        operation.tolerance;
       right &= same;
-      std::printf("%-26s %10s %9.2f %9.2f %9.2f%s\n", operation.name().c_str(), to_string(size).c_str(),
+      std::printf("%-26s %10s %9.2f %9.2f %9.2f%s\n", operation.name.c_str(), to_string(size).c_str(),
                   time_kernel(operation, scene), time_device_copy(operation.bytes_moved()),
                   time_npp(operation).value_or(0), same ? "" : "  WRONG");
     }

@@ -3,6 +3,7 @@
 #include "kernels/bench/gpu_timing.hpp"
 #include "kernels/bench/workloads.hpp"
 #include "kernels/bilateral/unrolled.cuh"
+#include "kernels/check/operations.hpp"
 
 namespace camlane::kernels {
 namespace {
@@ -31,9 +32,8 @@ template <int kChannels, int kRadius>
 class Comparison {
  public:
   explicit Comparison(std::vector<VariantTime>& results) : results_(results) {
-    operation_.bilateral.diameter = 2 * kRadius + 1;
     expected_ = result_of(operation_, scene_, Executor::cpu());
-    const BilateralParams& params = operation_.bilateral;
+    const BilateralParams& params = operation_.settings.bilateral;
     time("in use", [&](const ImageView& in, const ImageView& out, CudaStream stream) {
       cuda::bilateral(in, out, params, stream);
     });
@@ -51,7 +51,8 @@ class Comparison {
     time(std::string(kNames[static_cast<int>(kFetch)]) + ", block " + to_string({kBlockX, kBlockY}) + ", " +
              std::to_string(kRows) + " rows a thread" + (kRolled ? ", rolled" : ""),
          [&](const ImageView& in, const ImageView& out, CudaStream stream) {
-           cuda::UnrolledArguments arguments = cuda::unrolled_arguments(in, out, operation_.bilateral);
+           cuda::UnrolledArguments arguments =
+               cuda::unrolled_arguments(in, out, operation_.settings.bilateral);
            if (kFetch == Fetch::texture) arguments.texture = textures.at(in.plane().data).handle;
            cuda::launch_unrolled<
                cuda::UnrolledShape<kChannels, kRadius, false, kFetch, kBlockX, kBlockY, kRows, kRolled>>(
@@ -66,18 +67,19 @@ class Comparison {
     const Picture checked(operation_.out, Memory::device);
     run(buffers_.inputs(0)[0], checked.view(), nullptr);
     if (max_difference(checked.copy_to(Memory::host).view(), expected_.view()) > 1) {
-      throw std::runtime_error(operation_.name() + " (" + variant + ") differs from the CPU's result");
+      throw std::runtime_error(operation_.name + " (" + variant + ") differs from the CPU's result");
     }
     const auto call = [&](int turn, CudaStream stream) {
       run(buffers_.inputs(turn)[0], buffers_.output(turn).view(), stream);
     };
-    results_.push_back({operation_.name(), variant, time_on_gpu(call)});
+    results_.push_back({operation_.name, variant, time_on_gpu(call)});
   }
 
   std::vector<VariantTime>& results_;
+  static constexpr Size kSize = kChannels == 4 ? kFullHd : kPortrait;
   Operation operation_ =
-      Operation::of(Operation::Kind::bilateral, kChannels == 4 ? PixelFormat::rgba : PixelFormat::gray,
-                    kChannels == 4 ? kFullHd : kPortrait);
+      bilateral_operation({kChannels == 4 ? PixelFormat::rgba : PixelFormat::gray, kSize.width, kSize.height},
+                          {.diameter = 2 * kRadius + 1});
   std::vector<Picture> scene_ = scene_for(operation_);
   RotatingBuffers buffers_{scene_, operation_.out};
   Picture expected_{operation_.out};

@@ -1,59 +1,51 @@
 #include "kernels/bench/workloads.hpp"
 
+#include "kernels/check/operations.hpp"
+#include "kernels/check/reference.hpp"
+
 namespace camlane::kernels {
 
 std::vector<Operation> operations_to_time(Size size) {
-  using Kind = Operation::Kind;
-  std::vector<Operation> all;
-  const auto append = [&](Kind kind, PixelFormat pixel = PixelFormat::rgba) -> Operation& {
-    return all.emplace_back(Operation::of(kind, pixel, size));
-  };
-  append(Kind::rgba, PixelFormat::rgb);
-  append(Kind::rgba, PixelFormat::nv12);
-  append(Kind::yuv420);
-  for (const int diameter : {3, 5, 9, 15}) append(Kind::bilateral).bilateral.diameter = diameter;
-  append(Kind::bilateral).bilateral.window = Window::square;
-  for (const int diameter : {2, 4, 8})
-    append(Kind::bilateral, PixelFormat::gray).bilateral.diameter = diameter;
+  const auto [rgba, gray] = rgba_and_gray(size);
+  std::vector<Operation> all = {rgba_operation({PixelFormat::rgb, size.width, size.height}),
+                                rgba_operation({PixelFormat::nv12, size.width, size.height}),
+                                yuv420_operation(size)};
+  for (const int diameter : {3, 5, 9, 15}) all.push_back(bilateral_operation(rgba, {.diameter = diameter}));
+  all.push_back(bilateral_operation(rgba, {.window = Window::square}));
+  for (const int diameter : {2, 4, 8}) all.push_back(bilateral_operation(gray, {.diameter = diameter}));
   // Minutes on a small CPU at the larger sizes.
-  if (size == kPortrait) append(Kind::bilateral, PixelFormat::gray).bilateral.diameter = 64;
-  append(Kind::gray);
-  append(Kind::flip).orientation.mirror_x = true;
-  Operation& part = append(Kind::crop);
-  part.offset = 33;
-  part.out = {PixelFormat::rgba, size.width * 3 / 4, size.height * 3 / 4};
+  if (size == kPortrait) all.push_back(bilateral_operation(gray, {.diameter = 64}));
+  all.push_back(gray_operation(size));
+  all.push_back(orient_operation(rgba, {.mirror_x = true}));
+  all.push_back(crop_operation(rgba, 33, {size.width * 3 / 4, size.height * 3 / 4}));
   for (const auto& [filter, sixths] : {std::pair{ResizeFilter::linear, 4},
                                        {ResizeFilter::linear, 9},
                                        {ResizeFilter::area, 3},
                                        {ResizeFilter::area, 2},
                                        {ResizeFilter::area, 4},
                                        {ResizeFilter::nearest, 4}}) {
-    Operation& scaled = append(Kind::resize);
-    scaled.filter = filter;
-    scaled.out = {PixelFormat::rgba, size.width * sixths / 6, size.height * sixths / 6};
+    all.push_back(resize_operation(rgba, {size.width * sixths / 6, size.height * sixths / 6}, filter));
   }
-  append(Kind::erode);
-  append(Kind::dilate);
-  append(Kind::erode).window = 9;
-  append(Kind::dilate, PixelFormat::gray);
-  append(Kind::add).weights = {0.5F, 0.5F};
-  append(Kind::stats);
+  all.push_back(morphology_operation(rgba, Morphology::erode, 3));
+  all.push_back(morphology_operation(rgba, Morphology::dilate, 3));
+  all.push_back(morphology_operation(rgba, Morphology::erode, 9));
+  all.push_back(morphology_operation(gray, Morphology::dilate, 3));
+  all.push_back(add_operation(size, {0.5F, 0.5F}));
+  all.push_back(stats_operation(rgba));
   return all;
 }
 
 std::vector<Operation> bilateral_sweep() {
   std::vector<Operation> all;
-  for (int diameter = 7; diameter <= kMaxBilateralDiameter; diameter += 2) {
-    all.emplace_back(Operation::of(Operation::Kind::bilateral, PixelFormat::rgba, kFullHd))
-        .bilateral.diameter = diameter;
-  }
+  for (int diameter = 7; diameter <= kMaxBilateralDiameter; diameter += 2)
+    all.push_back(
+        bilateral_operation({PixelFormat::rgba, kFullHd.width, kFullHd.height}, {.diameter = diameter}));
   return all;
 }
 
 std::vector<Picture> scene_for(const Operation& operation) {
   std::vector<Picture> inputs;
-  for (std::uint32_t i = 0; i < operation.weights.size(); ++i)
-    inputs.emplace_back(operation.in).fill_with_scene(i);
+  for (int i = 0; i < operation.input_count; ++i) inputs.emplace_back(operation.in).fill_with_scene(i);
   return inputs;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,46 +12,52 @@
 
 namespace camlane::kernels {
 
-/// One kernel call as data, so that one harness can check and time them all against any peer.
-struct Operation {
-  enum class Kind { rgba, yuv420, gray, bilateral, flip, crop, resize, erode, dilate, add, stats };
+using Inputs = std::span<const ImageView>;
 
-  Kind kind = Kind::rgba;
+/// One kernel call with its reference, so that one harness can check and time them all.
+struct Operation {
+  /// What a peer, such as OpenCV or NPP, needs to know to do the same. `none` has no peer.
+  struct Settings {
+    enum class Kind { none, rgba, yuv420, gray, bilateral, flip, crop, resize, erode, dilate, add, stats };
+
+    Kind kind = Kind::none;
+    BilateralParams bilateral = {};
+    Orientation orientation = {};
+    ResizeFilter filter = ResizeFilter::linear;
+    /// The square of erode and dilate.
+    int window = 3;
+    /// Where a crop starts, on both axes.
+    int offset = 0;
+    /// One per input of add.
+    std::vector<float> weights = {};
+  };
+
+  /// The stage type by which `camlane bench` chooses it, if it is timed.
+  std::string stage = {};
+  std::string name;
   ImageFormat in;
   ImageFormat out;
-  BilateralParams bilateral = {};
-  Orientation orientation = {};
-  ResizeFilter filter = ResizeFilter::linear;
-  /// The square of erode and dilate.
-  int window = 3;
-  /// Where a crop starts, on both axes.
-  int offset = 0;
-  /// One per input of add.
-  std::vector<float> weights = {1};
-
-  /// An operation on a picture of this format and size, with the output that goes with it.
-  static Operation of(Kind kind, PixelFormat pixel, Size size);
-
-  [[nodiscard]] std::string_view stage() const;
-  [[nodiscard]] std::string name() const;
+  /// How many pictures of format `in` it takes. The harness makes them up.
+  int input_count = 1;
+  /// Data of its own, such as a map, which follows those pictures in `Inputs`.
+  std::vector<Picture> tables = {};
   /// The most levels by which a result may differ from another right one.
-  [[nodiscard]] int tolerance() const;
+  int tolerance = 0;
+  Settings settings = {};
+
+  std::function<void(Inputs inputs, const ImageView& output, const Executor& on)> run;
+  /// The operation as its definition reads, in double precision, sharing no arithmetic with the kernel.
+  std::function<void(Inputs inputs, const ImageView& output)> reference;
+  std::function<int(const ImageView& a, const ImageView& b)> difference = max_difference;
+
   /// Bytes that it must read and write.
   [[nodiscard]] std::size_t bytes_moved() const;
-
-  void run(std::span<const ImageView> inputs, const ImageView& output, const Executor& on) const;
-  [[nodiscard]] int difference(const ImageView& a, const ImageView& b) const;
 };
-
-/// The operation as its definition reads, in double precision, sharing no arithmetic with the kernels.
-void run_reference(const Operation& operation, std::span<const ImageView> inputs, const ImageView& output);
-
-/// Every kernel and its options, on a picture of this size.
-std::vector<Operation> operations_to_check(Size size);
 
 std::vector<ImageView> views_of(const std::vector<Picture>& pictures);
 /// Runs it on copies of host pictures, on the GPU or the CPU, and brings the result back.
 Picture result_of(const Operation& operation, const std::vector<Picture>& inputs, const Executor& on,
                   bool tight = false);
+Picture reference_result_of(const Operation& operation, const std::vector<Picture>& inputs);
 
 }  // namespace camlane::kernels

@@ -3,10 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "kernels/executor.hpp"
-#include "kernels/image.hpp"
+#include "kernels/check/operation.hpp"
 
 namespace camlane::kernels {
+
+/// Every kernel and its options, on a picture of this size.
+std::vector<Operation> operations_to_check(Size size);
 
 /// Runs every kernel at this size, on aligned noise and on an unaligned scene, against the plain reference.
 /// Returns a line for each wrong result or stray write.

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "kernels/bench/workloads.hpp"
+#include "kernels/check/operations.hpp"
 #include "kernels/check/self_check.hpp"
 #include "kernels/draw/draw.hpp"
 #include "kernels/remap/remap.hpp"
@@ -17,7 +18,7 @@ namespace camlane::tests {
 namespace {
 
 using namespace kernels;  // NOLINT(google-build-using-namespace)
-using Kind = Operation::Kind;
+using Kind = Operation::Settings::Kind;
 
 class Kernels : public OnBackends {
  protected:
@@ -29,10 +30,10 @@ class Kernels : public OnBackends {
     if (!peer.run || !peer.result) return;
     peer.run();
     const Picture result = result_of(operation, inputs, on());
-    EXPECT_LE(max_difference(result.view(), peer.result().view()), operation.tolerance())
-        << operation.name() << " at " << to_string(operation.in.size()) << ", sigmas "
-        << operation.bilateral.sigma_color << " " << operation.bilateral.sigma_space;
-    EXPECT_TRUE(result.padding_is_intact()) << operation.name();
+    EXPECT_LE(max_difference(result.view(), peer.result().view()), operation.tolerance)
+        << operation.name << " at " << to_string(operation.in.size()) << ", sigmas "
+        << operation.settings.bilateral.sigma_color << " " << operation.settings.bilateral.sigma_space;
+    EXPECT_TRUE(result.padding_is_intact()) << operation.name;
   }
 
   static std::vector<Picture> noise_for(const Operation& operation, unsigned seed) {
@@ -68,7 +69,7 @@ TEST_P(Kernels, MatchOpenCvOnARealPicture) {
   NEEDS_DATA()
   const cv::Mat photo = cv::imread(data_folder() / "rig/front.jpg")(cv::Rect(200, 150, 501, 333));
   for (const Operation& operation : operations_to_time({photo.cols, photo.rows})) {
-    if (operation.kind == Kind::rgba) continue;
+    if (operation.settings.kind == Kind::rgba) continue;
     const std::vector<Picture> inputs = scene_for(operation);
     cv::cvtColor(photo, media::as_mat(inputs[0].view()),
                  operation.in.pixel == PixelFormat::gray ? cv::COLOR_BGR2GRAY : cv::COLOR_BGR2RGBA);
@@ -79,8 +80,7 @@ TEST_P(Kernels, MatchOpenCvOnARealPicture) {
 TEST_P(Kernels, BilateralTakesEveryDiameter) {
   for (int diameter = 1; diameter <= kMaxBilateralDiameter; ++diameter) {
     for (const PixelFormat pixel : {PixelFormat::rgba, PixelFormat::gray}) {
-      Operation operation = Operation::of(Kind::bilateral, pixel, {37, 11});
-      operation.bilateral = {diameter, 40, diameter / 3.0};
+      const Operation operation = bilateral_operation({pixel, 37, 11}, {diameter, 40, diameter / 3.0});
       expect_like_opencv(operation,
                          diameter % 2 == 0 ? scene_for(operation) : noise_for(operation, diameter));
     }
@@ -91,15 +91,14 @@ TEST_P(Kernels, BilateralHoldsForEverySigma) {
   std::mt19937 random(5);
   const auto sigma = [&] { return std::pow(10, std::uniform_real_distribution(-1.0, 4.0)(random)); };
   for (int round = 0; round < 300; ++round) {
-    Operation operation =
-        Operation::of(Kind::bilateral, round % 3 == 0 ? PixelFormat::gray : PixelFormat::rgba, {70, 41});
-    operation.bilateral = {3 + round % 17, sigma(), sigma()};
+    const PixelFormat pixel = round % 3 == 0 ? PixelFormat::gray : PixelFormat::rgba;
+    const Operation operation = bilateral_operation({pixel, 70, 41}, {3 + round % 17, sigma(), sigma()});
     expect_like_opencv(operation, round % 2 == 0 ? scene_for(operation) : noise_for(operation, round));
   }
 }
 
 TEST_P(Kernels, SumsPassThirtyTwoBits) {
-  const Operation operation = Operation::of(Kind::stats, PixelFormat::rgba, {4200, 4200});
+  const Operation operation = stats_operation({PixelFormat::rgba, 4200, 4200});
   const Picture white(operation.in);
   media::as_mat(white.view()).setTo(cv::Scalar(255, 254, 1, 0));
   const Stats stats = total(*result_of(operation, {white}, on()).view().plane().row<StatsParts>(0));

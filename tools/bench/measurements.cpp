@@ -2,6 +2,7 @@
 
 #include "kernels/bench/gpu_timing.hpp"
 #include "kernels/bench/workloads.hpp"
+#include "kernels/check/operations.hpp"
 #include "tools/bench/cpu_timing.hpp"
 #include "tools/bench/peers/opencv_peer.hpp"
 #include "tools/bench/peers/surround_workload.hpp"
@@ -18,8 +19,8 @@ Bench::Bench(bool on_gpu, bool on_cpu, int threads) : on_gpu_(on_gpu), on_cpu_(o
 void Bench::require_same(const Operation& operation, const std::vector<Picture>& inputs) {
   const int difference = operation.difference(result_of(operation, inputs, Executor::cuda(nullptr)).view(),
                                               result_of(operation, inputs, Executor::cpu(&pool_)).view());
-  if (difference <= operation.tolerance()) return;
-  fail("{} at {}: the GPU's result differs from the CPU's by {} levels", operation.name(),
+  if (difference <= operation.tolerance) return;
+  fail("{} at {}: the GPU's result differs from the CPU's by {} levels", operation.name,
        kernels::to_string(operation.in.size()), difference);
 }
 
@@ -27,7 +28,8 @@ void Bench::add_transfers(Json& row, std::size_t bytes_up, std::size_t bytes_dow
   if constexpr (kernels::kHasCuda) {
     const auto time = [&](std::size_t bytes, Memory from, Memory to) {
       double& known = transfers_[{bytes, from, to}];
-      return known > 0 ? known : known = kernels::time_transfer(bytes, from, to);
+      if (known == 0) known = kernels::time_transfer(bytes, from, to);
+      return known;
     };
     row["upload_pinned_us"] = time(bytes_up, Memory::pinned, Memory::device);
     row["download_pinned_us"] = time(bytes_down, Memory::device, Memory::pinned);
@@ -38,11 +40,11 @@ void Bench::add_transfers(Json& row, std::size_t bytes_up, std::size_t bytes_dow
 
 Json Bench::time_operation(const Operation& operation) {
   // Drawing a scene takes longer than most measurements.
-  if (scene_.size() != operation.weights.size() || scene_[0].view().format != operation.in)
+  if (std::ssize(scene_) != operation.input_count || scene_[0].view().format != operation.in)
     scene_ = scene_for(operation);
   const std::vector<Picture>& inputs = scene_;
-  Json row = {{"stage", operation.stage()},
-              {"name", operation.name()},
+  Json row = {{"stage", operation.stage},
+              {"name", operation.name},
               {"width", operation.in.width},
               {"height", operation.in.height}};
   if (on_cpu_) {
@@ -129,13 +131,13 @@ Json Bench::time_sweep() {
   if constexpr (kernels::kHasCuda) {
     for (const Operation& operation : kernels::bilateral_sweep()) {
       // The CPU would take minutes over a wide window at full size.
-      Operation small = operation;
-      small.in = small.out = {PixelFormat::rgba, 160, 140};
+      const Operation small =
+          kernels::bilateral_operation({PixelFormat::rgba, 160, 140}, operation.settings.bilateral);
       require_same(small, scene_for(small));
       const double time = time_kernel(operation, scene_for(operation));
-      rows.push_back({{"diameter", operation.bilateral.diameter},
+      rows.push_back({{"diameter", operation.settings.bilateral.diameter},
                       {"kernel_us", time},
-                      {"us_per_tap", time / tap_count(operation.bilateral)}});
+                      {"us_per_tap", time / tap_count(operation.settings.bilateral)}});
     }
   }
   return rows;

@@ -106,7 +106,7 @@ std::vector<Size> sizes_from(const std::vector<std::string>& given) {
 std::vector<std::string> known_stages() {
   std::vector<std::string> known = {"surround", "link"};
   for (const kernels::Operation& operation : kernels::operations_to_time(kernels::kFullHd)) {
-    if (!contains(known, operation.stage())) known.emplace_back(operation.stage());
+    if (!contains(known, operation.stage)) known.emplace_back(operation.stage);
   }
   return known;
 }
@@ -116,7 +116,10 @@ std::vector<std::string> known_stages() {
 int bench_command(BenchFlags flags) {
   const std::vector<std::string> known = known_stages();
   // In `--json bilateral` the word is a stage.
-  if (contains(known, flags.json)) flags.stages.push_back(std::exchange(flags.json, "-"));
+  if (contains(known, flags.json)) {
+    flags.stages.push_back(flags.json);
+    flags.json = "-";
+  }
   for (const std::string& stage : flags.stages) {
     if (!contains(known, stage)) refuse("there is no benchmark for \"{}\"{}", stage, suggest(stage, known));
   }
@@ -134,8 +137,8 @@ int bench_command(BenchFlags flags) {
   Json rows = Json::array();
   for (const Size size : sizes) {
     for (const kernels::Operation& operation : kernels::operations_to_time(size)) {
-      if (!chosen(operation.stage())) continue;
-      log::set_status_line(fmt::format("{} at {}", operation.name(), kernels::to_string(size)));
+      if (!chosen(operation.stage)) continue;
+      log::set_status_line(fmt::format("{} at {}", operation.name, kernels::to_string(size)));
       rows.push_back(bench.time_operation(operation));
     }
   }

@@ -11,6 +11,7 @@ using kernels::Operation;
 using kernels::Picture;
 using kernels::PixelFormat;
 using media::as_mat;
+using Kind = Operation::Settings::Kind;
 using Call = std::function<void(cv::Mat& out)>;
 
 Call conversion_to_rgba(const kernels::ImageView& view) {
@@ -34,36 +35,36 @@ Call bilateral_call(const cv::Mat& in, const kernels::BilateralParams& params) {
 }
 
 Call call_for(const Operation& operation, const std::vector<Picture>& inputs) {
-  using Kind = Operation::Kind;
+  if (operation.settings.kind == Kind::none) return {};
   const cv::Mat in = as_mat(inputs[0].view());
   const cv::Size size(operation.out.width, operation.out.height);
-  const cv::Mat square = cv::Mat::ones(operation.window, operation.window, CV_8U);
-  const kernels::Orientation way = operation.orientation;
-  switch (operation.kind) {
+  const cv::Mat square = cv::Mat::ones(operation.settings.window, operation.settings.window, CV_8U);
+  const kernels::Orientation way = operation.settings.orientation;
+  switch (operation.settings.kind) {
+    case Kind::none: break;
     case Kind::rgba: return conversion_to_rgba(inputs[0].view());
     case Kind::yuv420:
       return in.size() != size ? Call()
                                : [=](cv::Mat& out) { cv::cvtColor(in, out, cv::COLOR_RGBA2YUV_I420); };
     case Kind::gray: return [=](cv::Mat& out) { cv::cvtColor(in, out, cv::COLOR_RGBA2GRAY); };
-    case Kind::bilateral: return bilateral_call(in, operation.bilateral);
+    case Kind::bilateral: return bilateral_call(in, operation.settings.bilateral);
     case Kind::flip:
       return way.transpose ? Call() : [=](cv::Mat& out) {
         cv::flip(in, out, way.mirror_x ? (way.mirror_y ? -1 : 1) : 0);
       };
     case Kind::crop:
-      return [part = in(cv::Rect({operation.offset, operation.offset}, size))](cv::Mat& out) {
-        part.copyTo(out);
-      };
+      return [part = in(cv::Rect({operation.settings.offset, operation.settings.offset}, size))](
+                 cv::Mat& out) { part.copyTo(out); };
     case Kind::erode: return [=](cv::Mat& out) { cv::erode(in, out, square); };
     case Kind::dilate: return [=](cv::Mat& out) { cv::dilate(in, out, square); };
     case Kind::resize: {
       const int filter = std::array{cv::INTER_LINEAR, cv::INTER_AREA, cv::INTER_NEAREST}.at(
-          static_cast<std::size_t>(operation.filter));
+          static_cast<std::size_t>(operation.settings.filter));
       return [=](cv::Mat& out) { cv::resize(in, out, size, 0, 0, filter); };
     }
     case Kind::add:
       if (inputs.size() != 2) return {};
-      return [=, other = as_mat(inputs[1].view()), weights = operation.weights](cv::Mat& out) {
+      return [=, other = as_mat(inputs[1].view()), weights = operation.settings.weights](cv::Mat& out) {
         cv::addWeighted(in, weights[0], other, weights[1], 0, out);
       };
     case Kind::stats:
@@ -77,14 +78,14 @@ Call call_for(const Operation& operation, const std::vector<Picture>& inputs) {
 }
 
 bool has_same_definition(const Operation& operation) {
-  if (operation.kind == Operation::Kind::resize) {
+  if (operation.settings.kind == Kind::resize) {
     const bool shrinks =
         operation.out.width <= operation.in.width && operation.out.height <= operation.in.height;
-    return operation.filter == kernels::ResizeFilter::linear ||
-           (operation.filter == kernels::ResizeFilter::area && shrinks);
+    return operation.settings.filter == kernels::ResizeFilter::linear ||
+           (operation.settings.filter == kernels::ResizeFilter::area && shrinks);
   }
   return !kernels::is_yuv(operation.in.pixel) && !kernels::is_yuv(operation.out.pixel) &&
-         operation.kind != Operation::Kind::stats;
+         operation.settings.kind != Kind::stats;
 }
 
 }  // namespace
@@ -102,7 +103,7 @@ OpenCvPeer opencv_peer(const Operation& operation, const std::vector<Picture>& i
     } else {
       out->copyTo(pixels);
     }
-    if (operation.kind == Operation::Kind::add) pixels |= cv::Scalar(0, 0, 0, 255);
+    if (operation.settings.kind == Kind::add) pixels |= cv::Scalar(0, 0, 0, 255);
     return picture;
   };
   return {[=] { call(*out); }, has_same_definition(operation) ? result : std::function<Picture()>()};
