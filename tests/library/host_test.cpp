@@ -19,7 +19,7 @@ class Host : public Workspace {
   }
 
   static void push_one(camlane::Pipeline& pipeline, const std::string& camera) {
-    std::array<std::uint8_t, 4> pixel = {};
+    alignas(4) std::array<std::uint8_t, 4> pixel = {};
     EXPECT_TRUE(pipeline.push(camera, {PixelFormat::rgba, 1, 1, {pixel.data()}, {4}}));
   }
 
@@ -135,7 +135,7 @@ void expect_context_kept(void* expected) {
     Receiver frames = pipeline.receive("flip", {.memory = camlane::Memory::gpu});
     pipeline.start();
     EXPECT_EQ(current(), expected) << "after the start";
-    std::array<std::uint8_t, 4> pixel = {};
+    alignas(4) std::array<std::uint8_t, 4> pixel = {};
     EXPECT_TRUE(pipeline.push("mine", {PixelFormat::rgba, 1, 1, {pixel.data()}, {4}}));
     frame = frames.next();
     EXPECT_TRUE(frame);

@@ -45,8 +45,10 @@ TEST_P(Web, NothingIsEncodedWhileNobodyWatches) {
 }
 
 TEST_P(Web, OutputsMayHaveTheNamesOfThePlannersSteps) {
-  serve("cameras: [{name: a, " + kSmallCamera +
-        "}]\nstages: [flip]\noutputs: [{uri: 'null', name: preview}, {uri: 'null', name: download}]");
+  // Large enough that the page's picture is scaled, which is the planner's preview step.
+  serve(
+      "cameras: [{name: a, uri: 'test://bars', width: 1280, height: 720, fps: 10}]\n"
+      "stages: [flip]\noutputs: [{uri: 'null', name: preview}, {uri: 'null', name: download}]");
   ASSERT_TRUE(becomes_healthy());
   EXPECT_EQ(get("/snapshot/a.jpg").status, 200);
   EXPECT_EQ(count_of(get("/metrics").body, "camlane_stage_frames_total{stage=\"preview\"}"), 1);
