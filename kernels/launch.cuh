@@ -2,6 +2,7 @@
 
 #include <cuda_runtime.h>
 
+#include "kernels/bytes.cuh"
 #include "kernels/cuda_check.hpp"
 #include "kernels/executor.hpp"
 #include "kernels/pixel.hpp"
@@ -88,7 +89,8 @@ __device__ __forceinline__ Quad load_quad(const Plane& plane, int x, int y, int 
 }
 
 __device__ __forceinline__ std::uint32_t pack_low_bytes(const Quad& quad) {
-  return __byte_perm(__byte_perm(quad[0], quad[1], 0x40), __byte_perm(quad[2], quad[3], 0x40), 0x5410);
+  return __byte_perm(__byte_perm(quad[0], quad[1], kBytes<0, 4>), __byte_perm(quad[2], quad[3], kBytes<0, 4>),
+                     kLowHalves);
 }
 
 template <int kChannels>
@@ -147,17 +149,6 @@ void launch_pixels(const Make& make, const ImageView& out, CudaStream stream) {
   launch(pixels_kernel<kChannels, kRows, Make>,
          dim3(blocks_for(out.width(), 32), blocks_for(out.height(), 4 * kRows)), dim3(32, 4), 0, stream, make,
          out.plane(), out.format.size());
-}
-
-// The two conversions below use the adder, since the GPU's converter is eight times slower.
-
-__device__ __forceinline__ float channel_as_float(std::uint32_t pixel, int index) {
-  return __uint_as_float(__byte_perm(pixel, 0x4B000000U, 0x7440 + index)) - 8388608.0F;
-}
-
-/// Rounds a value in [0, 255] into the low byte. The other bytes are not zero.
-__device__ __forceinline__ std::uint32_t round_to_low_byte(float value) {
-  return __float_as_uint(value + 12582912.0F);
 }
 
 }  // namespace camlane::kernels::cuda

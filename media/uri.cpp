@@ -115,7 +115,8 @@ NetworkUri parse_network_uri(const std::string& uri) {
 
 void keep_secrets_of(const std::string& uri) {
   if (scheme_of(uri).empty() || scheme_of(uri) == "file") return;
-  for (std::string word : scheme_of(uri) == "gst" ? split(uri, ' ') : std::vector<std::string>{uri}) {
+  const std::vector<std::string> words = scheme_of(uri) == "gst" ? split(uri, ' ') : std::vector{uri};
+  for (std::string word : words) {
     NetworkUri ignored;
     if (const std::size_t start = word.find("://"); start != std::string::npos) {
       std::string rest = word.substr(start + 3);

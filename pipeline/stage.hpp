@@ -20,7 +20,7 @@ struct Work {
   std::span<const Presence> presence;
   ImageView output;
   FrameInfo info;
-  /// Under `kMaxInFlight`, and different for each of this stage's frames that are under way.
+  /// Under `kMaxInFlight`, and different for each of this stage's frames that are in flight.
   int slot = 0;
   Executor on;
 

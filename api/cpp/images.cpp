@@ -53,7 +53,8 @@ kernels::ImageView library::view_of(const Image& image) {
   const unsigned alignment = image.format == PixelFormat::rgba || image.format == PixelFormat::bgrx ? 4 : 1;
   for (int plane = 0; plane < plane_count(view.format.pixel); ++plane) {
     const auto [row_bytes, rows] = plane_extent(view.format, plane);
-    const auto [data, pitch] = view.planes[plane] = {image.data[plane], image.pitch[plane]};
+    view.planes[plane] = {image.data[plane], image.pitch[plane]};
+    const auto [data, pitch] = view.planes[plane];
     if (data == nullptr) throw Error(fmt::format("plane {} has no data", plane));
     if (pitch < row_bytes || pitch > std::numeric_limits<int>::max() / rows)
       throw Error(fmt::format("plane {} has a pitch of {}, and rows of {} bytes", plane, pitch, row_bytes));

@@ -175,7 +175,10 @@ class WebServer::Routes {
     const auto failing = std::ssize(report.failing) +
                          std::count_if(report.outputs.begin(), report.outputs.end(),
                                        [](const OutputReport& output) { return !output.error.empty(); });
-    if (silent == 0 && failing == 0) return answer(response, 200, "ok");
+    if (silent == 0 && failing == 0) {
+      answer(response, 200, "ok");
+      return;
+    }
     answer(response, 503,
            fmt::format("{} of {} cameras give no frames; {} outputs are failing", silent,
                        report.cameras.size(), failing));
@@ -207,10 +210,16 @@ class WebServer::Routes {
 
   void answer_rig(const Request& request, Response& response) {
     // A form on another site cannot send this type.
-    if (request.method == "POST" && !request.get_header_value("Content-Type").starts_with("application/json"))
-      return answer(response, 415, "send application/json");
+    if (request.method == "POST" &&
+        !request.get_header_value("Content-Type").starts_with("application/json")) {
+      answer(response, 415, "send application/json");
+      return;
+    }
     const std::unique_lock turn(rig_mutex_, std::try_to_lock);
-    if (!turn) return answer(response, 429, "another rig is being solved");
+    if (!turn) {
+      answer(response, 429, "another rig is being solved");
+      return;
+    }
     try {
       const stages::RigDraft draft(pipeline_.config(),
                                    [this](const std::string& camera) { return snapshot(camera, ""); });
@@ -226,7 +235,10 @@ class WebServer::Routes {
   void answer_snapshot(const Request& request, Response& response) {
     try {
       const std::string jpeg = snapshot(request.matches[1], request.get_param_value("stage"));
-      if (jpeg.empty()) return answer(response, 503, "the camera gives no picture now");
+      if (jpeg.empty()) {
+        answer(response, 503, "the camera gives no picture now");
+        return;
+      }
       response.set_content(jpeg, "image/jpeg");
     } catch (const Refusal& refusal) {
       answer(response, 404, refusal.what());

@@ -4,7 +4,8 @@ namespace camlane::kernels::cuda {
 namespace {
 
 std::uint32_t twin_halves(float value) {
-  return static_cast<__half_raw>(__float2half_rn(value)).x * 0x10001U;
+  const std::uint32_t bits = static_cast<__half_raw>(__float2half_rn(value)).x;
+  return bits | bits << 16;
 }
 
 /// The shapes that `camlane bench --variants` found fastest.
@@ -51,13 +52,13 @@ UnrolledArguments unrolled_arguments(const ImageView& in, const ImageView& out,
   UnrolledArguments arguments{in.plane(), out.plane(), in.format.size(), 0, params.color_scale(), 0, 0, {}};
   const float rounded_scale = __half2float(__float2half_rn(arguments.color_scale));
   arguments.half_scale = twin_halves(rounded_scale);
-  arguments.half_offset = twin_halves(-1024 * rounded_scale);
+  arguments.half_offset = twin_halves(-kCountingHalf * rounded_scale);
   const float exponent = params.space_exponent();
   for (int dx = 0; dx <= params.radius(); ++dx) {
     for (int dy = 0; dy <= dx; ++dy) {
       const float term = exponent * static_cast<float>(dx * dx + dy * dy);
-      arguments.space[dx][dy] = arguments.space[dy][dx] =
-          in.is_gray() ? std::bit_cast<std::uint32_t>(term) : twin_halves(term);
+      arguments.space[dx][dy] = in.is_gray() ? std::bit_cast<std::uint32_t>(term) : twin_halves(term);
+      arguments.space[dy][dx] = arguments.space[dx][dy];
     }
   }
   return arguments;

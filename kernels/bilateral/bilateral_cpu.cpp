@@ -20,18 +20,25 @@ using FloatVector = decltype(hn::Zero(Floats()));
 /// Floats from 512 up count in 16384ths, so with this added, an exponent's bits are nearly those of its
 /// power.
 constexpr float kExponentBias = 512 + 127;
+/// Moves those 14 bits of fraction to the top of a float's 23.
+constexpr int kFractionShift = 23 - 14;
+constexpr int kMantissaBits = 0x007FFFFF;
+constexpr int kBitsOfOne = 0x3F800000;
+/// A fit of 2^(m - 1) / m for m from 1 to 2, highest power first.
+constexpr std::array kBend = {0.2337067F, -0.6942360F, 1.4570882F};
 
 /// 2^x for a biased x <= 0, good to 0.35%, which moves no mean by half a level. It beats gathering from a
 /// table.
 HWY_INLINE FloatVector power_of_two(FloatVector biased) {
   const Floats f;
   // The floor keeps the products clear of subnormal numbers, which are slow.
-  const auto bits = hn::ShiftLeft<9>(hn::BitCast(Ints(), hn::Max(biased, hn::Set(f, kExponentBias - 60))));
+  const auto bits =
+      hn::ShiftLeft<kFractionShift>(hn::BitCast(Ints(), hn::Max(biased, hn::Set(f, kExponentBias - 60))));
   // They give a straight line between whole powers, which a parabola in the mantissa bends.
   const auto mantissa =
-      hn::BitCast(f, hn::Or(hn::And(bits, hn::Set(Ints(), 0x007FFFFF)), hn::Set(Ints(), 0x3F800000)));
-  const auto slope = hn::MulAdd(mantissa, hn::Set(f, 0.2337067F), hn::Set(f, -0.6942360F));
-  return hn::Mul(hn::BitCast(f, bits), hn::MulAdd(mantissa, slope, hn::Set(f, 1.4570882F)));
+      hn::BitCast(f, hn::Or(hn::And(bits, hn::Set(Ints(), kMantissaBits)), hn::Set(Ints(), kBitsOfOne)));
+  const auto slope = hn::MulAdd(mantissa, hn::Set(f, kBend[0]), hn::Set(f, kBend[1]));
+  return hn::Mul(hn::BitCast(f, bits), hn::MulAdd(mantissa, slope, hn::Set(f, kBend[2])));
 }
 
 /// Splits a row into scaled float planes, `stride` apart, with mirrored margins.

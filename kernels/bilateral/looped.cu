@@ -40,8 +40,8 @@ struct Tap {
 
   __device__ __forceinline__ float scaled_distance(std::uint32_t centre, float scale) const {
     if constexpr (kChannels == 1) return color[0] - __uint_as_float(centre);
-    // 0x4B000000 is the float 2^23, whose low bits count in ones.
-    return fmaf(__uint_as_float(add_distance(word, centre, 0x4B000000U)), scale, -8388608.0F * scale);
+    const float raised = __uint_as_float(add_distance(word, centre, kCountingFloatBits));
+    return fmaf(raised, scale, -kCountingFloat * scale);
   }
 
   std::uint32_t word;

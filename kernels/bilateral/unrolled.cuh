@@ -39,7 +39,7 @@ struct UnrolledArguments {
   Size size;
   cudaTextureObject_t texture;
   float color_scale;
-  /// The same in both halves, and that times -1024.
+  /// The same in both halves, and that times minus `kCountingHalf`.
   std::uint32_t half_scale;
   std::uint32_t half_offset;
   /// The space term by horizontal and vertical distance: a float for grey, twin halves for colour.
@@ -82,13 +82,29 @@ __device__ __forceinline__ std::uint32_t add_distance(std::uint32_t a, std::uint
   return sum;
 }
 
-/// A pixel made ready for the taps. Grey is a scaled float in `word`. Colour has 0x64 for alpha: the high
-/// byte of the half 1024, whose low bits count in ones. Its halves count from 128, which halves the rounding
-/// error.
+// Halves from 1024 to 2047 count in ones. So a byte under 0x64, the high byte of 1024, is the half 1024 plus
+// that byte: levels become halves, and halves levels, with no conversion.
+inline constexpr int kCountingHalf = 1024;
+inline constexpr std::uint32_t kCountingHighByte = 0x64;
+
+/// The bits of the two halves 1024 + `kLow` and 1024 + `kHigh`.
+template <int kLow, int kHigh>
+inline constexpr std::uint32_t kCountingHalves = ((kCountingHighByte << 8) + kLow) |
+                                                 ((kCountingHighByte << 8) + kHigh) << 16;
+
+// A prepared colour pixel has that high byte in place of its alpha, and these make halves of it.
+inline constexpr unsigned kRedGreenHalves = kBytes<0, 3, 1, 3>;
+/// The second half is 1024 plus the high byte itself.
+inline constexpr unsigned kBlueHalves = kBytes<2, 3, 3, 3>;
+
+/// A pixel made ready for the taps. Grey is a scaled float in `word`. Colour's halves count from 128, which
+/// halves the rounding error, and the spare one is 1, so that the sum of the blues also sums the weights.
 struct ReadyPixel {
   __device__ __forceinline__ explicit ReadyPixel(std::uint32_t stored) : word(stored) {
-    red_green = __hsub2(as_half2(__byte_perm(stored, 0, 0x3130)), as_half2(0x64806480U));
-    blue_one = __hsub2(as_half2(__byte_perm(stored, 0, 0x3332)), as_half2(0x64636480U));
+    red_green =
+        __hsub2(as_half2(__byte_perm(stored, 0, kRedGreenHalves)), as_half2(kCountingHalves<128, 128>));
+    blue_one = __hsub2(as_half2(__byte_perm(stored, 0, kBlueHalves)),
+                       as_half2(kCountingHalves<128, kCountingHighByte - 1>));
   }
 
   __device__ __forceinline__ explicit ReadyPixel(uint4 packed)
@@ -177,7 +193,7 @@ class Neighbours {
   }
 
   __device__ __forceinline__ std::uint32_t prepared(std::uint32_t pixel) const {
-    if constexpr (Shape::channels == 4) return (pixel & ~kOpaque) | 0x64000000U;
+    if constexpr (Shape::channels == 4) return (pixel & ~kOpaque) | kCountingHighByte << 24;
     return __float_as_uint(channel_as_float(pixel, 0) * arguments_.color_scale);
   }
 
@@ -208,14 +224,15 @@ struct HalfSums {
     float reciprocal;
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(__high2float(blue_weight) + 1.0F));
     const __half2 scale = __float2half2_rn(reciprocal);
-    // Halves from 1024 up count in ones, so the sum is rounded, and its low byte is the level.
+    // The centre is added as a counting half, so the sum is rounded, and its low byte is the level.
     const auto levels = [&](__half2 sums, __half2 own, std::uint32_t selector) {
       const __half2 pull = __hfma2(__hneg2(own), __high2half2(blue_weight), sums);
       const __half2 mean = __hfma2(pull, scale, as_half2(__byte_perm(centre.word, 0, selector)));
-      return bits_of(__hmin2(__hmax2(mean, as_half2(0x64006400U)), as_half2(0x64FF64FFU)));
+      return bits_of(
+          __hmin2(__hmax2(mean, as_half2(kCountingHalves<0, 0>)), as_half2(kCountingHalves<255, 255>)));
     };
-    return __byte_perm(levels(red_green, centre.red_green, 0x3130),
-                       levels(blue_weight, centre.blue_one, 0x3332), 0x6420);
+    return __byte_perm(levels(red_green, centre.red_green, kRedGreenHalves),
+                       levels(blue_weight, centre.blue_one, kBlueHalves), kLanesLowBytes);
   }
 };
 
@@ -270,8 +287,11 @@ __device__ __forceinline__ Words<Shape::rows> filter_color(const Neighbours<Shap
       for (int row = 0; row < kRows; row += 2) {
         const ReadyPixel upper = pixel(dx, row + dy);
         const ReadyPixel lower = pixel(dx, row + dy + 1);
-        const std::uint32_t distances = add_distance(
-            upper.word, centre[row], add_distance(lower.word, centre[row + 1], 0) * 65536 + 0x64006400U);
+        // Both rows' colour distances, each under 1024, as a pair of counting halves. The offset takes the
+        // 1024 off.
+        const std::uint32_t lower_distance = add_distance(lower.word, centre[row + 1], 0);
+        const std::uint32_t distances =
+            add_distance(upper.word, centre[row], lower_distance * (1 << 16) + kCountingHalves<0, 0>);
         const __half2 scaled =
             __hfma2(as_half2(distances), as_half2(arguments.half_scale), as_half2(arguments.half_offset));
         const __half2 exponents =
@@ -297,7 +317,8 @@ __device__ __forceinline__ Words<Shape::rows> filter_gray(const Neighbours<Shape
   std::array<float, kRows> centre, sum, weights;
 #pragma unroll
   for (int row = 0; row < kRows; ++row) {
-    sum[row] = centre[row] = __uint_as_float(pixel(0, row).word);
+    centre[row] = __uint_as_float(pixel(0, row).word);
+    sum[row] = centre[row];
     weights[row] = 1.0F;
   }
   for_each_column<Shape>([&](auto kind, int dx, int across) {
@@ -338,7 +359,8 @@ __global__ void __launch_bounds__(Shape::block_x* Shape::block_y)
     for (int row = 0; row < Shape::rows; ++row) original[row] = pixel.original(row);
     result = filter_color(pixel, arguments);
 #pragma unroll
-    for (int row = 0; row < Shape::rows; ++row) result[row] = __byte_perm(result[row], original[row], 0x7210);
+    for (int row = 0; row < Shape::rows; ++row)
+      result[row] = __byte_perm(result[row], original[row], kColorsThenAlpha);
   } else {
     result = filter_gray(pixel, arguments);
   }

@@ -13,14 +13,14 @@ struct FromRgb {
     Quad quad;
     if constexpr (kFormat == PixelFormat::rgb || kFormat == PixelFormat::bgr) {
       const Words<3> words = load_words<3>(in.row(y) + 3 * x, 3 * count);
-      quad = {words[0], __byte_perm(words[0], words[1], 0x543), __byte_perm(words[1], words[2], 0x432),
-              words[2] >> 8};
+      quad = {words[0], __byte_perm(words[0], words[1], kBytes<3, 4, 5>),
+              __byte_perm(words[1], words[2], kBytes<2, 3, 4>), words[2] >> 8};
     } else {
       quad = load_quad < kFormat == PixelFormat::gray ? 1 : 4 > (in, x, y, count);
     }
-    constexpr unsigned kOrder = kFormat == PixelFormat::rgb    ? 0x7210
-                                : kFormat == PixelFormat::gray ? 0x7000
-                                                               : 0x7012;
+    constexpr unsigned kOrder = kFormat == PixelFormat::rgb    ? kColorsThenAlpha
+                                : kFormat == PixelFormat::gray ? kBytes<0, 0, 0, 7>
+                                                               : kBytes<2, 1, 0, 7>;
 #pragma unroll
     for (std::uint32_t& pixel : quad) pixel = __byte_perm(pixel, kOpaque, kOrder);
     return quad;
@@ -103,12 +103,12 @@ __global__ void __launch_bounds__(256)
   }
   const std::uint32_t chroma =
       __byte_perm(yuv.chroma(rows[0][0], rows[0][1], rows[1][0], rows[1][1]),
-                  yuv.chroma(rows[0][2], rows[0][3], rows[1][2], rows[1][3]), 0x5410);
+                  yuv.chroma(rows[0][2], rows[0][3], rows[1][2], rows[1][3]), kLowHalves);
   if (out[2].data == nullptr) {
     store_word(out[1].row(y / 2) + x, chroma, padded_count);
   } else {
-    store_word(out[1].row(y / 2) + x / 2, __byte_perm(chroma, 0, 0x20), padded_count / 2);
-    store_word(out[2].row(y / 2) + x / 2, __byte_perm(chroma, 0, 0x31), padded_count / 2);
+    store_word(out[1].row(y / 2) + x / 2, __byte_perm(chroma, 0, kBytes<0, 2>), padded_count / 2);
+    store_word(out[2].row(y / 2) + x / 2, __byte_perm(chroma, 0, kBytes<1, 3>), padded_count / 2);
   }
 }
 

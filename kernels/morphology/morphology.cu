@@ -14,7 +14,7 @@ constexpr int kRows = 4;
 template <int kChannels, Morphology kKind>
 struct Extreme {
   static __device__ __forceinline__ uint2 spread(std::uint32_t pixel) {
-    return {__byte_perm(pixel, 0, 0x4240), __byte_perm(pixel, 0, 0x4341)};
+    return {__byte_perm(pixel, 0, kEvenBytes), __byte_perm(pixel, 0, kOddBytes)};
   }
 
   static __device__ __forceinline__ uint2 of(uint2 a, uint2 b) {
@@ -69,7 +69,7 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll 8
     for (int i = 1; i < size; ++i) extreme = Pick::of(extreme, columns[row][threadIdx.x + i]);
     if (top + row < picture.height)
-      store_pixel<kChannels>(out, x, top + row, __byte_perm(extreme.x, extreme.y, 0x6240));
+      store_pixel<kChannels>(out, x, top + row, __byte_perm(extreme.x, extreme.y, kBytes<0, 4, 2, 6>));
   }
 }
 

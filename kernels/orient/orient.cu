@@ -49,7 +49,8 @@ void launch_orient(const ImageView& in, const ImageView& out, Orientation orient
 }  // namespace
 
 void orient(const ImageView& in, const ImageView& out, Orientation orientation, CudaStream stream) {
-  (in.is_gray() ? launch_orient<1> : launch_orient<4>)(in, out, orientation, stream);
+  if (in.is_gray()) return launch_orient<1>(in, out, orientation, stream);
+  launch_orient<4>(in, out, orientation, stream);
 }
 
 }  // namespace camlane::kernels::cuda

@@ -44,12 +44,10 @@ void transpose_rows(const ImageView& in, const ImageView& out, Orientation orien
 }
 
 void orient_rows(const ImageView& in, const ImageView& out, Orientation orientation, int begin, int end) {
-  if (orientation.transpose) {
-    (in.is_gray() ? transpose_rows<std::uint8_t> : transpose_rows<std::uint32_t>)(in, out, orientation, begin,
-                                                                                  end);
-  } else {
-    (in.is_gray() ? mirror_rows<std::uint8_t> : mirror_rows<std::uint32_t>)(in, out, orientation, begin, end);
-  }
+  const auto transpose = in.is_gray() ? transpose_rows<std::uint8_t> : transpose_rows<std::uint32_t>;
+  const auto mirror = in.is_gray() ? mirror_rows<std::uint8_t> : mirror_rows<std::uint32_t>;
+  const auto rows = orientation.transpose ? transpose : mirror;
+  rows(in, out, orientation, begin, end);
 }
 
 }  // namespace HWY_NAMESPACE

@@ -31,7 +31,7 @@ struct Resampled {
     Quad result = {};
 #pragma unroll
     for (int c = 0; c < kChannels; ++c) {
-      const unsigned order = c < 2 ? 0x5140 : 0x7362;
+      const unsigned order = c < 2 ? kBytes<0, 4, 1, 5> : kBytes<2, 6, 3, 7>;
       const std::uint32_t above = __byte_perm(upper_left, upper_right, order);
       const std::uint32_t below = __byte_perm(lower_left, lower_right, order);
       const auto dot = [&](std::uint32_t pairs) {
@@ -39,8 +39,8 @@ struct Resampled {
       };
       result[c] = dot(above) * (4096 - lower) + (dot(below) * lower + (1U << 23));
     }
-    return __byte_perm(__byte_perm(result[0], result[1], 0x73), __byte_perm(result[2], result[3], 0x73),
-                       0x5410);
+    return __byte_perm(__byte_perm(result[0], result[1], kBytes<3, 7>),
+                       __byte_perm(result[2], result[3], kBytes<3, 7>), kLowHalves);
   }
 
   __device__ std::uint32_t area(ResizeAxis::Span x, ResizeAxis::Span y) const {
@@ -78,8 +78,8 @@ struct BoxMean {
 #pragma unroll
     for (int tap = 0; tap < kRatio * kRatio; ++tap) {
       const std::uint32_t pixel = load_pixel<4>(in, kRatio * x + tap % kRatio, kRatio * y + tap / kRatio);
-      even += __byte_perm(pixel, 0, 0x4240);
-      odd += __byte_perm(pixel, 0, 0x4341);
+      even += __byte_perm(pixel, 0, kEvenBytes);
+      odd += __byte_perm(pixel, 0, kOddBytes);
     }
     const auto mean = [](std::uint32_t sum) { return (sum + kRatio * kRatio / 2) / (kRatio * kRatio); };
     return pack_low_bytes({mean(even & 0xFFFFU), mean(odd & 0xFFFFU), mean(even >> 16), mean(odd >> 16)});

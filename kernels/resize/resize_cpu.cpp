@@ -103,7 +103,10 @@ void linear_rows(const ImageView& in, const ImageView& out, int begin, int end) 
     const ResizeAxis::Pair rows = down.linear(y);
     if (!grows) make_line(rows, lines[0]);
     for (const int row : {rows.first, rows.second}) {
-      if (grows && std::exchange(held[row % 2], row) != row) make_line({row, row, 0}, lines[row % 2]);
+      if (grows && held[row % 2] != row) {
+        held[row % 2] = row;
+        make_line({row, row, 0}, lines[row % 2]);
+      }
     }
     mix_to_bytes(lines[grows ? rows.first % 2 : 0], lines[grows ? rows.second % 2 : 0],
                  static_cast<int16_t>(rows.weight / 2), out.plane().row(y), count);

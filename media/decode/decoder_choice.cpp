@@ -46,9 +46,9 @@ DecoderChoice choose_decoder(const GstCaps* caps, const DecodeRequest& request) 
   const std::string type = media_type_of(caps);
   const Owned<GstCaps> essentials = essentials_of(caps);
   std::string refusal;
-  for (const Chain& chain : wants_hardware(request)
-                                ? hardware_decoders(this_platform(), type, request.gpu.value_or(0))
-                                : std::vector<Chain>()) {
+  std::vector<Chain> hardware;
+  if (wants_hardware(request)) hardware = hardware_decoders(this_platform(), type, request.gpu.value_or(0));
+  for (const Chain& chain : hardware) {
     const Owned<GstElementFactory> factory(gst_element_factory_find(chain.element.c_str()));
     if (request.avoid.contains(chain.element)) continue;
     if (factory && gst_element_factory_can_sink_any_caps(factory.get(), essentials.get()) == TRUE)

@@ -90,7 +90,8 @@ std::optional<Decoded> VideoReader::next(const Flag& stop) {
 }
 
 void VideoReader::rewind() {
-  given_ = read_ = 0;
+  given_ = 0;
+  read_ = 0;
   peeked_.reset();
   if (decoding_->is_over() && decoding_->rewind()) return;
   request_.start = 0;

@@ -59,7 +59,10 @@ struct Pipe::State {
       return;
     const PipeError fault = parse_fault(message);
     log::debug("GStreamer: {}: {} ({})", fault.element, fault.message, fault.detail);
-    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) return end(fault);
+    if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+      end(fault);
+      return;
+    }
     if (on_warning) on_warning(fault);
   }
 };

@@ -100,7 +100,8 @@ std::optional<ColorTags> read_color_tags(const GstCaps* caps, GstBuffer* key_fra
                          : head_of(key_frame);
   // A unit ends where the next begins.
   sets += kStartCode + "\1\1";
-  return (h265 ? h265_tags : h264_tags)(reinterpret_cast<const guint8*>(sets.data()), sets.size());
+  const auto* bytes = reinterpret_cast<const guint8*>(sets.data());
+  return h265 ? h265_tags(bytes, sets.size()) : h264_tags(bytes, sets.size());
 }
 
 }  // namespace camlane::media

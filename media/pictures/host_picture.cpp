@@ -10,12 +10,21 @@ namespace camlane::media {
 
 void HostConverter::operator()(const ImageView& from, const ImageView& to) {
   const Executor here = Executor::cpu();
-  if (from.format == to.format) return kernels::copy(from, to, here);
-  if (to.format.pixel == PixelFormat::rgba) return kernels::to_rgba(from, to, here);
+  if (from.format == to.format) {
+    kernels::copy(from, to, here);
+    return;
+  }
+  if (to.format.pixel == PixelFormat::rgba) {
+    kernels::to_rgba(from, to, here);
+    return;
+  }
   kernels::to_rgba(from, rgba_.reset({PixelFormat::rgba, from.width(), from.height()}), here);
   if (to.format.pixel == PixelFormat::rgb)
     return cv::cvtColor(as_mat(rgba_.view()), as_mat(to), cv::COLOR_RGBA2RGB);
-  if (to.width() % 2 == 0 && to.height() % 2 == 0) return kernels::to_yuv420(rgba_.view(), to, here);
+  if (to.width() % 2 == 0 && to.height() % 2 == 0) {
+    kernels::to_yuv420(rgba_.view(), to, here);
+    return;
+  }
   ImageView padded =
       even_.reset({to.format.pixel, (to.width() + 1) & ~1, (to.height() + 1) & ~1, to.format.color});
   kernels::to_yuv420(rgba_.view(), padded, here);

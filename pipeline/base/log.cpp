@@ -153,11 +153,12 @@ void write(Level level, const std::string& message, const std::string& report) {
   const std::string safe = redact(message);
   if (!log.status_line.empty()) draw_status("");
   if (log.listener) log.tell_listener(level, safe);
-  for (Destination* destination : {log.listener ? nullptr : log.screen.get(), log.file.get()}) {
-    if (destination == nullptr) continue;
-    const std::string line = destination->json ? json_line(level, safe, report) : safe;
-    destination->logger.log(static_cast<spdlog::level::level_enum>(level), spdlog::string_view_t(line));
-  }
+  const auto send_to = [&](Destination& destination) {
+    const std::string line = destination.json ? json_line(level, safe, report) : safe;
+    destination.logger.log(static_cast<spdlog::level::level_enum>(level), spdlog::string_view_t(line));
+  };
+  if (!log.listener) send_to(*log.screen);
+  if (log.file) send_to(*log.file);
   if (!log.status_line.empty()) draw_status(log.status_line);
 }
 

@@ -43,12 +43,15 @@ class ConfigReader {
                      const std::function<void(const Node&, const std::string&)>& read_item) {
     const Node* node = root_.find(list);
     if (node == nullptr || node->kind == Node::Kind::null) return;
-    if (!node->is_list())
-      return problems_.add(node->place, list, "expected a list: start each item with a dash and a space");
-    if (node->items.size() > limit)
-      return problems_.add(
-          node->place, list,
-          fmt::format("too many: {} are given, and the limit is {}", node->items.size(), limit));
+    if (!node->is_list()) {
+      problems_.add(node->place, list, "expected a list: start each item with a dash and a space");
+      return;
+    }
+    if (node->items.size() > limit) {
+      problems_.add(node->place, list,
+                    fmt::format("too many: {} are given, and the limit is {}", node->items.size(), limit));
+      return;
+    }
     for (std::size_t index = 0; index < node->items.size(); ++index) {
       const Node& item = node->items[index];
       const Node* label = list == "outputs" ? nullptr : item.find(list == "stages" ? "type" : "name");
@@ -153,10 +156,14 @@ class ConfigReader {
   void read_per_camera(const Node& item, const std::string& context, StageConfig& stage) {
     const Node* overrides = item.find("per_camera");
     if (overrides == nullptr || overrides->kind == Node::Kind::null) return;
-    if (stage.info.joins)
-      return problems_.add(overrides->place, context, "a stage that joins the cameras has no \"per_camera\"");
-    if (!overrides->is_map())
-      return problems_.add(overrides->place, context, "\"per_camera\" is a map, as in {left: {diameter: 5}}");
+    if (stage.info.joins) {
+      problems_.add(overrides->place, context, "a stage that joins the cameras has no \"per_camera\"");
+      return;
+    }
+    if (!overrides->is_map()) {
+      problems_.add(overrides->place, context, "\"per_camera\" is a map, as in {left: {diameter: 5}}");
+      return;
+    }
     for (const Node& camera : overrides->items) {
       check_references(item, "per_camera", {camera.key}, feeds_, context);
       Params params = stage.params;

@@ -44,7 +44,8 @@ void fill_in_list(Node& root, const std::string& list, const char* main_key) {
 }
 
 void mark_as_command_line(Node& node) {
-  node.place = node.key_place = {};
+  node.place = {};
+  node.key_place = {};
   for (Node& item : node.items) mark_as_command_line(item);
 }
 

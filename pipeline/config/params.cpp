@@ -176,7 +176,10 @@ const std::any& Params::find(std::type_index type) const {
 
 void Params::read(const Node& map, const ParamTable& table, const std::string& context, Problems& problems) {
   if (map.kind == Node::Kind::null) return;
-  if (!map.is_map()) return problems.add(map.place, context, "expected keys and values, as in {key: value}");
+  if (!map.is_map()) {
+    problems.add(map.place, context, "expected keys and values, as in {key: value}");
+    return;
+  }
   for (const Node& entry : map.items) {
     const ParamSpec* spec = find_param(table, entry.key);
     if (spec == nullptr) {

@@ -116,7 +116,8 @@ std::string FileClaims::run_name(const fs::path& folder) {
   } catch (const std::exception& error) {
     log::warn("cannot keep the run counter: {}", error.what());
   }
-  return name = fmt::format("{:06}_{}", counter, format_utc(started_utc_, "%Y%m%dT%H%M%SZ"));
+  name = fmt::format("{:06}_{}", counter, format_utc(started_utc_, "%Y%m%dT%H%M%SZ"));
+  return name;
 }
 
 }  // namespace camlane::pipeline

@@ -80,12 +80,17 @@ void Retention::enforce() {
   std::unique_lock lock(mutex_);
   const std::vector<fs::path> oldest = max_gb_ ? take_oldest() : std::vector<fs::path>();
   ledger_is_stale_ |= !oldest.empty();
-  if (!std::exchange(ledger_changed_, false) && !ledger_is_stale_) return;
+  if (!ledger_changed_ && !ledger_is_stale_) return;
+  ledger_changed_ = false;
   std::string text(kLedgerHeader);
   for (const Kept& kept : files_) text += "\n" + kept.name.string();
   lock.unlock();
   for (const fs::path& name : oldest) remove(name);
-  ledger_is_stale_ ? replace_file(ledger_, text, true) : File(ledger_, File::Mode::append).sync();
+  if (ledger_is_stale_) {
+    replace_file(ledger_, text, true);
+  } else {
+    File(ledger_, File::Mode::append).sync();
+  }
   lock.lock();
   // A name that was appended meanwhile may have gone to the file that was replaced.
   ledger_is_stale_ &= ledger_changed_;
@@ -93,8 +98,10 @@ void Retention::enforce() {
 
 std::vector<fs::path> Retention::take_oldest() {
   double total = 0;
-  for (Kept& kept : files_)
-    total += static_cast<double>(kept.is_open ? kept.bytes = size_of(kept.name) : kept.bytes);
+  for (Kept& kept : files_) {
+    if (kept.is_open) kept.bytes = size_of(kept.name);
+    total += static_cast<double>(kept.bytes);
+  }
   std::vector<fs::path> taken;
   for (auto oldest = files_.begin();
        total > *max_gb_ * 1e9 && oldest != files_.end() && oldest + 1 != files_.end();) {

@@ -215,8 +215,10 @@ void Meters::note_frame_in(Nanos moment) {
   if (first_in_.load(std::memory_order_relaxed) != 0) return;
   const std::lock_guard lock(mutex_);
   if (first_in_ != 0) return;
-  first_in_ = recent_since_ = moment;
-  cpu_at_first_in_ = cpu_at_recent_ = cpu_seconds();
+  first_in_ = moment;
+  recent_since_ = moment;
+  cpu_at_first_in_ = cpu_seconds();
+  cpu_at_recent_ = cpu_at_first_in_;
 }
 
 void Meters::finish() {

@@ -20,7 +20,7 @@ class Camera final : public SourcePort, public LaneInput {
  public:
   Camera(FeedLabel feed, std::unique_ptr<Source> source, Device& device, Meters& meters);
 
-  /// Frames that it can have out at once: one being made, those queued, and those under way.
+  /// Frames that it can have out at once: one being made, those queued, and those in flight.
   static int buffers_for(int in_flight) { return 1 + kQueued + in_flight; }
 
   [[nodiscard]] Source& source() const { return *source_; }

@@ -97,7 +97,7 @@ Join::Join(const std::vector<JoinMember>& members, const SyncParams& sync, const
       meters_(meters),
       settings_(settings_for(members, sync)),
       synchronizer_(outages_of(members), settings_) {
-  // A member's frames can be queued, held, or in a set under way.
+  // A member's frames can be queued, held, or in a set in flight.
   const FrameRequirements requirements = {.pixels = stage.accepts,
                                           .on_host = false,
                                           .keeps_size = stage.keeps_input_sizes,

@@ -33,7 +33,10 @@ std::vector<Tap> Output::taps() const {
 }
 
 void Output::deliver(std::span<const Frame> frames) {
-  if (sink_->is_instant()) return write(frames[0], now());
+  if (sink_->is_instant()) {
+    write(frames[0], now());
+    return;
+  }
   if (!live_) {
     queue_.push({frames[0], now()});
   } else if (queue_.push_over_oldest({frames[0], now()})) {
@@ -53,7 +56,7 @@ void Output::feed_ended(bool /*failed*/) {
 
 void Output::run() {
   const bool watches = live_ && sink_->shows_outages();
-  // Frames that were under way when the camera was lost must not end its outage.
+  // Frames that were in flight when the camera was lost must not end its outage.
   Nanos newest = 0;
   while (!queue_.finished()) {
     if (const std::optional<Queued> queued = watches ? queue_.pop_within(200 * kMillisecond) : queue_.pop()) {
@@ -71,7 +74,10 @@ void Output::run() {
 
 void Output::write(const Frame& frame, Nanos queued_since) {
   const Nanos start = now();
-  if (start < retry_at_) return meter_.drop("output_failed");
+  if (start < retry_at_) {
+    meter_.drop("output_failed");
+    return;
+  }
   writing_since_ = start;
   const bool written = attempt([&] { sink_->write(frame, deadline_); });
   writing_since_ = 0;
@@ -79,7 +85,8 @@ void Output::write(const Frame& frame, Nanos queued_since) {
   const Nanos end = now();
   if (!written) {
     meter_.add_busy(end - start, feed_.id);
-    return meter_.drop("output_failed");
+    meter_.drop("output_failed");
+    return;
   }
   meter_.add(feed_, frame.info.number, start, end - start, start - queued_since);
   meter_.add_end_to_end(end - frame.info.captured);

@@ -18,7 +18,10 @@ bool is_read_by_a_step(const Plan& plan, int value) {
 void Schedule::StepTask::run(const Executor& on) noexcept {
   try {
     work.on = on;
-    if (stage == nullptr) return kernels::transfer(work.input(), work.output, on);
+    if (stage == nullptr) {
+      kernels::transfer(work.input(), work.output, on);
+      return;
+    }
     stage->enqueue(work);
   } catch (...) {
     failure = std::current_exception();

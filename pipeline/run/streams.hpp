@@ -30,7 +30,7 @@ class Streams {
 
   [[nodiscard]] bool is_serial() const { return serial_; }
 
-  /// When serial, only the holder has a frame under way.
+  /// When serial, only the holder has a frame in flight.
   std::unique_lock<std::mutex> take_turn() {
     return serial_ ? std::unique_lock(turn_) : std::unique_lock<std::mutex>();
   }

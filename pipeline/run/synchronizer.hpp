@@ -48,7 +48,6 @@ class Synchronizer {
   /// For each feed: whether its times are capture times, so that a gap is an outage.
   Synchronizer(const std::vector<bool>& has_outages, const Settings& settings);
 
-  [[nodiscard]] bool is_full(int feed) const { return feeds_[feed].queue.full(); }
   void push(int feed, Stamp stamp);
   void drop_oldest(int feed) { feeds_[feed].queue.pop(); }
   void mark_lost(int feed) { feeds_[feed].lost = true; }
@@ -70,6 +69,9 @@ class Synchronizer {
   };
 
   void take(std::size_t feed);
+  void take_late_frames(std::size_t index, Nanos within);
+  [[nodiscard]] bool replay_must_wait_for(const FeedState& feed) const;
+  [[nodiscard]] bool expects_a_frame(Nanos reach, Nanos clock) const;
   [[nodiscard]] Nanos fastest_period() const;
   [[nodiscard]] Nanos stale_after(const FeedState& feed) const;
   [[nodiscard]] std::optional<Nanos> next_time(const FeedState& feed, Nanos clock, bool may_expect) const;

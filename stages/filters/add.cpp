@@ -38,7 +38,10 @@ class Add final : public Stage {
     for (std::size_t i = 0; i < work.inputs.size(); ++i) {
       if (!work.inputs[i].empty()) terms.append(work.inputs[i], static_cast<float>(weights_[i]));
     }
-    if (terms.count == 0) return kernels::fill(work.output, kernels::Fill::hatch, work.on);
+    if (terms.count == 0) {
+      kernels::fill(work.output, kernels::Fill::hatch, work.on);
+      return;
+    }
     kernels::add(terms, work.output, work.on);
     // A sum has no tile to mark, so a band along the top shows that a camera is missing.
     const kernels::Rect band = {0, 0, work.output.width(), (work.output.height() + 15) / 16};

@@ -43,7 +43,10 @@ class Crop final : public Stage {
   }
 
   void enqueue(const Work& work) override {
-    if (!params_.random) return kernels::crop(work.input(), work.output, params_.x, params_.y, work.on);
+    if (!params_.random) {
+      kernels::crop(work.input(), work.output, params_.x, params_.y, work.on);
+      return;
+    }
     const std::uint64_t draw = scramble(scramble(params_.seed) + work.info.number);
     const int x = offset_within(static_cast<std::uint32_t>(draw), work.input().width() - params_.width);
     const int y =

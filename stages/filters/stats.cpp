@@ -33,7 +33,10 @@ class Statistics final : public Stage {
   }
 
   void finish() override {
-    if (file_) return file_->leave();
+    if (file_) {
+      file_->leave();
+      return;
+    }
     if (pixels_ > 0)
       log::info("\"{}\" has the mean colour {:.2f}, {:.2f}, {:.2f}", camera_, sums_[0] / pixels_,
                 sums_[1] / pixels_, sums_[2] / pixels_);

@@ -26,7 +26,8 @@ std::shared_ptr<StatsFile> StatsFile::share(const StageSetup& setup, const fs::p
   std::erase_if(open, [](const auto& entry) { return entry.second.expired(); });
   std::weak_ptr<StatsFile>& known = open[{&setup.files, pattern.text()}];
   std::shared_ptr<StatsFile> file = known.lock();
-  if (!file) known = file = std::make_shared<StatsFile>(pattern, setup.files);
+  if (!file) file = std::make_shared<StatsFile>(pattern, setup.files);
+  known = file;
   ++file->cameras_;
   return file;
 }
@@ -48,7 +49,8 @@ void StatsFile::add(const std::string& camera, std::int64_t frame, const kernels
     }
     file_->write(row);
   } catch (const std::exception& error) {
-    if (std::exchange(failure_, error.what()).empty()) log::error("stats: {}", failure_);
+    if (failure_.empty()) log::error("stats: {}", error.what());
+    failure_ = error.what();
   }
 }
 

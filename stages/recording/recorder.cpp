@@ -21,11 +21,17 @@ class RecordedSource final : public Source, private SourcePort {
   void run(SourcePort& port) override {
     port_ = &port;
     recorder_->start(port.epoch(), is_live());
-    const std::shared_ptr<void> finisher(nullptr, [&](void*) { recorder_->finish(); });
+    const FinishOnExit finish{*recorder_};
     source_->run(*this);
   }
 
  private:
+  /// What was recorded is kept also when the source fails.
+  struct FinishOnExit {
+    CameraRecorder& recorder;
+    ~FinishOnExit() { recorder.finish(); }
+  };
+
   [[nodiscard]] const Flag& stop() const override { return port_->stop(); }
   [[nodiscard]] Nanos epoch() const override { return port_->epoch(); }
   Frame acquire(const FrameFormat& format) override { return port_->acquire(format); }

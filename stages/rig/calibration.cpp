@@ -62,7 +62,8 @@ class BoardViews {
     try {
       reader = open_video_file(path.string(), path, {.add_source = {}, .decoder = Preference::software});
     } catch (const Refusal& refusal) {
-      return skip(path.string(), refusal.what());
+      skip(path.string(), refusal.what());
+      return;
     }
     const Nanos step = reader->duration() / kMostTried;
     const Flag never;

@@ -82,7 +82,14 @@ std::optional<cv::Vec3d> Lens::ray_of(cv::Point2d pixel) const {
     const double radius = std::max(std::hypot(x, y), 1e-12);
     double low = 0;
     double high = widest;
-    while (high - low > 1e-11) (radius_at(*this, (low + high) / 2) < radius ? low : high) = (low + high) / 2;
+    while (high - low > 1e-11) {
+      const double middle = (low + high) / 2;
+      if (radius_at(*this, middle) < radius) {
+        low = middle;
+      } else {
+        high = middle;
+      }
+    }
     const cv::Vec3d ray(x / radius * std::sin(low), y / radius * std::sin(low), std::cos(low));
     const cv::Point2d miss = pixel - pixel_of(ray);
     if (cv::norm(miss) < 1e-3) return ray;

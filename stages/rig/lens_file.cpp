@@ -7,8 +7,10 @@ Node tree_of(const cv::FileNode& stored) {
   if (stored.isString()) return Node::scalar(stored.string());
   if (stored.isInt() || stored.isReal()) return Node::scalar(fmt::format("{}", stored.real()));
   Node node{stored.isMap() ? Node::Kind::map : Node::Kind::list};
-  for (const cv::FileNode& item : stored.isNone() ? cv::FileNode() : stored) {
-    node.items.emplace_back(tree_of(item)).key = stored.isMap() ? item.name() : "";
+  if (stored.isNone()) return node;
+  for (const cv::FileNode& item : stored) {
+    node.items.push_back(tree_of(item));
+    if (stored.isMap()) node.items.back().key = item.name();
   }
   return node;
 }
@@ -117,7 +119,10 @@ class LensReader {
   }
 
   void gather(const Node& owner, const Node& node, std::vector<double>& values) const {
-    if (const Node* data = node.find("data")) return gather(owner, *data, values);
+    if (const Node* data = node.find("data")) {
+      gather(owner, *data, values);
+      return;
+    }
     for (const Node& item : node.items) gather(owner, item, values);
     if (node.kind != Node::Kind::scalar) return;
     const std::optional<double> value = parse_number(node.text);

@@ -131,7 +131,8 @@ Json RigDraft::current() const {
     entry["lens"] = known.typed.find("cameras")->find(endpoint.name)->find("lens")->text;
     cv::Size size(camera->lens.size.width, camera->lens.size.height);
     if (size.empty()) size = decode_still(still_(endpoint.name)).size();
-    for (const auto& [pixel, ground] : size.empty() ? std::vector<GroundPoint>() : camera->points) {
+    if (size.empty()) continue;
+    for (const auto& [pixel, ground] : camera->points) {
       entry["points"].push_back({{"at", {(pixel.x + 0.5) / size.width, (pixel.y + 0.5) / size.height}},
                                  {"ground", {ground.x, ground.y}}});
     }

@@ -76,8 +76,10 @@ class RecordingSource final : public Source {
 
   /// The last segment of a recorder that was killed is expected to be torn.
   void note_fault(const std::string& what) {
-    if (index_.end == 0 && next_ == index_.segments.size())
-      return log::info("camera \"{}\": the recording has a torn end: {}", name_, what);
+    if (index_.end == 0 && next_ == index_.segments.size()) {
+      log::info("camera \"{}\": the recording has a torn end: {}", name_, what);
+      return;
+    }
     faults_.push_back(what);
   }
 

@@ -54,7 +54,9 @@ bool StreamSource::play(SourcePort& port) {
   Nanos origin = port.epoch();
   std::size_t avoided = 0;
   for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
-    if (first || std::exchange(avoided, reader_->request().avoid.size()) != reader_->request().avoid.size()) {
+    const bool decoder_changed = avoided != reader_->request().avoid.size();
+    if (first || decoder_changed) {
+      avoided = reader_->request().avoid.size();
       port.set_decoder(reader_->stream_info().decoder);
       port.set_chain(input_->elements_text() + " ! " + reader_->stream_info().chain);
     }
@@ -77,7 +79,10 @@ bool StreamSource::play(SourcePort& port) {
 }
 
 void StreamSource::run(SourcePort& port) {
-  if (live_) return run_live(port);
+  if (live_) {
+    run_live(port);
+    return;
+  }
   try {
     play(port);
   } catch (const StreamError& error) {

@@ -102,7 +102,9 @@ class VideoFileSource final : public Source {
   }
 
   void report_once(SourcePort& port, const std::string& what) {
-    if (!std::exchange(damage_reported_, true) && *offset_ == 0) port.report_damage(what);
+    const bool is_first_pass = *offset_ == 0;
+    if (!damage_reported_ && is_first_pass) port.report_damage(what);
+    damage_reported_ = true;
   }
 
   [[nodiscard]] std::string position() const {

@@ -120,5 +120,9 @@ int main(int argc, char** argv) {
   const std::string source =
       "videotestsrc is-live=true horizontal-speed=2 ! video/x-raw,format=I420,framerate=30/1,width=" +
       arguments[3] + ",height=" + arguments[4];
-  arguments[2] == "http" ? serve_http(std::atoi(argv[1]), source) : serve_rtsp(arguments, source);
+  if (arguments[2] == "http") {
+    serve_http(std::atoi(argv[1]), source);
+  } else {
+    serve_rtsp(arguments, source);
+  }
 }
