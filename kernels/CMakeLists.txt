@@ -15,7 +15,6 @@ target_compile_definitions(camlane_kernels PUBLIC CAMLANE_HAS_CUDA=${CAMLANE_HAS
 target_compile_options(camlane_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O3>)
 target_link_libraries(camlane_kernels PUBLIC Threads::Threads)
 
-
 find_path(HIGHWAY_INCLUDE hwy/highway.h)
 find_library(HIGHWAY_LIBRARY hwy)
 if(HIGHWAY_INCLUDE AND HIGHWAY_LIBRARY AND NOT CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
@@ -41,7 +40,7 @@ target_link_libraries(kernel-check PRIVATE camlane_kernel_checks)
 if(CAMLANE_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS */*.cu)
   list(FILTER cuda_sources EXCLUDE REGEX "/bench/[^/]*$")
-  target_sources(camlane_kernels PRIVATE ${cuda_sources})
+  target_sources(camlane_kernels PRIVATE cuda_check.cu ${cuda_sources})
   target_link_libraries(camlane_kernels PUBLIC CUDA::cudart_static)
 
   add_library(camlane_gpu_timing STATIC bench/gpu_timing.cu bench/variants.cu bench/npp_peer.cpp)

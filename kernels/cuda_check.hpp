@@ -7,11 +7,16 @@
 
 namespace camlane::kernels {
 
+/// CUDA's own words, or the cause and the cure where this build's kernels do not load. Versions are CUDA's
+/// numbers, such as 12020 for 12.2.
+std::string describe_cuda_error(cudaError_t error, int driver_version, int build_version);
+[[noreturn]] void throw_cuda_error(cudaError_t error, const char* action);
+
 inline void check_cuda(cudaError_t result, const char* action) {
-  if (result == cudaSuccess) return;
-  // Otherwise this thread's next launch would be blamed for it.
-  static_cast<void>(cudaGetLastError());
-  throw std::runtime_error(std::string("CUDA error while ") + action + ": " + cudaGetErrorString(result));
+  if (result != cudaSuccess) throw_cuda_error(result, action);
 }
+
+/// Why this build's kernels do not load on the thread's GPU. Empty if they do.
+std::string why_kernels_do_not_load();
 
 }  // namespace camlane::kernels

@@ -2,6 +2,7 @@
 include_guard(GLOBAL)
 
 option(CAMLANE_CUDA "Use CUDA where the toolkit is found" ON)
+option(CAMLANE_ALL_GPUS "Build for every supported GPU, as a package needs, and not only for this machine" OFF)
 option(CAMLANE_WERROR "Treat warnings as errors" OFF)
 set(CAMLANE_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
@@ -44,15 +45,19 @@ if(CAMLANE_CUDA AND CMAKE_CUDA_COMPILER)
 endif()
 
 if(CAMLANE_HAS_CUDA)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  if(CAMLANE_ALL_GPUS)
+    # Turing, Ampere and Ada, Orin, and Hopper with PTX for what came after.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 87-real 90)
+  elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # CMake 3.22 has no "native", so ask nvcc's own helper.
     get_filename_component(nvcc_folder ${CMAKE_CUDA_COMPILER} REALPATH)
     get_filename_component(nvcc_folder ${nvcc_folder} DIRECTORY)
     execute_process(COMMAND ${nvcc_folder}/__nvcc_device_query OUTPUT_VARIABLE local_gpus RESULT_VARIABLE query_status ERROR_QUIET)
     string(REGEX MATCHALL "[0-9]+" architectures "${local_gpus}")
     if(NOT query_status EQUAL 0 OR NOT architectures)
-      # Turing, Ampere and Ada, Orin, and Hopper with PTX for what came after.
-      set(architectures 75-real 80-real 87-real 90)
+      # PTX builds quickest, and the driver of any later GPU compiles it on first use.
+      message(STATUS "camlane: no GPU in sight, so PTX only; tools/package.sh builds for every GPU")
+      set(architectures 75-virtual)
     endif()
     set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPUs to build for")
   endif()
@@ -76,4 +81,9 @@ function(camlane_export_room target room)
   file(MAKE_DIRECTORY ${root})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/${room} SYMBOLIC)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
+endfunction()
+
+# For code that no frame passes through. It compiles in half the time.
+function(camlane_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-Og>)
 endfunction()

@@ -16,4 +16,7 @@ set_target_properties(camlane_program PROPERTIES OUTPUT_NAME camlane)
 target_include_directories(camlane_program SYSTEM PRIVATE ${CLI11_INCLUDE})
 target_link_libraries(camlane_program PRIVATE camlane_commands)
 
+camlane_optimise_lightly(camlane_commands)
+camlane_optimise_lightly(camlane_program)
+
 include(package/package.cmake)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages that are missing, and asks for root only then.
-# Usage: tools/setup.sh [build] [test] [lint]
+# Usage: tools/setup.sh [build] [package] [test] [lint]
 set -euo pipefail
 
 build_packages=(
@@ -8,7 +8,8 @@ build_packages=(
   nlohmann-json3-dev libssl-dev libgl-dev libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev libgstrtspserver-1.0-dev
   gstreamer1.0-{tools,plugins-base,plugins-good,plugins-bad,plugins-ugly,libav,x})
 opencv_packages=(libopencv-{core,imgproc,imgcodecs,calib3d}-dev)
-test_packages=(libgtest-dev libgmock-dev ffmpeg xvfb xauth x11-apps locales git file dpkg-dev python3 prometheus)
+packaging_packages=(file dpkg-dev)
+test_packages=(libgtest-dev libgmock-dev ffmpeg xvfb xauth x11-apps locales git python3 prometheus "${packaging_packages[@]}")
 browser_packages=(chromium chromium-driver chromium-sandbox)
 lint_packages=(clang-format clang-tidy shellcheck mypy g++-aarch64-linux-gnu qemu-user)
 
@@ -61,6 +62,7 @@ for group in "${@:-build}"; do
         wanted+=("${opencv_packages[@]}")
       explain_missing_toolkit >&2
       ;;
+    package) wanted+=("${packaging_packages[@]}") ;;
     test)
       wanted+=("${test_packages[@]}")
       # Ubuntu has Chromium only as a snap, so there the page's tests run if it is on the PATH.
@@ -68,7 +70,7 @@ for group in "${@:-build}"; do
       ;;
     lint) wanted+=("${lint_packages[@]}") ;;
     *)
-      echo "usage: tools/setup.sh [build] [test] [lint]" >&2
+      echo "usage: tools/setup.sh [build] [package] [test] [lint]"  >&2
       exit 2
       ;;
   esac

@@ -204,6 +204,11 @@ GpuList list_gpus() {
   return list;
 }
 
+std::string why_gpu_is_unusable(int gpu) {
+  check_cuda(cudaSetDevice(gpu), "opening the GPU");
+  return kernels::why_kernels_do_not_load();
+}
+
 std::shared_ptr<Device> make_cuda_device(int gpu) { return std::make_shared<CudaDevice>(gpu); }
 
 }  // namespace camlane::pipeline

@@ -112,6 +112,8 @@ struct GpuList {
 };
 
 GpuList list_gpus();
+/// Empty if this build's kernels load on it.
+std::string why_gpu_is_unusable(int gpu);
 std::string cpu_name();
 
 std::shared_ptr<Device> make_cpu_device();

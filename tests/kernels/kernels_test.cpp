@@ -14,6 +14,10 @@
 #include "tools/bench/peers/opencv_peer.hpp"
 #include "tools/bench/peers/surround_workload.hpp"
 
+#if CAMLANE_HAS_CUDA
+#include "kernels/cuda_check.hpp"
+#endif
+
 namespace camlane::tests {
 namespace {
 
@@ -144,6 +148,14 @@ TEST_P(Kernels, DrawingStaysInItsRegion) {
   EXPECT_EQ(cv::boundingRect(red == 255), cv::Rect(39, 30, 5, 3));
   EXPECT_TRUE(result.padding_is_intact());
 }
+
+#if CAMLANE_HAS_CUDA
+TEST(CudaErrors, ADriverTooOldForThePtxIsToldWithBothVersions) {
+  EXPECT_THAT(describe_cuda_error(cudaErrorUnsupportedPtxVersion, 12020, 12090),
+              ::testing::AllOf(HasSubstr("from CUDA 12.9"), HasSubstr("up to CUDA 12.2"),
+                               HasSubstr("update the driver")));
+}
+#endif
 
 TEST(SurroundKernel, TheGpuAgreesWithTheCpuAlsoWithACameraLost) {
   NEEDS_GPU()

@@ -164,6 +164,16 @@ TEST_F(CommandLine, ReplayAndProfileAreSafeOnAProductionConfig) {
   EXPECT_FALSE(fs::exists(folder / "rec") || fs::exists(folder / "out"));
 }
 
+TEST_F(CommandLine, KernelsThatDoNotLoadAreExplainedBeforeTheFirstFrame) {
+  NEEDS_GPU()
+  // The driver then takes neither the build's machine code nor its PTX.
+  const std::string run =
+      "CUDA_FORCE_PTX_JIT=1 CUDA_DISABLE_PTX_JIT=1 camlane run c.yaml --output null --frames 2";
+  EXPECT_THAT(expect(2, run + " --backend cuda").err, HasSubstr("build camlane afresh"));
+  EXPECT_THAT(expect(0, run + " --backend auto").err,
+              ::testing::AllOf(HasSubstr("build camlane afresh"), HasSubstr("backend: cpu")));
+}
+
 TEST_F(CommandLine, InitWritesAConfigThatRuns) {
   expect(0, "camlane init new.yaml && camlane run new.yaml --frames 2");
   EXPECT_EQ(files_in("out").size(), 1);
