@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-git ls-files -z '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format --dry-run --Werror
+git ls-files -z '*.cpp' '*.hpp' '*.cu' '*.cuh' ':!tests/released' | xargs -0 clang-format --dry-run --Werror
 git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 mypy --strict --no-warn-unused-ignores --python-version 3.10 tools/*.py
 

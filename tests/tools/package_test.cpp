@@ -23,31 +23,34 @@ class Package : public Workspace {
     for (const fs::path& video : files_in("out")) EXPECT_EQ(probe(video)["frames"], 10);
   }
 
-  /// Gives the folder with the programs.
-  std::string build_examples() const {  // NOLINT(modernize-use-nodiscard)
+  void expect_examples_build_and_run(const fs::path& source) const {
     expect(0, "cmake --install " + in_quotes(program_folder()) + " --prefix prefix");
-    expect_long(
-        "cmake -S prefix/share/camlane/examples -B examples -DCMAKE_PREFIX_PATH=$PWD/prefix "
-        "-DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror " +
-        std::string(*SANITIZERS != 0 ? "-fsanitize=" SANITIZERS : "") + "' && cmake --build examples");
-    return "examples/";
+    expect_long("cmake -S " + in_quotes(source) +
+                " -B examples -DCMAKE_PREFIX_PATH=$PWD/prefix "
+                "-DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror " +
+                std::string(*SANITIZERS != 0 ? "-fsanitize=" SANITIZERS : "") +
+                "' && cmake --build examples");
+    EXPECT_EQ(count_of(expect(0, "examples/receive").out, "at the centre"), 6);
+    EXPECT_EQ(json::parse(expect(0, "examples/push").out)["outputs"][0]["frames"], 60);
+    expect(0, "examples/own_stage");
+    EXPECT_EQ(picture_at(folder / "brighter.png").cols, 1280);
+    if (!gpu_is_present()) return;
+    EXPECT_EQ(count_of(expect(0, "examples/detector_input").out, "at the centre"), 3);
+    EXPECT_THAT(expect(0, "examples/call_kernel").out, HasSubstr("stays 100"));
+    expect(0, "examples/own_gpu_stage");
+    EXPECT_EQ(picture_at(folder / "negative.png").cols, 1280);
   }
 };
 
 TEST_F(Package, TheExamplesBuildAgainstTheInstalledLibraryAndRun) {
-  const std::string examples = build_examples();
-  EXPECT_EQ(count_of(expect(0, examples + "receive").out, "at the centre"), 6);
-  EXPECT_EQ(json::parse(expect(0, examples + "push").out)["outputs"][0]["frames"], 60);
-  expect(0, examples + "own_stage");
-  EXPECT_EQ(picture_at(folder / "brighter.png").cols, 1280);
+  expect_examples_build_and_run("prefix/share/camlane/examples");
   for (const char* hidden : {"gst", "opencv", "yaml", "cuda_runtime"})
     EXPECT_THAT(read("prefix/include/camlane/camlane.hpp"),
                 Not(HasSubstr(std::string("#include <") + hidden)));
-  if (!gpu_is_present()) return;
-  EXPECT_EQ(count_of(expect(0, examples + "detector_input").out, "at the centre"), 3);
-  EXPECT_THAT(expect(0, examples + "call_kernel").out, HasSubstr("stays 100"));
-  expect(0, examples + "own_gpu_stage");
-  EXPECT_EQ(picture_at(folder / "negative.png").cols, 1280);
+}
+
+TEST_F(Package, TheReleasedExamplesStillBuildAndRun) {
+  expect_examples_build_and_run(source_folder() / "tests/released/612e006/examples");
 }
 
 TEST_F(Package, TheDebHoldsEverythingAndRunsTheMainJob) {

@@ -1,0 +1,67 @@
+// What a release stored or read still opens whole. tests/released/README.md says how the files were made.
+
+#include "tests/support/media.hpp"
+
+namespace camlane::tests {
+namespace {
+
+class Released : public Workspace {
+ protected:
+  Released() { fs::copy(source_folder() / "tests/released/612e006", folder, fs::copy_options::recursive); }
+
+  /// Every field of `old` is in `now`, with the same type. Its value may differ.
+  static void expect_fields_kept(const json& old, const json& now) {
+    const json old_fields = old.flatten();
+    const json fields = now.flatten();
+    for (const auto& [path, value] : old_fields.items()) {
+      ASSERT_TRUE(fields.contains(path)) << path;
+      EXPECT_STREQ(fields[path].type_name(), value.type_name()) << path;
+    }
+  }
+
+  const std::string old_run = "000001_20261225T200857Z";
+};
+
+TEST_F(Released, ItsRecordingConfigLensAndRigGiveThePicturesThatTheyGave) {
+  expect(0, "camlane replay config.yaml recordings/" + old_run + " --report r.json");
+  const json cameras = report()["cameras"];
+  ASSERT_EQ(cameras.size(), 4);
+  for (const json& camera : cameras) EXPECT_EQ(camera["frames_out"], 6);
+  ASSERT_EQ(files_in("replayed").size(), 3);
+  // Instruction sets and libraries' versions round differently.
+  for (const fs::path& old : files_in("replayed"))
+    EXPECT_GT(cv::PSNR(picture_at(old), picture_at(folder / "new" / old.filename())), 45) << old;
+}
+
+TEST_F(Released, ItsLedgersStillCountItsFiles) {
+  const std::vector<fs::path> old_videos = files_in("videos");
+  const std::vector<fs::path> old_segments = files_in("recordings/" + old_run);
+  expect(0, "camlane run config.yaml --frames 6");
+  EXPECT_THAT(files_in("videos"), ::testing::IsSupersetOf(old_videos));
+  EXPECT_EQ(files_in("recordings/" + old_run), old_segments);
+
+  expect(0,
+         "camlane run config.yaml --frames 6 --overwrite --set outputs.kept.max_gb=1e-6 --set "
+         "record.max_gb=1e-6");
+  for (const fs::path& file : old_videos) EXPECT_FALSE(fs::exists(file)) << file;
+  for (const fs::path& file : old_segments) EXPECT_FALSE(fs::exists(file)) << file;
+}
+
+TEST_F(Released, ItsReportFieldsAndRowsAreAllThere) {
+  expect(0, "camlane run config.yaml --frames 6 --report r.json");
+  const json old = report("report.json");
+  expect_fields_kept(old, report());
+  for (std::size_t row = 0; row < old["stages"].size(); ++row) {
+    for (const char* field : {"name", "type", "frames"})
+      EXPECT_EQ(report()["stages"][row][field], old["stages"][row][field]) << row;
+  }
+}
+
+TEST_F(Released, ItsBenchFieldsAreAllThere) {
+  // Without a GPU, as that one was.
+  expect(0, "CUDA_VISIBLE_DEVICES= camlane bench gray --size 136x136 --json r.json");
+  expect_fields_kept(report("bench.json"), report());
+}
+
+}  // namespace
+}  // namespace camlane::tests
