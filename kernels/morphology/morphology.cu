@@ -7,8 +7,8 @@
 namespace camlane::kernels::cuda {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kRows = 4;
+constexpr int kThreadsPerBlock = 256;
+constexpr int kRowsPerThread = 4;
 
 /// A pixel's even and odd bytes in 16-bit lanes, for which newer GPUs have a minimum and a maximum.
 template <int kChannels, Morphology kKind>
@@ -27,32 +27,32 @@ struct Extreme {
 
 /// `kSize` is 0 where the size is known only at run time.
 template <int kChannels, Morphology kKind, int kSize>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreadsPerBlock)
     morphology_kernel(Plane in, Plane out, Size picture, int any_size) {
   using Pick = Extreme<kChannels, kKind>;
-  __shared__ uint2 columns[kRows][kThreads];
+  __shared__ uint2 columns[kRowsPerThread][kThreadsPerBlock];
   const int size = kSize != 0 ? kSize : any_size;
-  const int outputs = kThreads - (size - 1);
+  const int outputs = kThreadsPerBlock - (size - 1);
   const int x = blockIdx.x * outputs + threadIdx.x;
-  const int top = blockIdx.y * kRows;
+  const int top = blockIdx.y * kRowsPerThread;
   const int from_x = min(max(x - size / 2, 0), picture.width - 1);
   const auto read = [&](int row) {
     return Pick::spread(
         load_pixel<kChannels>(in, from_x, min(max(top - size / 2 + row, 0), picture.height - 1)));
   };
   // Rows that all of this thread's outputs cover are read once.
-  const bool shares_rows = size >= kRows;
+  const bool shares_rows = size >= kRowsPerThread;
   uint2 common = {};
   if (shares_rows) {
-    common = read(kRows - 1);
+    common = read(kRowsPerThread - 1);
 #pragma unroll 8
-    for (int row = kRows; row < size; ++row) common = Pick::of(common, read(row));
+    for (int row = kRowsPerThread; row < size; ++row) common = Pick::of(common, read(row));
   }
 #pragma unroll
-  for (int row = 0; row < kRows; ++row) {
+  for (int row = 0; row < kRowsPerThread; ++row) {
     uint2 extreme = shares_rows ? common : read(row);
 #pragma unroll
-    for (int i = 0; i < kRows - 1; ++i) {
+    for (int i = 0; i < kRowsPerThread - 1; ++i) {
       if (shares_rows) {
         extreme = Pick::of(extreme, read(i < row ? size + i : i));
       } else if (i < size) {
@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(kThreads)
   __syncthreads();
   if (threadIdx.x >= outputs || x >= picture.width) return;
 #pragma unroll
-  for (int row = 0; row < kRows; ++row) {
+  for (int row = 0; row < kRowsPerThread; ++row) {
     uint2 extreme = columns[row][threadIdx.x];
 #pragma unroll 8
     for (int i = 1; i < size; ++i) extreme = Pick::of(extreme, columns[row][threadIdx.x + i]);
@@ -88,9 +88,10 @@ auto kernel_for(Morphology kind, int size) {
 }  // namespace
 
 void morphology(const ImageView& in, const ImageView& out, Morphology kind, int size, CudaStream stream) {
-  const dim3 grid(blocks_for(in.width(), kThreads - (size - 1)), blocks_for(in.height(), kRows));
-  launch(in.is_gray() ? kernel_for<1>(kind, size) : kernel_for<4>(kind, size), grid, kThreads, 0, stream,
-         in.plane(), out.plane(), in.format.size(), size);
+  const dim3 grid(blocks_for(in.width(), kThreadsPerBlock - (size - 1)),
+                  blocks_for(in.height(), kRowsPerThread));
+  launch(in.is_gray() ? kernel_for<1>(kind, size) : kernel_for<4>(kind, size), grid, kThreadsPerBlock, 0,
+         stream, in.plane(), out.plane(), in.format.size(), size);
 }
 
 }  // namespace camlane::kernels::cuda

@@ -6,8 +6,8 @@ namespace {
 
 // A warp covers 8x4 pixels at a time: a side camera's rows run down the view, and a long thin warp would
 // touch a cache line for each of its pixels.
-constexpr int kBlockX = 8;
-constexpr int kBlockY = 32;
+constexpr int kViewBlockX = 8;
+constexpr int kViewBlockY = 32;
 constexpr int kPixelsPerThread = 4;
 // Bounds the registers, which the measuring would otherwise raise for all. Turing holds fewer threads.
 #if __CUDA_ARCH__ == 750
@@ -18,11 +18,11 @@ constexpr int kBlocksAtOnce = 6;
 
 __device__ void measure_gains(const SurroundJob& job) {
   __shared__ OverlapSums sums;
-  const int thread = threadIdx.y * kBlockX + threadIdx.x;
-  static_assert(sizeof sums == kBlockX * kBlockY * sizeof(int));
+  const int thread = threadIdx.y * kViewBlockX + threadIdx.x;
+  static_assert(sizeof sums == kViewBlockX * kViewBlockY * sizeof(int));
   sums[thread / 32][thread / 4 % 8][thread % 4] = 0;
   __syncthreads();
-  for (int patch = thread; patch < job.map.patch_count; patch += kBlockX * kBlockY) {
+  for (int patch = thread; patch < job.map.patch_count; patch += kViewBlockX * kViewBlockY) {
     measure_patch(job, job.map.patches[patch], sums,
                   [](int& total, int amount) { atomicAdd(&total, amount); });
   }
@@ -41,14 +41,14 @@ __device__ void measure_gains(const SurroundJob& job) {
 }
 
 /// The first row of blocks draws nothing: one of them measures, beside the drawing and so at no cost in time.
-__global__ void __launch_bounds__(kBlockX* kBlockY, kBlocksAtOnce)
+__global__ void __launch_bounds__(kViewBlockX* kViewBlockY, kBlocksAtOnce)
     surround_kernel(const __grid_constant__ SurroundJob job, Plane out, Size size) {
   if (blockIdx.y == 0) {
     if (blockIdx.x == 0 && job.next_gains != nullptr) measure_gains(job);
     return;
   }
-  const int left = blockIdx.x * kBlockX * kPixelsPerThread + threadIdx.x;
-  const int y = (blockIdx.y - 1) * kBlockY + threadIdx.y;
+  const int left = blockIdx.x * kViewBlockX * kPixelsPerThread + threadIdx.x;
+  const int y = (blockIdx.y - 1) * kViewBlockY + threadIdx.y;
   if (y >= size.height) return;
   const auto shade = [&](Spot spot) {
     const float4 gain = __ldg(reinterpret_cast<const float4*>(job.gains) + camera_of(spot));
@@ -61,13 +61,13 @@ __global__ void __launch_bounds__(kBlockX* kBlockY, kBlocksAtOnce)
   Words<kPixelsPerThread> firsts, blends;
 #pragma unroll
   for (int i = 0; i < kPixelsPerThread; ++i) {
-    const int index = y * size.width + min(left + i * kBlockX, size.width - 1);
+    const int index = y * size.width + min(left + i * kViewBlockX, size.width - 1);
     firsts[i] = __ldg(job.map.first + index);
     blends[i] = __ldg(job.map.blend + index);
   }
 #pragma unroll
   for (int i = 0; i < kPixelsPerThread; ++i) {
-    const int x = left + i * kBlockX;
+    const int x = left + i * kViewBlockX;
     if (x < size.width)
       store_pixel<4>(out, x, y, ground_pixel(job, firsts[i], blends[i], y * size.width + x, x, y, shade));
   }
@@ -76,9 +76,10 @@ __global__ void __launch_bounds__(kBlockX* kBlockY, kBlocksAtOnce)
 }  // namespace
 
 void surround(const SurroundJob& job, const ImageView& out, CudaStream stream) {
-  const dim3 grid(std::max(1, blocks_for(out.width(), kBlockX * kPixelsPerThread)),
-                  1 + blocks_for(out.height(), kBlockY));
-  launch(surround_kernel, grid, dim3(kBlockX, kBlockY), 0, stream, job, out.plane(), out.format.size());
+  const dim3 grid(std::max(1, blocks_for(out.width(), kViewBlockX * kPixelsPerThread)),
+                  1 + blocks_for(out.height(), kViewBlockY));
+  launch(surround_kernel, grid, dim3(kViewBlockX, kViewBlockY), 0, stream, job, out.plane(),
+         out.format.size());
 }
 
 }  // namespace camlane::kernels::cuda

@@ -55,7 +55,7 @@ bool share_cuda_context(GstElement* pipeline, int gpu) {
   static GstContext* const kDisplay = make_absent_display();
   if (kDisplay != nullptr) gst_element_set_context(pipeline, kDisplay);
   const auto [entry, added] = contexts->try_emplace(gpu);
-  if (added) entry->second = wrap_primary_context(device);
+  if (added) entry->second = wrap_primary_context(gpu);
   if (entry->second != nullptr) gst_element_set_context(pipeline, entry->second);
   return entry->second != nullptr;
 }
