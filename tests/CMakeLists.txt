@@ -41,6 +41,12 @@ foreach(machine jetson desktop)
   add_dependencies(tools-tests stand-in-${machine})
 endforeach()
 
+add_library(glib-locks MODULE support/glib_locks.cpp)
+target_compile_options(glib-locks PRIVATE -fno-sanitize=all)
+target_link_options(glib-locks PRIVATE -fno-sanitize=all)
+target_include_directories(glib-locks SYSTEM PRIVATE ${GST_INCLUDE_DIRS})
+target_link_libraries(glib-locks PRIVATE ${CMAKE_DL_LIBS})
+
 if(CAMLANE_SANITIZE MATCHES "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_executable(fuzz-readers fuzz/fuzz_readers.cpp)
   target_link_libraries(fuzz-readers PRIVATE any_reader -fsanitize=fuzzer)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tools/sanitize.sh address|thread|fuzz [SECONDS]
 #   address  the tests under AddressSanitizer and UndefinedBehaviorSanitizer
-#   thread   the scheduler's tests under ThreadSanitizer
+#   thread   the tests of the scheduler, recorder, web server and library under ThreadSanitizer
 #   fuzz     the config, rig, lens, URI and index readers under libFuzzer, for SECONDS (600); needs clang
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -20,8 +20,20 @@ case ${1:-} in
     ;;
   thread)
     configure -B build-thread -DCAMLANE_SANITIZE=thread -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC
-    cmake --build build-thread --parallel "$(nproc)" --target pipeline-tests
-    setarch -R build-thread/pipeline-tests --gtest_brief=1
+    cmake --build build-thread --parallel "$(nproc)" --target {pipeline,library,tools}-tests glib-locks
+    # Reports go to files, so that one counts even from a program that a test kills or expects to fail.
+    rm -f build-thread/race.*
+    status=0
+    TSAN_OPTIONS=suppressions=$PWD/tests/support/races.txt:log_path=$PWD/build-thread/race \
+      LD_PRELOAD=$PWD/build-thread/libglib-locks.so \
+      setarch -R ctest --test-dir build-thread --parallel "$(nproc)" --output-on-failure --exclude-regex cuda \
+      --tests-regex '^(Scheduler|Feeds?|Host)\.|/(Library|Web)\.|/Live\..*(Recording|Replay|MaxGb|OpenGroups)' || status=$?
+    for report in build-thread/race.*; do
+      [[ -e $report ]] || continue
+      cat "$report"
+      status=1
+    done
+    exit "$status"
     ;;
   fuzz)
     configure -B build-fuzz -DCMAKE_CXX_COMPILER=clang++ -DCAMLANE_SANITIZE=address,undefined,fuzzer-no-link \
