@@ -47,7 +47,7 @@ TEST_P(Web, NothingIsEncodedWhileNobodyWatches) {
 TEST_P(Web, OutputsMayHaveTheNamesOfThePlannersSteps) {
   // Large enough that the page's picture is scaled, which is the planner's preview step.
   serve(
-      "cameras: [{name: a, uri: 'test://bars', width: 1280, height: 720, fps: 10}]\n"
+      "cameras: [{name: a, uri: 'test://', width: 1280, height: 720, fps: 10}]\n"
       "stages: [flip]\noutputs: [{uri: 'null', name: preview}, {uri: 'null', name: download}]");
   ASSERT_TRUE(becomes_healthy());
   EXPECT_EQ(get("/snapshot/a.jpg").status, 200);
