@@ -52,6 +52,7 @@ struct StepId {
   /// A stage's or an output's place in the config.
   int number = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 that this compares with for a pointer.
   auto operator<=>(const StepId&) const = default;
 };
 

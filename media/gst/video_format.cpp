@@ -49,6 +49,7 @@ kernels::Color color_of(const GstVideoInfo& decoded, const GstCaps* coded,
 
 std::string readable_caps() {
   std::vector<std::string> names;
+  names.reserve(kFormats.size());
   for (const auto& [theirs, ours] : kFormats) names.emplace_back(gst_video_format_to_string(theirs));
   return "video/x-raw,format={" + join(names, ",") + "}";
 }

@@ -72,6 +72,7 @@ void Problems::refuse_if_any() const {
   std::stable_sort(sorted.begin(), sorted.end(),
                    [](const auto& a, const auto& b) { return a.first < b.first; });
   std::vector<std::string> lines;
+  lines.reserve(sorted.size());
   for (const auto& [number, line] : sorted) lines.push_back(line);
   throw Refusal(join(lines, "\n"));
 }

@@ -21,6 +21,7 @@ void fill_in_list(Node& root, const std::string& list, const char* main_key) {
   std::vector<std::string> taken;
   const std::vector<Node*> items = items_of(root, list.c_str());
   if (items.size() > kMaxCameras) return;
+  taken.reserve(taken.size() + items.size());
   for (const Node* item : items) taken.push_back(text_of(*item, "name"));
   for (std::size_t index = 0; index < items.size(); ++index) {
     Node& item = *items[index];
@@ -153,6 +154,7 @@ void apply_overrides(Node& root, const Catalog& catalog, const Overrides& overri
   const std::vector<Node*> cameras = items_of(root, "cameras");
   if (!overrides.feed_cameras || cameras.empty()) return;
   std::vector<std::string> names;
+  names.reserve(cameras.size());
   for (const Node* camera : cameras) names.push_back(text_of(*camera, "name"));
   const auto files = overrides.feed_cameras(names);
   for (std::size_t i = 0; i < cameras.size(); ++i) {
