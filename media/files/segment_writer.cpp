@@ -80,9 +80,11 @@ void SegmentWriter::append(const Packet& packet, const StopDeadline& deadline) {
   if (!feeder_ && !packet.is_key()) {
     // Half a minute of video at the usual rate.
     constexpr int kLongestWait = 900;
-    if (frames_ >= kLongestWait) require_a_file();
+    // Only once, since a caller that pauses after each throw would miss the key frame when it comes.
+    if (frames_ == kLongestWait) require_a_key_frame();
     return;
   }
+  has_had_key_frame_ = true;
   try {
     if (!feeder_) open(packet);
     if (const std::lock_guard lock(mutex_); !sync_failure_.empty())
@@ -121,11 +123,11 @@ void SegmentWriter::open(const Packet& packet) {
 void SegmentWriter::close(const StopDeadline& deadline) {
   for (const Packet& packet : std::exchange(at_cut_, {})) append(packet, deadline);
   finish_file(deadline);
-  require_a_file();
+  require_a_key_frame();
 }
 
-void SegmentWriter::require_a_file() const {
-  if (frames_ > 0 && path_.empty())
+void SegmentWriter::require_a_key_frame() const {
+  if (frames_ > 0 && !has_had_key_frame_)
     fail("none of its {} frames is a key frame, so no file could start", frames_);
 }
 

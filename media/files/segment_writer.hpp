@@ -32,7 +32,7 @@ class SegmentWriter {
 
   /// A file starts at a key frame; packets before the first are passed over. After a throw, so does the next.
   void write(const Packet& packet, const StopDeadline& deadline);
-  /// Finishes the open file, if there is one. Throws if there were packets, and never a file.
+  /// Finishes the open file, if there is one. Throws if there were packets, and never a key frame.
   void close(const StopDeadline& deadline);
 
   static bool is_due(Nanos time, Nanos segment_start, Nanos segment_length) {
@@ -43,7 +43,7 @@ class SegmentWriter {
   void append(const Packet& packet, const StopDeadline& deadline);
   void finish_file(const StopDeadline& deadline);
   void open(const Packet& packet);
-  void require_a_file() const;
+  void require_a_key_frame() const;
   void release();
   void sync_now();
 
@@ -55,6 +55,7 @@ class SegmentWriter {
   std::int64_t frames_ = 0;
   std::int64_t next_number_ = 0;
   Nanos latest_time_ = 0;
+  bool has_had_key_frame_ = false;
   bool reorders_ = false;
   /// The key frame that the next file is to start with, and the frames after it that are shown before it.
   std::vector<Packet> at_cut_;
