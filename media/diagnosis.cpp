@@ -71,9 +71,12 @@ void try_encoders(Codec codec, std::vector<Finding>& findings) {
          fault.empty() ? chain.element
                        : fmt::format("{} cannot encode, so the next is used: {}", chain.element, fault)});
   }
-  if (!any_works)
-    findings.push_back({Result::fails, name_of(codec) + " encoder",
-                        "none works; install " + package_for(software_encoder_of(codec))});
+  if (any_works) return;
+  const std::string software = software_encoder_of(codec);
+  const bool is_installed = Owned<GstElementFactory>(gst_element_factory_find(software.c_str())) != nullptr;
+  findings.push_back({Result::fails, name_of(codec) + " encoder",
+                      is_installed ? "none passes its trial; the notes above say why"
+                                   : "none works; install " + package_for(software)});
 }
 
 }  // namespace

@@ -42,6 +42,10 @@ bool wants_hardware(const DecodeRequest& request) {
   return request.decoder == Preference::hardware || (request.decoder == Preference::automatic && request.gpu);
 }
 
+bool has_software_decoder(const GstCaps* caps) {
+  return !best_software_decoder(essentials_of(caps).get()).empty();
+}
+
 DecoderChoice choose_decoder(const GstCaps* caps, const DecodeRequest& request) {
   const std::string type = media_type_of(caps);
   const Owned<GstCaps> essentials = essentials_of(caps);

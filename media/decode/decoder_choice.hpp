@@ -12,6 +12,8 @@ struct DecoderChoice {
 
 bool wants_hardware(const DecodeRequest& request);
 
+bool has_software_decoder(const GstCaps* caps);
+
 /// Throws, with the package to install, if nothing that the request allows can decode these caps.
 DecoderChoice choose_decoder(const GstCaps* caps, const DecodeRequest& request);
 

@@ -2,6 +2,7 @@
 
 #include <gst/app/gstappsrc.h>
 
+#include "media/decode/decoder_choice.hpp"
 #include "media/decode/video_reader.hpp"
 #include "media/encode/encoder.hpp"
 #include "media/gst/pipe.hpp"
@@ -61,8 +62,14 @@ GstElement* add_source_of(const Packet& packet, const Pipe& pipe) {
 
 void require_trial_picture(const Packet& key_frame, Size size) {
   const auto add_source = [&](const Pipe& pipe) { return add_source_of(key_frame, pipe); };
-  VideoReader reader("trial", {.add_source = add_source, .decoder = Preference::software},
-                     {8 * kSecond, 8 * kSecond});
+  DecodeRequest request = {.add_source = add_source, .decoder = Preference::software};
+  if (!has_software_decoder(key_frame.caps.get())) {
+    // A trimmed system may have only the hardware's. With neither, the error names the package.
+    request.decoder = Preference::automatic;
+    request.gpu = 0;
+    request.may_stay_on_gpu = false;
+  }
+  VideoReader reader("trial", request, {8 * kSecond, 8 * kSecond});
   std::optional<Decoded> decoded = reader.next(Flag());
   if (!decoded) fail("it holds no picture");
   const Frame frame = decoded->map();

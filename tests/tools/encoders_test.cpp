@@ -52,6 +52,14 @@ TEST_P(HardwareEncoder, OneWhoseKeyFrameDoesNotDecodeIsPassedOver) {
   EXPECT_EQ(probe(folder / "o.mp4")["frames"], 9);
 }
 
+TEST_P(HardwareEncoder, WithNoDecoderForTheTrialThatIsWhatDoctorAsksFor) {
+  const std::string hidden = "GST_PLUGIN_FEATURE_RANK=avdec_h264:0,openh264dec:0 ";
+  EXPECT_THAT(
+      sh(hidden + camlane("doctor")).out,
+      ::testing::AllOf(::testing::ContainsRegex("h264 encoder, hardware: [^\n]*install gstreamer1.0-libav"),
+                       Not(HasSubstr("plugins-ugly"))));
+}
+
 TEST_P(HardwareEncoder, OneThatLosesFramesFailsTheRunAndWhatItGaveIsKept) {
   EXPECT_THAT(expect(1, camlane("run c.yaml --frames 40 --output o.mp4", "tires")).err,
               HasSubstr(element() + " was given 40 frames, and encoded 5"));
