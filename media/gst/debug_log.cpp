@@ -117,7 +117,11 @@ DebugLogCapture::~DebugLogCapture() {
   --state.holders;
   if (state.holders > 0 || !state.has_begun) return;
   state.has_begun = false;
-  if (state.raised_libav) gst_debug_unset_threshold_for_name(kLibav);
+  if (state.raised_libav) {
+    gst_debug_unset_threshold_for_name(kLibav);
+    // It was off while the rest was on, so the application had turned it off by name.
+    if (state.default_threshold != GST_LEVEL_NONE) gst_debug_set_threshold_for_name(kLibav, GST_LEVEL_NONE);
+  }
   const bool was_asked_meanwhile = gst_debug_get_default_threshold() != state.default_threshold;
   if (!state.was_active && !was_asked_meanwhile) gst_debug_set_active(FALSE);
   gst_debug_remove_log_function(on_debug_message);

@@ -1,6 +1,7 @@
 #include "pipeline/base/log.hpp"
 
 #include <spdlog/logger.h>
+#include <spdlog/pattern_formatter.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <unistd.h>
@@ -16,16 +17,23 @@
 namespace camlane::pipeline::log {
 
 /// The loggers are our own, so that an application's spdlog set-up is left alone.
-struct Destination {
-  Destination(spdlog::sink_ptr sink, bool json, const char* text_pattern)
-      : logger("camlane", std::move(sink)), json(json) {
-    logger.set_pattern(json ? "%v" : text_pattern);
-    logger.set_level(spdlog::level::trace);
-    logger.flush_on(spdlog::level::trace);
+class Destination {
+ public:
+  Destination(spdlog::sink_ptr sink, bool json, const char* pattern)
+      : logger_("camlane", std::move(sink)), json_(json) {
+    logger_.set_pattern(json ? "%v" : pattern);
+    logger_.set_level(spdlog::level::trace);
+    logger_.flush_on(spdlog::level::trace);
   }
 
-  spdlog::logger logger;
-  bool json;
+  [[nodiscard]] bool is_json() const { return json_; }
+  void write(Level level, const std::string& line) {
+    logger_.log(static_cast<spdlog::level::level_enum>(level), spdlog::string_view_t(line));
+  }
+
+ private:
+  spdlog::logger logger_;
+  bool json_;
 };
 
 namespace {
@@ -65,6 +73,15 @@ std::string json_line(Level level, const std::string& message, const std::string
   return to_text(line);
 }
 
+/// Made here and not by the sink's pattern, since logs of both formats may share a file's sink.
+std::string file_line(Level level, const std::string& message) {
+  const spdlog::details::log_msg entry("", static_cast<spdlog::level::level_enum>(level), message);
+  spdlog::memory_buf_t line;
+  spdlog::pattern_formatter("%Y-%m-%d %H:%M:%S.%e %l %v", spdlog::pattern_time_type::local, "")
+      .format(entry, line);
+  return {line.data(), line.size()};
+}
+
 void draw_status(const std::string& line) { std::fputs(("\r\033[K" + line).c_str(), stderr); }
 
 }  // namespace
@@ -77,8 +94,7 @@ class Log : public std::enable_shared_from_this<Log> {
     level = settings.level;
     screen = console(json && settings.file.empty());
     file = nullptr;
-    if (!settings.file.empty())
-      file = std::make_unique<Destination>(file_sink(settings), json, "%Y-%m-%d %H:%M:%S.%e %l %v");
+    if (!settings.file.empty()) file = std::make_unique<Destination>(file_sink(settings), json, "%v");
   }
 
   void tell_listener(Level at, const std::string& message) const {
@@ -153,12 +169,9 @@ void write(Level level, const std::string& message, const std::string& report) {
   const std::string safe = redact(message);
   if (!log.status_line.empty()) draw_status("");
   if (log.listener) log.tell_listener(level, safe);
-  const auto send_to = [&](Destination& destination) {
-    const std::string line = destination.json ? json_line(level, safe, report) : safe;
-    destination.logger.log(static_cast<spdlog::level::level_enum>(level), spdlog::string_view_t(line));
-  };
-  if (!log.listener) send_to(*log.screen);
-  if (log.file) send_to(*log.file);
+  if (!log.listener) log.screen->write(level, log.screen->is_json() ? json_line(level, safe, report) : safe);
+  if (log.file)
+    log.file->write(level, log.file->is_json() ? json_line(level, safe, report) : file_line(level, safe));
   if (!log.status_line.empty()) draw_status(log.status_line);
 }
 
@@ -167,8 +180,8 @@ void fatal(const std::string& message) {
   const std::lock_guard lock(log.mutex);
   const std::string safe = redact(message);
   const std::string line = json_line(Level::error, safe, "");
-  std::fputs(((log.screen->json ? line : safe) + "\n").c_str(), stderr);
-  if (log.file) log.file->logger.log(spdlog::level::err, spdlog::string_view_t(log.file->json ? line : safe));
+  std::fputs(((log.screen->is_json() ? line : safe) + "\n").c_str(), stderr);
+  if (log.file) log.file->write(Level::error, log.file->is_json() ? line : file_line(Level::error, safe));
 }
 
 void set_status_line(const std::string& line) {

@@ -46,6 +46,20 @@ TEST_F(Host, EachPipelineKeepsItsOwnLog) {
   EXPECT_THAT(read("second.log"), ::testing::AllOf(HasSubstr("\"two\" is live"), Not(HasSubstr("\"one\""))));
 }
 
+TEST_F(Host, PipelinesThatShareALogFileKeepTheirFormats) {
+  Options as_json;
+  as_json.set = {"log.format=json"};
+  auto first = camlane::Pipeline::parse(logging_to("both.log", "one"), as_json);
+  auto second = camlane::Pipeline::parse(logging_to("both.log", "two"));
+  first.start();
+  second.start();
+  push_one(first, "one");
+  push_one(second, "two");
+  EXPECT_THAT(read("both.log"),
+              ::testing::AllOf(::testing::ContainsRegex("\n[{][^\n]*one[^\n]* is live"),
+                               ::testing::ContainsRegex("\n[-0-9]+ [0-9:.]+ info camera .two. is live")));
+}
+
 TEST_F(Host, TheCallbackHearsEveryThreadAndStandardErrorNone) {
   std::map<LogLevel, std::string> heard;
   Options options;
