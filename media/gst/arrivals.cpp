@@ -3,8 +3,21 @@
 #include <gst/base/gstbasesink.h>
 
 namespace camlane::media {
+namespace {
 
-/// The sink pads of one kind of element.
+/// A muxer writes its header even with no frame to put behind it, so its sink's word is not enough. And one
+/// branch's frames must not cover for another's empty file.
+bool must_get_frames(GstElement* element) {
+  GstElementFactory* factory = gst_element_get_factory(element);
+  if (factory == nullptr) return false;
+  const bool has_location = g_object_class_find_property(G_OBJECT_GET_CLASS(element), "location") != nullptr;
+  return (GST_IS_BASE_SINK(element) && has_location) ||
+         gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_MUXER) == TRUE;
+}
+
+}  // namespace
+
+/// The sink pads of some elements, one of which must get a buffer.
 struct Arrivals::Gate : std::enable_shared_from_this<Gate> {
   void watch(GstElement* element) {
     const auto watch_pad = [](GstElement*, GstPad* pad, gpointer data) -> gboolean {
@@ -26,26 +39,28 @@ struct Arrivals::Gate : std::enable_shared_from_this<Gate> {
   std::atomic<bool> was_passed = false;
 };
 
-Arrivals::Arrivals(GstElement* pipeline)
-    : muxers_(std::make_shared<Gate>()), sinks_(std::make_shared<Gate>()) {
+Arrivals::Arrivals(GstElement* pipeline) {
+  const auto sinks = std::make_shared<Gate>();
+  gates_.push_back(sinks);
   for (GstElement* element : elements_in(pipeline)) {
-    GstElementFactory* factory = gst_element_get_factory(element);
-    if (factory != nullptr &&
-        gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_MUXER) == TRUE)
-      muxers_->watch(element);
-    if (GST_IS_BASE_SINK(element)) sinks_->watch(element);
+    if (GST_IS_BASE_SINK(element)) sinks->watch(element);
+    if (!must_get_frames(element)) continue;
+    gates_.push_back(std::make_shared<Gate>());
+    gates_.back()->watch(element);
   }
   // Bins such as splitmuxsink make their sinks only once they run.
   using Handle = std::shared_ptr<Gate>;
   void (*added)(GstBin*, GstBin*, GstElement*, gpointer) = [](GstBin*, GstBin*, GstElement* element,
-                                                              gpointer sinks) {
-    if (GST_IS_BASE_SINK(element)) (*static_cast<Handle*>(sinks))->watch(element);
+                                                              gpointer gate) {
+    if (GST_IS_BASE_SINK(element)) (*static_cast<Handle*>(gate))->watch(element);
   };
   g_signal_connect_data(
-      pipeline, "deep-element-added", G_CALLBACK(added), new Handle(sinks_),
-      [](gpointer sinks, GClosure*) { delete static_cast<Handle*>(sinks); }, static_cast<GConnectFlags>(0));
+      pipeline, "deep-element-added", G_CALLBACK(added), new Handle(sinks),
+      [](gpointer gate, GClosure*) { delete static_cast<Handle*>(gate); }, static_cast<GConnectFlags>(0));
 }
 
-bool Arrivals::are_missing() const { return muxers_->is_untouched() || sinks_->is_untouched(); }
+bool Arrivals::are_missing() const {
+  return std::any_of(gates_.begin(), gates_.end(), [](const auto& gate) { return gate->is_untouched(); });
+}
 
 }  // namespace camlane::media

@@ -17,9 +17,7 @@ class Arrivals {
  private:
   struct Gate;
 
-  // A muxer writes its header even with no frame to put behind it, so its sink's word is not enough.
-  std::shared_ptr<Gate> muxers_;
-  std::shared_ptr<Gate> sinks_;
+  std::vector<std::shared_ptr<Gate>> gates_;
 };
 
 }  // namespace camlane::media

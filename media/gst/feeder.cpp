@@ -119,7 +119,13 @@ void Feeder::request_key_frame() {
 void Feeder::finish(const StopDeadline& deadline) {
   const Nanos start = now();
   if (gst_app_src_end_of_stream(GST_APP_SRC(source_)) == GST_FLOW_OK) {
-    while (!pipe_.over().wait_for(kPollInterval)) check(deadline, start);
+    // A sink that has had no buffer may never end. The wait is long, since a slow encoder holds its first
+    // back.
+    constexpr Nanos kLongestSilence = 30 * kSecond;
+    while (!pipe_.over().wait_for(kPollInterval)) {
+      check(deadline, start);
+      if (now() - std::max<Nanos>(start, intake_->last_moved) > kLongestSilence) require_arrivals();
+    }
   }
   check(deadline, 0);
   require_arrivals();

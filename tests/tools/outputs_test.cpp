@@ -76,8 +76,12 @@ TEST_F(Outputs, AFragmentNeverWritesOverAnInputOrItsOwnWork) {
 
 TEST_F(Outputs, OneThatWasGivenFramesAndWroteNoneFails) {
   const std::string lose_all = "identity drop-probability=1";
+  const auto never_ends = start(
+      "camlane run c.yaml --frames 20 --output 'gst:valve drop=true ! filesink async=false location=v.raw'");
   for (const std::string& fragment : {lose_all + " ! filesink location=o.raw",
-                                      "x264enc ! " + lose_all + " ! matroskamux ! filesink location=o.mkv"}) {
+                                      "x264enc ! " + lose_all + " ! matroskamux ! filesink location=o.mkv",
+                                      "tee name=t ! queue ! fakesink t. ! queue ! " + lose_all +
+                                          " ! filesink async=false location=t.raw"}) {
     EXPECT_THAT(expect(1, "camlane run c.yaml --frames 20 --output 'gst:" + fragment + "'").err,
                 HasSubstr("it was given 20 frames, and wrote none"));
   }
@@ -87,6 +91,7 @@ TEST_F(Outputs, OneThatWasGivenFramesAndWroteNoneFails) {
          "camlane run c.yaml --frames 20 --output 'gst:x264enc ! h264parse ! splitmuxsink "
          "location=split%d.mp4'");
   EXPECT_EQ(probe(folder / "split0.mp4")["frames"], 20);
+  EXPECT_EQ(never_ends->wait().status, 1);
 }
 
 TEST_F(Outputs, AfterSigkillEveryFilePlaysAndLacksAtMostTwoSeconds) {
