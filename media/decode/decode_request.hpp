@@ -44,6 +44,8 @@ struct StreamInfo {
   std::vector<std::string> other_streams;
   bool has_video = false;
   std::int64_t key_frames_fed = 0;
+  /// Video comes, and is passed over until its first key frame.
+  bool awaits_key_frame = false;
   /// The time of the stream's first frame, and how many frames `start` has passed over.
   std::optional<Nanos> origin;
   std::int64_t skipped = 0;

@@ -187,7 +187,9 @@ struct Decoding::Shared : std::enable_shared_from_this<Shared> {
       awaits_key_frame = false;
     }
     // Joined in mid-stream, a decoder would give smeared pictures until then. A few cameras never mark one.
-    if (request.live && awaits_key_frame && now() - opened < 12 * kSecond) return GST_PAD_PROBE_DROP;
+    const bool passes_over = request.live && awaits_key_frame && now() - opened < 12 * kSecond;
+    note([&](StreamInfo& known) { known.awaits_key_frame = passes_over; });
+    if (passes_over) return GST_PAD_PROBE_DROP;
     const std::optional<Nanos> time = running_time(&coded_segment, GST_BUFFER_PTS(packet));
     if (request.on_packet) {
       ++packets;

@@ -52,6 +52,7 @@ const Decoded* VideoReader::peek(const Flag& stop) {
       const bool swallows = request_.live && read_ == 0 && now() - waiting_since_ > 6 * kSecond &&
                             stream_info().key_frames_fed > kMostKeyFrames;
       if (swallows && fall_back("it gives no frame")) waiting_since_ = now();
+      explain_a_long_wait();
       check_silence();
     } else if (const std::optional<PipeError> error = decoding_->pipe().error()) {
       const bool decoders_fault = error->element == stream_info().decoder ||
@@ -64,6 +65,12 @@ const Decoded* VideoReader::peek(const Flag& stop) {
     }
   }
   return peeked_ ? &*peeked_ : nullptr;
+}
+
+void VideoReader::explain_a_long_wait() {
+  if (explained_wait_ || now() - waiting_since_ < kSecond || !stream_info().awaits_key_frame) return;
+  explained_wait_ = true;
+  log::info("camera \"{}\" sends video; waiting for its next key frame", camera_);
 }
 
 void VideoReader::check_silence() const {

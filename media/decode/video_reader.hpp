@@ -46,6 +46,7 @@ class VideoReader {
  private:
   void open();
   bool fall_back(const std::string& reason);
+  void explain_a_long_wait();
   void check_silence() const;
 
   std::string camera_;
@@ -54,6 +55,7 @@ class VideoReader {
   std::unique_ptr<Decoding> decoding_;
   std::optional<Decoded> peeked_;
   Nanos waiting_since_ = 0;
+  bool explained_wait_ = false;
   /// Frames from this attempt, and from all: after a fall-back a file's are not given twice.
   std::int64_t read_ = 0;
   std::int64_t given_ = 0;

@@ -126,8 +126,8 @@ void Camera::report_lost(const std::string& reason) {
   // A night of retries for one cause is one line.
   if (reason != lost_because_) {
     lost_because_ = reason;
-    log::warn("camera \"{}\" {}: {}; retrying", feed_.name, pushed_ > 0 ? "is lost" : "is not there yet",
-              reason);
+    log::warn("camera \"{}\" {}: {}{}", feed_.name, pushed_ > 0 ? "is lost" : "is not there yet", reason,
+              stop_.raised() ? "" : "; retrying");
   }
   meter_.edit([&](CameraReport& row) {
     row.state = pushed_ > 0 ? CameraState::lost : CameraState::connecting;

@@ -108,6 +108,8 @@ void StreamSource::run_live(SourcePort& port) {
       open({std::max(timeout, 3 * kSecond), timeout});
       retry = play(port) && !input_->can_end();
       if (retry) port.report_lost("the stream ended");
+      if (number_ == 0 && port.stop().raised() && reader_->stream_info().awaits_key_frame)
+        port.report_lost("no key frame came in time; shorten the camera's key-frame interval");
     } catch (const StreamError& error) {
       port.report_lost(input_->explain(error.cause));
     } catch (const std::exception& error) {

@@ -1,5 +1,5 @@
 // A live camera on loopback for tests and the soak:
-//   fake-camera PORT h264|h264-late|h265|mjpeg|http WIDTH HEIGHT [USER PASSWORD]
+//   fake-camera PORT h264|h264-late|h264-never|h265|mjpeg|http WIDTH HEIGHT [USER PASSWORD]
 // It serves rtsp://127.0.0.1:PORT/cam with a sound track, or MJPEG over HTTP. h264-late has a key frame every
 // 2.5 s, and each client joins just after one.
 
@@ -79,6 +79,9 @@ void serve_rtsp(const std::vector<std::string>& arguments, const std::string& so
       {"h264-late", "x264enc threads=1" + quick +
                         "key-int-max=75 option-string=scenecut=0 ! video/x-h264,stream-format=avc ! identity "
                         "name=join ! rtph264pay"},
+      {"h264-never", "x264enc threads=1" + quick +
+                         "key-int-max=3000 option-string=scenecut=0 ! video/x-h264,stream-format=avc ! "
+                         "identity name=join ! rtph264pay"},
       {"h265",
        "x265enc" + quick +
            "option-string=pools=none:open-gop=0:log-level=error ! h265parse ! rtph265pay config-interval=-1"},
@@ -94,7 +97,7 @@ void serve_rtsp(const std::vector<std::string>& arguments, const std::string& so
       factory, ("( " + source + " ! " + codecs.at(arguments[2]) + " name=pay0" + sound + " )").c_str());
   gst_rtsp_media_factory_set_protocols(
       factory, static_cast<GstRTSPLowerTrans>(GST_RTSP_LOWER_TRANS_TCP | GST_RTSP_LOWER_TRANS_UDP));
-  if (arguments[2] == "h264-late")
+  if (arguments[2].starts_with("h264-"))
     g_signal_connect(factory, "media-configure", G_CALLBACK(join_late), nullptr);
   GstRTSPAddressPool* loopback = gst_rtsp_address_pool_new();
   require(gst_rtsp_address_pool_add_range(loopback, "127.0.0.1", "127.0.0.1", 20000, 29999, 0) == TRUE,

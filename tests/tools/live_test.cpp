@@ -128,6 +128,16 @@ TEST_P(Live, AKeyFrameThatComesLateCostsNoLaterFrame) {
   EXPECT_FALSE(row["dropped"].contains("decoder_slow")) << row;
 }
 
+TEST_P(Live, ARunThatEndsBeforeTheFirstKeyFrameSaysSoAndFails) {
+  const auto camera = serve(port, "h264-never 320 240");
+  write("c.yaml", "cameras: [" + rtsp(port) + "]");
+  const auto running = start(camlane("run c.yaml"));
+  ASSERT_TRUE(running->logs("waiting for its next key frame"));
+  const Outcome outcome = running->interrupt();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("never gave a frame: no key frame came"));
+}
+
 TEST_P(Live, OverloadDropsTheOldestAndCountsIt) {
   write("c.yaml",
         "cameras: [{uri: 'test://', width: 640, height: 360, fps: 2000}]\nstages: [{type: bilateral, "
