@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "kernels/check/picture.hpp"
 #include "kernels/surround/surround.hpp"
