@@ -64,10 +64,12 @@ void require_trial_picture(const Packet& key_frame, Size size) {
   const auto add_source = [&](const Pipe& pipe) { return add_source_of(key_frame, pipe); };
   DecodeRequest request = {.add_source = add_source, .decoder = Preference::software};
   if (!has_software_decoder(key_frame.caps.get())) {
-    // A trimmed system may have only the hardware's. With neither, the error names the package.
+    // A trimmed system may have only the hardware's.
     request.decoder = Preference::automatic;
     request.gpu = 0;
     request.may_stay_on_gpu = false;
+    // With neither, this names the package to install, which GStreamer's own error does not.
+    choose_decoder(key_frame.caps.get(), request);
   }
   VideoReader reader("trial", request, {8 * kSecond, 8 * kSecond});
   std::optional<Decoded> decoded = reader.next(Flag());
