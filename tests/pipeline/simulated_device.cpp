@@ -1,5 +1,7 @@
 #include "tests/pipeline/simulated_device.hpp"
 
+#include <algorithm>
+
 namespace camlane::tests {
 namespace {
 
