@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds camlane, and runs every test. Arguments go to CMake.
+# CAMLANE_SKIP_TESTS is a regular expression for the names of tests to leave out.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tools/setup.sh build test
 tools/build.sh -DCAMLANE_TESTS=ON "$@"
-ctest --test-dir build --parallel "$(nproc)" --output-on-failure
+ctest --test-dir build --parallel "$(nproc)" --output-on-failure --exclude-regex "${CAMLANE_SKIP_TESTS:-^$}"
