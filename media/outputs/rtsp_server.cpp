@@ -64,7 +64,10 @@ void RtspStream::send(const Packet& packet) {
   const std::lock_guard lock(mutex_);
   for (Viewer& viewer : viewers_) {
     auto* source = GST_APP_SRC(viewer.source.get());
-    const Owned<GstClock> clock(gst_element_get_clock(viewer.source.get()));
+    // A source that is starting has its clock before its base time. A frame stamped in between would be due
+    // only after the machine's whole uptime, and all later ones would wait behind it.
+    const bool is_playing = GST_STATE(source) == GST_STATE_PLAYING;
+    const Owned<GstClock> clock(is_playing ? gst_element_get_clock(viewer.source.get()) : nullptr);
     viewer.in_step = clock && gst_app_src_get_current_level_bytes(source) < kMostWaitingBytes &&
                      (viewer.in_step || packet.is_key());
     if (!clock) wants_key_frame_ = true;
