@@ -2,7 +2,6 @@ cmake_minimum_required(VERSION 3.22)
 project(camlane VERSION 0.2.0 DESCRIPTION "A streaming video pipeline for several cameras" LANGUAGES CXX)
 
 option(CAMLANE_TESTS "Build the tests" ON)
-option(CAMLANE_GST_CUDA "Take decoded frames straight from GPU memory where gstreamer-cuda-1.0 is found" ON)
 # Most files here are short and their headers are not, so batches build several times as fast.
 option(CMAKE_UNITY_BUILD "Compile sources in batches" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 14 CACHE STRING "Sources in a batch")

@@ -1,5 +1,7 @@
 pkg_check_modules(GST REQUIRED IMPORTED_TARGET gstreamer-1.0>=1.20 gstreamer-app-1.0 gstreamer-video-1.0 gstreamer-base-1.0
                   gstreamer-codecparsers-1.0 gstreamer-rtsp-server-1.0 gio-2.0)
+# FFmpeg 4.4 and newer.
+pkg_check_modules(LIBAV REQUIRED IMPORTED_TARGET libavformat>=58.76 libavcodec libavutil libswscale)
 
 # By module, since Debian's CMake files for OpenCV come only with all of it, and JetPack has its own build.
 find_path(OPENCV_INCLUDE opencv2/core.hpp PATH_SUFFIXES opencv4 REQUIRED)
@@ -10,11 +12,13 @@ foreach(module core imgproc imgcodecs calib3d)
   target_link_libraries(opencv_modules INTERFACE ${OPENCV_${module}})
 endforeach()
 
-set(CAMLANE_HAS_GST_CUDA 0)
-if(CAMLANE_HAS_CUDA AND CAMLANE_GST_CUDA)
-  pkg_check_modules(GST_CUDA IMPORTED_TARGET gstreamer-cuda-1.0)
-  find_path(GL_INCLUDE GL/gl.h)
-  if(GST_CUDA_FOUND AND GL_INCLUDE)
-    set(CAMLANE_HAS_GST_CUDA 1)
+# Only headers: the library comes with the driver.
+set(CAMLANE_HAS_NVDEC 0)
+if(CAMLANE_HAS_CUDA)
+  find_path(NVDEC_INCLUDE ffnvcodec/dynlink_nvcuvid.h)
+  if(NVDEC_INCLUDE)
+    set(CAMLANE_HAS_NVDEC 1)
+  else()
+    message(WARNING "NVDEC's headers are missing, so it is reached only through GStreamer: install libffmpeg-nvenc-dev")
   endif()
 endif()

@@ -1,6 +1,7 @@
 #include "media/diagnosis.hpp"
 
-#include "media/decode/video_reader.hpp"
+#include "media/cameras/camera_reader.hpp"
+#include "media/decode/decoder_choice.hpp"
 #include "media/encode/encoder_trial.hpp"
 #include "media/gst/element_choice.hpp"
 #include "media/gst/pipe.hpp"
@@ -30,14 +31,12 @@ struct TrialCodec {
   std::string options;
 };
 
-Finding try_decoder(const TrialCodec& codec, Preference kind, const Device& device) {
+Finding try_decoder(const TrialCodec& codec, Preference kind, Device& device) {
   const bool hardware = kind == Preference::hardware;
   const std::string subject = fmt::format("{} decoder, {}", codec.name, hardware ? "hardware" : "software");
-  if (hardware &&
-      hardware_decoders(this_platform(), codec.media_type, device.info().gpu.value_or(0)).empty()) {
+  if (hardware && !has_hardware_decoder(codec.media_type, device.info().gpu.value_or(0))) {
     return {Result::absent, subject,
-            "none; it needs an NVIDIA driver with its video libraries, and gstreamer1.0-plugins-bad "
-            "(nvidia-l4t-gstreamer on a Jetson)"};
+            "none; it needs an NVIDIA driver with its video libraries (nvidia-l4t-gstreamer on a Jetson)"};
   }
   if (!this_platform().has(codec.encoder))
     return {Result::absent, subject,
@@ -51,10 +50,11 @@ Finding try_decoder(const TrialCodec& codec, Preference kind, const Device& devi
     const auto add_source = [&](const Pipe& pipe) {
       return pipe.append(chain_of(parse_chain(sample, "tail", "src")));
     };
-    VideoReader reader("doctor", {.add_source = add_source, .gpu = device.info().gpu, .decoder = kind},
-                       {8 * kSecond, 8 * kSecond});
-    if (reader.peek(Flag()) == nullptr) fail("it gave no frame");
-    return {Result::works, subject, reader.stream_info().chain};
+    const DecodeRequest decode = {.camera = "doctor", .device = gpu_of(device), .decoder = kind};
+    CameraReader reader({.add_source = add_source, .decode = decode}, {8 * kSecond, 8 * kSecond});
+    const Decoded* frame = reader.peek(Flag());
+    if (frame == nullptr) fail("it gave no frame");
+    return {Result::works, subject, reader.chain_to(*frame)};
   } catch (const std::exception& error) {
     return {hardware ? Result::absent : Result::fails, subject, error.what()};
   }
@@ -81,7 +81,7 @@ void try_encoders(Codec codec, std::vector<Finding>& findings) {
 
 }  // namespace
 
-std::vector<Finding> try_gstreamer(const Device& device) {
+std::vector<Finding> try_gstreamer(Device& device) {
   std::vector<Finding> findings;
   find_elements(findings);
   if (!this_platform().board.empty()) findings.push_back({Result::works, "board", this_platform().board});

@@ -23,11 +23,29 @@ std::optional<double> Packet::stated_fps() const {
   return 1.0 * numerator / denominator;
 }
 
+Packet Packet::share() const {
+  return {own(gst_buffer_ref(data.get())), own(gst_caps_ref(caps.get())), time, info, demuxed};
+}
+
 Packet Packet::copy() const {
   Packet result = share();
+  // A file's packets have their memory to themselves.
+  if (demuxed) return result;
   result.data.reset(gst_buffer_copy_deep(data.get()));
   if (!result.data) fail("GStreamer cannot copy a packet");
   return result;
+}
+
+struct MappedBytes::Mapping : GstMapInfo {};
+
+MappedBytes::MappedBytes(GstBuffer* buffer) : buffer_(buffer), mapping_(std::make_unique<Mapping>()) {
+  if (gst_buffer_map(buffer, mapping_.get(), GST_MAP_READ) == FALSE) fail("GStreamer cannot map a packet");
+}
+
+MappedBytes::~MappedBytes() { gst_buffer_unmap(buffer_, mapping_.get()); }
+
+std::string_view MappedBytes::view() const {
+  return {reinterpret_cast<const char*>(mapping_->data), mapping_->size};
 }
 
 }  // namespace camlane::media

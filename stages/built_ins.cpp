@@ -1,9 +1,11 @@
 #include "stages/built_ins.hpp"
 
+#include "media/files/file_selection.hpp"
 #include "media/pictures/pictures.hpp"
 #include "media/uri.hpp"
 #include "stages/filters/filters.hpp"
 #include "stages/recording/recorder.hpp"
+#include "stages/sources/decode_params.hpp"
 #include "stages/sources/delivery.hpp"
 
 namespace camlane::stages {
@@ -18,6 +20,11 @@ bool is_video_device(const fs::path& path) {
 }
 
 std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
+  if (setup.camera.uri == kStandardInput) {
+    // It may be a file, which must not be written over.
+    setup.context.files->add_input("/dev/stdin");
+    return make_video_file_source(setup, kStandardInput);
+  }
   const fs::path path = resolve_path(setup.camera.folder, path_of(setup.camera.uri));
   std::error_code error;
   if (is_video_device(path)) return make_v4l2_source(setup, path);
@@ -88,16 +95,18 @@ bool is_real_camera(const CameraConfig& camera) {
 }
 
 Catalog built_in_catalog() {
-  Catalog catalog =
-      core_catalog("A file, /dev/videoN, csi://N, rtsp://, http://, test://, gst:FRAGMENT or app://.",
-                   "A path (.mp4, .mkv, .ts, .png, .jpg, .rgba), null, display, rtsp:// or gst:FRAGMENT.");
-  catalog.cameras =
-      concatenate({catalog.cameras, mode_params(), delivery_params(), pace_params(), rtsp_params()});
+  Catalog catalog = core_catalog(
+      "A file, - for standard input, /dev/videoN, csi://N, rtsp://, http://, test://, gst:FRAGMENT or "
+      "app://.",
+      "A path (.mp4, .mkv, .ts, .png, .jpg, .rgba), null, display, rtsp:// or gst:FRAGMENT.");
+  catalog.cameras = concatenate(
+      {catalog.cameras, mode_params(), delivery_params(), pace_params(), video_file_params(), rtsp_params()});
   catalog.outputs = concatenate({catalog.outputs, all_sink_params()});
   // Listed in one place, since a static library would drop stages that registered themselves.
   catalog.stages = {rgba_stage(),   bilateral_stage(), gray_stage(),    flip_stage(), crop_stage(),
                     resize_stage(), erode_stage(),     dilate_stage(),  add_stage(),  stats_stage(),
                     mosaic_stage(), undistort_stage(), surround_stage()};
+  catalog.sections.push_back(decode_section());
   catalog.sections.push_back(record_section());
   return catalog;
 }
@@ -115,8 +124,12 @@ std::unique_ptr<Source> BuiltInFactory::make_source(const CameraConfig& camera, 
   keep_secrets_of(camera.uri);
   if (context.config.sections.has<RecordParams>() && !recording_)
     recording_ = std::make_shared<Recording>(context);
-  const SourceSetup setup = {
-      camera, context, recording_ ? std::make_shared<CameraRecorder>(recording_, camera.name) : nullptr};
+  if (!decode_budget_) decode_budget_ = make_decode_budget(context);
+  if (camera.uri == kStandardInput && std::exchange(reads_standard_input_, true))
+    refuse("only one camera can read standard input");
+  const SourceSetup setup = {camera, context,
+                             recording_ ? std::make_shared<CameraRecorder>(recording_, camera.name) : nullptr,
+                             decode_budget_};
   const std::string scheme = scheme_of(camera.uri);
   std::unique_ptr<Source> source;
   if (scheme.empty() || scheme == "file") source = make_path_source(setup);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "media/decode/decode_budget.hpp"
 #include "stages/sinks/sinks.hpp"
 
 namespace camlane::stages {
@@ -26,6 +27,8 @@ class BuiltInFactory : public Factory {
 
  private:
   std::shared_ptr<Recording> recording_;
+  std::shared_ptr<DecodeBudget> decode_budget_;
+  bool reads_standard_input_ = false;
   SharedSinkState shared_;
 };
 

@@ -1,59 +1,61 @@
 #pragma once
 
-#include <functional>
+#include <mutex>
 #include <set>
 
 #include "media/gst/element_choice.hpp"
-#include "media/packet.hpp"
 
 namespace camlane::media {
 
-class Pipe;
+class DecodeBudget;
+class NvdecFramePool;
 
-/// Is given each compressed frame before the decoder, with its time as in `Decoded`.
-using PacketListener = std::function<void(const Packet&)>;
+/// The hardware decoders that have failed on one camera. Any thread may use it.
+class FailedDecoders {
+ public:
+  /// Returns whether that is news.
+  bool add(const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    return names_.insert(name).second;
+  }
 
+  [[nodiscard]] bool contains(const std::string& name) const {
+    const std::lock_guard lock(mutex_);
+    return names_.contains(name);
+  }
+
+  void clear() {
+    const std::lock_guard lock(mutex_);
+    names_.clear();
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::set<std::string> names_;
+};
+
+std::shared_ptr<NvdecFramePool> make_nvdec_frame_pool();
+
+inline std::shared_ptr<Device> gpu_of(Device& device) {
+  return device.is_cuda() ? device.shared_from_this() : nullptr;
+}
+
+/// How one camera's packets are to be decoded. Copies share what their decoders learn and allocate.
 struct DecodeRequest {
-  /// Adds the source's elements to the pipeline, and returns the last. It is called only on the thread that
-  /// reads the stream.
-  std::function<GstElement*(const Pipe&)> add_source;
-  /// The card that the stages run on, if they run on one.
-  std::optional<int> gpu = {};
+  /// For messages.
+  std::string camera = {};
+  /// The GPU that the stages run on, if they run on one. It is shared, since a camera's decoder may be left
+  /// behind.
+  std::shared_ptr<Device> device = {};
   Preference decoder = Preference::automatic;
   bool may_stay_on_gpu = true;
   bool live = false;
-  /// The most by which a live frame's capture may precede its arrival.
-  Nanos latency = 0;
-  /// Frames before this, from the first, are not delivered, and all but their last group not decoded.
-  Nanos start = 0;
-  PacketListener on_packet = {};
-  /// How long the pipeline is given to stop, before it is left behind.
-  Nanos stop_timeout = kSecond;
-  /// Hardware decoders that have failed on this stream.
-  std::set<std::string> avoid = {};
+  /// Without one, a file is decoded in one session.
+  std::shared_ptr<DecodeBudget> budget = {};
+  std::shared_ptr<FailedDecoders> failed = std::make_shared<FailedDecoders>();
+  std::shared_ptr<NvdecFramePool> nvdec_frames = make_nvdec_frame_pool();
+
+  [[nodiscard]] int gpu() const { return device ? device->info().gpu.value_or(0) : 0; }
 };
 
-/// What has been learnt of a stream so far.
-struct StreamInfo {
-  std::string decoder = "none";
-  bool is_hardware = false;
-  /// Why a hardware decoder that is present is not used.
-  std::string hardware_refusal;
-  std::string chain;
-  /// Media types of the streams that are not decoded.
-  std::vector<std::string> other_streams;
-  bool has_video = false;
-  std::int64_t key_frames_fed = 0;
-  /// Video comes, and is passed over until its first key frame.
-  bool awaits_key_frame = false;
-  /// The time of the stream's first frame, and how many frames `start` has passed over.
-  std::optional<Nanos> origin;
-  std::int64_t skipped = 0;
-  /// How far the container's own timestamps are ahead of the times given here.
-  Nanos stamp_offset = 0;
-  /// When data last came from the source.
-  Nanos last_data = 0;
-  /// The first sign of corrupt data.
-  std::string damage;
-};
 }  // namespace camlane::media

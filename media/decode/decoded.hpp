@@ -1,27 +1,50 @@
 #pragma once
 
-#include "media/common.hpp"
-#include "media/gst/handles.hpp"
+#include "media/packet.hpp"
 
 namespace camlane::media {
 
-/// A frame as it leaves GStreamer.
+/// Which decoder made a frame.
+struct DecoderName {
+  /// For reports, where each has the name of GStreamer's element for it.
+  std::string name;
+  /// For `doctor`.
+  std::string chain;
+  bool is_hardware = false;
+};
+
+/// A frame as it leaves a decoder or a raw camera. One with no pixels only tells of damage or a failure.
 struct Decoded {
-  Owned<GstSample> sample;
-  Owned<GstVideoInfo> info;
-  FrameFormat format;
+  Frame frame = {};
+  PacketInfo packet = {};
+  /// Null for a raw camera.
+  std::shared_ptr<const DecoderName> decoder = {};
   /// In the stream's own time; for a live one, on the monotonic clock.
   Nanos time = 0;
+  /// Its place in its file.
+  std::int64_t number = 0;
   double fps = kDefaultFps;
   Nanos work = 0;
   Nanos arrived = 0;
-  bool has_decoder = false;
   /// Live frames since the last one that the decoder had no time for.
   std::int64_t undecoded = 0;
+  bool is_damaged = false;
+  /// Why no decoder can go on with this file.
+  std::string failure = {};
 
-  [[nodiscard]] bool is_on_gpu() const;
-  /// The pixels. The frame's lease keeps the decoder's buffer mapped, and out of its hands.
-  [[nodiscard]] Frame map() const;
+  [[nodiscard]] bool is_on_gpu() const { return frame.view.memory == Memory::device; }
+  [[nodiscard]] std::string decoder_name() const { return decoder ? decoder->name : "none"; }
+
+  /// NVDEC hands a frame on while its copy is still under way.
+  void wait_for_pixels() {
+    if (Event* ready = std::exchange(frame.ready, nullptr)) ready->wait();
+  }
 };
+
+inline void require_usable_size(Size size) {
+  if (std::max(size.width, size.height) > kernels::kMaxImageSide)
+    fail("the picture is {}, and the limit is {} on a side", kernels::to_string(size),
+         kernels::kMaxImageSide);
+}
 
 }  // namespace camlane::media

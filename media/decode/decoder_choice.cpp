@@ -1,13 +1,13 @@
 #include "media/decode/decoder_choice.hpp"
 
+#include "media/decode/gst_decoder.hpp"
+#include "media/decode/libav_decoder.hpp"
 #include "media/gst/library.hpp"
+#include "media/gst/video_format.hpp"
+#include "media/nvdec/nvdec_decoder.hpp"
 
 namespace camlane::media {
 namespace {
-
-std::string media_type_of(const GstCaps* caps) {
-  return gst_structure_get_name(gst_caps_get_structure(caps, 0));
-}
 
 /// Leaves out what the parser can change, and what decoders list carelessly.
 Owned<GstCaps> essentials_of(const GstCaps* caps) {
@@ -36,39 +36,96 @@ std::string best_software_decoder(const GstCaps* caps) {
   return best;
 }
 
-}  // namespace
+constexpr const char* kNvdecId = "NVDEC";
 
 bool wants_hardware(const DecodeRequest& request) {
-  return request.decoder == Preference::hardware || (request.decoder == Preference::automatic && request.gpu);
+  return request.decoder == Preference::hardware ||
+         (request.decoder == Preference::automatic && request.device);
+}
+
+/// A Jetson's decoder is reached only through GStreamer.
+bool calls_nvdec_directly() { return this_platform().board.empty() && has_nvdec(); }
+
+DecoderChoice gstreamer_choice(const Chain& chain, const Packet& first, const DecodeRequest& request) {
+  const auto make = [text = chain.text, format = first.info.format, live = request.live](
+                        FrameListener listener, const StopDeadline& deadline) {
+    return make_gst_decoder(text, format, live, std::move(listener), deadline);
+  };
+  return {{chain.element, chain.text + " ! videoconvert", chain.is_hardware}, chain.element, make};
+}
+
+std::optional<DecoderChoice> choose_hardware(const Packet& first, const DecodeRequest& request) {
+  const VideoCodec codec = first.info.format->codec;
+  if (codec == VideoCodec::other) return {};
+  if (calls_nvdec_directly()) {
+    if (request.failed->contains(kNvdecId)) return {};
+    const auto make = [codec, request](FrameListener listener, const StopDeadline&) {
+      return make_nvdec_decoder(codec, request, std::move(listener));
+    };
+    const bool stays_on_gpu = request.device && request.may_stay_on_gpu;
+    return DecoderChoice{
+        {"nv" + name_of(codec) + "dec", stays_on_gpu ? "NVDEC (GPU memory)" : "NVDEC", true}, kNvdecId, make};
+  }
+  const Owned<GstCaps> essentials = essentials_of(first.caps.get());
+  for (const Chain& chain :
+       hardware_decoders(this_platform(), media_type_of(first.caps.get()), request.gpu())) {
+    if (request.failed->contains(chain.element)) continue;
+    const Owned<GstElementFactory> factory(gst_element_factory_find(chain.element.c_str()));
+    if (factory && gst_element_factory_can_sink_any_caps(factory.get(), essentials.get()) == TRUE)
+      return gstreamer_choice(chain, first, request);
+    give_up_on(chain.element, "it does not take this size or profile", request);
+  }
+  return {};
+}
+
+}  // namespace
+
+bool has_hardware_decoder(const std::string& media_type, int gpu) {
+  return calls_nvdec_directly() || !hardware_decoders(this_platform(), media_type, gpu).empty();
 }
 
 bool has_software_decoder(const GstCaps* caps) {
   return !best_software_decoder(essentials_of(caps).get()).empty();
 }
 
-DecoderChoice choose_decoder(const GstCaps* caps, const DecodeRequest& request) {
-  const std::string type = media_type_of(caps);
-  const Owned<GstCaps> essentials = essentials_of(caps);
-  std::string refusal;
-  std::vector<Chain> hardware;
-  if (wants_hardware(request)) hardware = hardware_decoders(this_platform(), type, request.gpu.value_or(0));
-  for (const Chain& chain : hardware) {
-    const Owned<GstElementFactory> factory(gst_element_factory_find(chain.element.c_str()));
-    if (request.avoid.contains(chain.element)) continue;
-    if (factory && gst_element_factory_can_sink_any_caps(factory.get(), essentials.get()) == TRUE)
-      return {chain, ""};
-    refusal = fmt::format("{} does not take this stream's size or profile", chain.element);
+void give_up_on(const std::string& id, const std::string& reason, const DecodeRequest& request) {
+  if (request.decoder == Preference::hardware)
+    refuse("decoder: hardware is set, but {} cannot decode this stream: {}", id, reason);
+  if (request.failed->add(id)) {
+    log::warn("camera \"{}\": {} cannot decode this stream ({}); falling back to software", request.camera,
+              id, reason);
   }
-  if (request.decoder == Preference::hardware) {
-    refuse("decoder: hardware is set, but {}",
-           refusal.empty()
-               ? fmt::format("there is no hardware decoder for {} here (see `camlane doctor`)", type)
-               : refusal);
+}
+
+DecoderChoice choose_decoder(const Packet& first, const DecodeRequest& request) {
+  const std::shared_ptr<const AVCodecParameters>& parameters = first.info.format->parameters;
+  const std::string type = parameters ? codec_name_of(*parameters) : media_type_of(first.caps.get());
+  if (wants_hardware(request)) {
+    if (std::optional<DecoderChoice> hardware = choose_hardware(first, request)) return std::move(*hardware);
   }
-  const std::string software = best_software_decoder(essentials.get());
+  if (request.decoder == Preference::hardware)
+    refuse("decoder: hardware is set, but there is no hardware decoder for {} here (see `camlane doctor`)",
+           type);
+  if (const std::string name = parameters ? libav_decoder_name(*parameters) : ""; !name.empty()) {
+    const auto make = [parameters](FrameListener listener, const StopDeadline&) {
+      return make_libav_decoder(parameters, std::move(listener));
+    };
+    return {{"avdec_" + name, "libavcodec " + name}, name, make};
+  }
+  const std::string software = best_software_decoder(essentials_of(first.caps.get()).get());
+  if (software.empty() && parameters) refuse("this FFmpeg has no decoder for the codec {}", type);
   if (software.empty())
     refuse("no decoder for the codec {} is installed; install {}", type, package_for(type));
-  return {{software, software}, refusal};
+  return gstreamer_choice({software, software}, first, request);
+}
+
+void load_decoders(const DecodeRequest& request) {
+  if (wants_hardware(request) && calls_nvdec_directly()) return;
+  const std::vector<Chain> hardware = wants_hardware(request)
+                                          ? hardware_decoders(this_platform(), "video/x-h264", request.gpu())
+                                          : std::vector<Chain>();
+  const std::string element = hardware.empty() ? "avdec_h264" : hardware[0].element;
+  if (this_platform().has(element)) make_element(element);
 }
 
 std::string parser_for(const GstCaps* caps) {
@@ -78,14 +135,6 @@ std::string parser_for(const GstCaps* caps) {
   if (type == "video/x-h265") return "h265parse config-interval=-1";
   const bool has_size = gst_structure_has_field(gst_caps_get_structure(caps, 0), "width") == TRUE;
   return type == "image/jpeg" && !has_size ? "jpegparse" : "";
-}
-
-void load_decoder_plugins(const DecodeRequest& request) {
-  const std::vector<Chain> hardware =
-      wants_hardware(request) ? hardware_decoders(this_platform(), "video/x-h264", request.gpu.value_or(0))
-                              : std::vector<Chain>();
-  const std::string element = hardware.empty() ? "avdec_h264" : hardware[0].element;
-  if (this_platform().has(element)) make_element(element);
 }
 
 }  // namespace camlane::media

@@ -1,26 +1,32 @@
 #pragma once
 
 #include "media/decode/decode_request.hpp"
-#include "media/gst/element_choice.hpp"
+#include "media/decode/decoder.hpp"
 
 namespace camlane::media {
 
 struct DecoderChoice {
-  Chain chain;
-  std::string hardware_refusal;
+  DecoderName name;
+  /// What `FailedDecoders` knows it by.
+  std::string id;
+  std::function<std::unique_ptr<Decoder>(FrameListener, const StopDeadline&)> make;
 };
 
-bool wants_hardware(const DecodeRequest& request);
+/// The best that the request allows and that has not failed. Refuses if there is none, with the package to
+/// install.
+DecoderChoice choose_decoder(const Packet& first, const DecodeRequest& request);
 
+/// Remembers a hardware decoder's failure, and says so once. Throws if the request allows no other.
+void give_up_on(const std::string& id, const std::string& reason, const DecodeRequest& request);
+
+bool has_hardware_decoder(const std::string& media_type, int gpu);
+/// Among GStreamer's.
 bool has_software_decoder(const GstCaps* caps);
-
-/// Throws, with the package to install, if nothing that the request allows can decode these caps.
-DecoderChoice choose_decoder(const GstCaps* caps, const DecodeRequest& request);
 
 /// The parser that makes a stream fit any decoder or muxer; empty if it needs none.
 std::string parser_for(const GstCaps* caps);
 
-/// Loads the plugins that a live camera will need, which for nvcodec takes seconds.
-void load_decoder_plugins(const DecodeRequest& request);
+/// Loads what a live camera will need, which can take seconds.
+void load_decoders(const DecodeRequest& request);
 
 }  // namespace camlane::media

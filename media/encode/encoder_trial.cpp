@@ -1,11 +1,11 @@
 #include "media/encode/encoder_trial.hpp"
 
-#include <gst/app/gstappsrc.h>
-
+#include "media/cameras/camera_packets.hpp"
 #include "media/decode/decoder_choice.hpp"
-#include "media/decode/video_reader.hpp"
+#include "media/decode/fallback_decoder.hpp"
 #include "media/encode/encoder.hpp"
-#include "media/gst/pipe.hpp"
+
+#include "media/gst/video_format.hpp"
 #include "media/pictures/host_picture.hpp"
 
 namespace camlane::media {
@@ -51,31 +51,23 @@ Packet encode_key_frame(const Chain& chain, const FrameFormat& format) {
   return std::move(*key_frame);
 }
 
-GstElement* add_source_of(const Packet& packet, const Pipe& pipe) {
-  GstElement* source = pipe.append(chain_of(make_element("appsrc")));
-  g_object_set(source, "caps", packet.caps.get(), "format", GST_FORMAT_TIME, nullptr);
-  if (gst_app_src_push_buffer(GST_APP_SRC(source), gst_buffer_copy(packet.data.get())) != GST_FLOW_OK ||
-      gst_app_src_end_of_stream(GST_APP_SRC(source)) != GST_FLOW_OK)
-    fail("GStreamer does not take it");
-  return source;
-}
-
 void require_trial_picture(const Packet& key_frame, Size size) {
-  const auto add_source = [&](const Pipe& pipe) { return add_source_of(key_frame, pipe); };
-  DecodeRequest request = {.add_source = add_source, .decoder = Preference::software};
-  if (!has_software_decoder(key_frame.caps.get())) {
-    // A trimmed system may have only the hardware's.
-    request.decoder = Preference::automatic;
-    request.gpu = 0;
-    request.may_stay_on_gpu = false;
-    // With neither, this names the package to install, which GStreamer's own error does not.
-    choose_decoder(key_frame.caps.get(), request);
-  }
-  VideoReader reader("trial", request, {8 * kSecond, 8 * kSecond});
-  std::optional<Decoded> decoded = reader.next(Flag());
-  if (!decoded) fail("it holds no picture");
-  const Frame frame = decoded->map();
-  if (frame.view.format.size() != size || !shows_halves(frame.view)) fail("it shows another picture");
+  const Packet packet = CameraPackets().make(key_frame.data.get(), key_frame.caps.get(), 0, {});
+  DecodeRequest request = {.camera = "trial", .decoder = Preference::software};
+  // A trimmed system may have only the hardware's. With neither, the error names the package to install.
+  if (!has_software_decoder(packet.caps.get()) && has_hardware_decoder(media_type_of(packet.caps.get()), 0))
+    request.decoder = Preference::hardware;
+  StopDeadline deadline;
+  deadline.start();
+  Decoded decoded;
+  FallbackDecoder decoder(
+      request, [&](Decoded frame) { decoded = std::move(frame); }, deadline);
+  decoder.decode(packet);
+  decoder.drain();
+  if (!decoded.frame) fail("it holds no picture");
+  decoded.wait_for_pixels();
+  if (decoded.frame.view.format.size() != size || !shows_halves(decoded.frame.view))
+    fail("it shows another picture");
 }
 
 }  // namespace

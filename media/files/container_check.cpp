@@ -3,18 +3,25 @@
 #include <bit>
 #include <fstream>
 #include <set>
+#include <sstream>
 
 namespace camlane::media {
 namespace {
 
+constexpr std::size_t kHeadBytes = 1024;
+
 class Bytes {
  public:
-  explicit Bytes(const fs::path& path) : file_(path, std::ios::binary), size(fs::file_size(path)) {}
+  explicit Bytes(const fs::path& path)
+      : size(fs::file_size(path)), stream_(std::make_unique<std::ifstream>(path, std::ios::binary)) {}
+  /// Past its head it reads as zeros.
+  explicit Bytes(const PipeSummary& pipe)
+      : size(pipe.size), stream_(std::make_unique<std::istringstream>(pipe.head)), filled_(pipe.filled) {}
 
   std::string text(std::uint64_t at, std::size_t count) {
     std::string bytes(count, '\0');
-    file_.clear();
-    file_.seekg(static_cast<std::streamoff>(at)).read(bytes.data(), static_cast<std::streamsize>(count));
+    stream_->clear();
+    stream_->seekg(static_cast<std::streamoff>(at)).read(bytes.data(), static_cast<std::streamsize>(count));
     return bytes;
   }
 
@@ -24,30 +31,25 @@ class Bytes {
     return value;
   }
 
- private:
-  std::ifstream file_;
+  std::string head() { return text(0, std::min<std::uint64_t>(size, kHeadBytes)); }
 
- public:
-  std::uint64_t size;
-};
-
-ContainerState cut_if(bool cut) { return cut ? ContainerState::cut_short : ContainerState::plausible; }
-
-ContainerState check_mp4(Bytes& file) {
-  bool has_index = false;
-  for (std::uint64_t at = 0; at + 8 <= file.size;) {
-    const std::string type = file.text(at + 4, 4);
-    std::uint64_t length = file.number(at, 4);
-    if (length == 1) length = file.number(at + 8, 8);
-    // 0 runs to the end. Some cameras append bytes that are no box at all.
-    if (length < 8) break;
-    if (length > file.size - at)
-      return has_index ? cut_if(type == "mdat" || type == "moof") : ContainerState::mp4_without_index;
-    has_index |= type == "moov";
-    at += length;
+  /// Where the zeros at its end begin. Dashcams make a file at its full size, and then fill it.
+  std::uint64_t filled() {
+    constexpr std::uint64_t kBlock = 1 << 16;
+    for (std::uint64_t end = size; !filled_ && end > 0; end -= std::min(end, kBlock)) {
+      const std::uint64_t start = end - std::min(end, kBlock);
+      const std::size_t last = text(start, end - start).find_last_not_of('\0');
+      if (last != std::string::npos) filled_ = start + last + 1;
+    }
+    return filled_.value_or(0);
   }
-  return has_index ? ContainerState::plausible : ContainerState::mp4_without_index;
-}
+
+  const std::uint64_t size;
+
+ private:
+  std::unique_ptr<std::istream> stream_;
+  std::optional<std::uint64_t> filled_;
+};
 
 /// A Matroska element's head: an id and a length, each with its own size in its leading zeros.
 struct Element {
@@ -70,16 +72,16 @@ std::optional<Element> element_at(Bytes& file, std::uint64_t at) {
                  length == all_ones ? std::nullopt : std::optional(length)};
 }
 
-ContainerState check_matroska(Bytes& file) {
+bool is_matroska_cut_short(Bytes& file) {
   std::uint64_t at = 0;
   // The header, then the segment.
   for (int count = 0; count < 2; ++count) {
     const std::optional<Element> element = element_at(file, at);
-    if (!element) return cut_if(at + 4 >= file.size);
-    if (!element->length) return ContainerState::plausible;
+    if (!element) return at + 4 >= file.size;
+    if (!element->length) return false;
     at = element->body + *element->length;
   }
-  return cut_if(at > file.size);
+  return at > file.size;
 }
 
 std::optional<std::uint64_t> break_in_matroska(Bytes& file) {
@@ -90,7 +92,7 @@ std::optional<std::uint64_t> break_in_matroska(Bytes& file) {
       0x1A45DFA3, 0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1C53BB6B, 0x1941A469, 0x1043A770, 0x1254C367, 0xEC,
       0xBF,       0xE7,       0x5854,     0xA7,       0xAB,       0xA3,       0xA0,       0xAF};
   // The last few bytes may be a head that a killed writer left torn.
-  for (std::uint64_t at = 0, end = file.size; at + 12 < end;) {
+  for (std::uint64_t at = 0, end = file.filled(); at + 12 < end;) {
     const std::optional<Element> element = element_at(file, at);
     const bool is_entered = element && (element->id == kSegment || element->id == kCluster);
     if (!is_entered && !(element && element->length && kSkipped.contains(element->id))) return at;
@@ -112,8 +114,8 @@ bool is_transport_stream(const std::string& head) {
 
 std::optional<std::uint64_t> break_in_transport_stream(Bytes& file) {
   constexpr std::size_t kBlock = 1024 * kTsPacket;
-  for (std::uint64_t start = 0; start < file.size; start += kBlock) {
-    const std::string block = file.text(start, std::min<std::uint64_t>(kBlock, file.size - start));
+  for (std::uint64_t start = 0; start < file.filled(); start += kBlock) {
+    const std::string block = file.text(start, std::min<std::uint64_t>(kBlock, file.filled() - start));
     for (std::size_t at = 0; at < block.size(); at += kTsPacket) {
       if (block[at] != kTsSync) return start + at;
     }
@@ -121,38 +123,46 @@ std::optional<std::uint64_t> break_in_transport_stream(Bytes& file) {
   return {};
 }
 
-ContainerState check_flv(Bytes& file) {
-  // Each tag is followed by its own length.
-  const std::uint64_t last = file.number(file.size - 4, 4);
-  return cut_if(last + 4 > file.size || file.number(file.size - 4 - last + 1, 3) + 11 != last);
+bool ends_early(Bytes& file) {
+  const std::string head = file.head();
+  if (is_matroska(head)) return is_matroska_cut_short(file);
+  if (head.starts_with("RIFF")) {
+    const std::uint64_t length = __builtin_bswap32(static_cast<std::uint32_t>(file.number(4, 4)));
+    return length != 0xFFFFFFFFU && length + 8 > file.size;
+  }
+  return is_transport_stream(head) && file.filled() > file.size - file.size % kTsPacket;
 }
 
 }  // namespace
 
-ContainerState check_container(const fs::path& path) {
-  Bytes file(path);
-  if (file.size == 0) return ContainerState::empty;
-  const std::string head = file.text(0, std::min<std::uint64_t>(file.size, 1024));
+void PipeSummary::add(std::string_view bytes) {
+  head += bytes.substr(0, kHeadBytes - head.size());
+  if (const std::size_t last = bytes.find_last_not_of('\0'); last != std::string_view::npos)
+    filled = size + last + 1;
+  size += bytes.size();
+}
+
+bool is_text_file(const fs::path& path) {
+  const std::string head = Bytes(path).head();
   const auto is_printable = [](unsigned char byte) {
     return byte >= ' ' || byte == '\n' || byte == '\r' || byte == '\t';
   };
-  if (!head.starts_with("YUV4MPEG") && std::all_of(head.begin(), head.end(), is_printable))
-    return ContainerState::text;
-  if (head.size() < 12) return ContainerState::plausible;
-  if (head.compare(4, 4, "ftyp") == 0) return check_mp4(file);
-  if (is_matroska(head)) return check_matroska(file);
-  if (head.starts_with("FLV")) return check_flv(file);
-  if (head.starts_with("RIFF")) {
-    const std::uint64_t length = __builtin_bswap32(static_cast<std::uint32_t>(file.number(4, 4)));
-    return cut_if(length != 0xFFFFFFFFU && length + 8 > file.size);
-  }
-  return cut_if(is_transport_stream(head) && file.size % kTsPacket != 0);
+  return !head.starts_with("YUV4MPEG") && std::all_of(head.begin(), head.end(), is_printable);
+}
+
+bool is_cut_short(const fs::path& path) {
+  Bytes file(path);
+  return ends_early(file);
+}
+
+bool is_cut_short(const PipeSummary& pipe) {
+  Bytes file(pipe);
+  return ends_early(file);
 }
 
 std::string find_broken_framing(const fs::path& path) {
-  if (!fs::is_regular_file(path)) return "";
   Bytes file(path);
-  const std::string head = file.text(0, 3 * kTsPacket);
+  const std::string head = file.head();
   const std::optional<std::uint64_t> at = is_matroska(head)           ? break_in_matroska(file)
                                           : is_transport_stream(head) ? break_in_transport_stream(file)
                                                                       : std::nullopt;

@@ -2,15 +2,27 @@
 
 #include "media/common.hpp"
 
+// The damage that libavformat passes over with no sign to its caller.
 namespace camlane::media {
 
-/// What a file's outermost structure shows. Demuxers end a cut file as if it were whole, and hang on some.
-enum class ContainerState { plausible, empty, text, cut_short, mp4_without_index };
+/// What is kept of the bytes that come through a pipe.
+struct PipeSummary {
+  std::string head;
+  std::uint64_t size = 0;
+  /// Without the zeros at the end.
+  std::uint64_t filled = 0;
 
-ContainerState check_container(const fs::path& path);
+  void add(std::string_view bytes);
+};
 
-/// Walks a whole Matroska file or transport stream, whose demuxers pass over corrupt data without a word.
-/// Says where the first of it is, or nothing.
+/// Whether it starts as a text does. FFmpeg would take some texts for playlists, and others for art.
+bool is_text_file(const fs::path& path);
+
+/// Whether a Matroska file, an AVI or a transport stream ends before its framing says.
+bool is_cut_short(const fs::path& path);
+bool is_cut_short(const PipeSummary& pipe);
+
+/// Walks a whole Matroska file or transport stream. Says where its first corrupt data is, or nothing.
 std::string find_broken_framing(const fs::path& path);
 
 }  // namespace camlane::media

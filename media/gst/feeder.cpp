@@ -18,8 +18,8 @@ struct Feeder::Intake {
   std::atomic<Nanos> last_moved = now();
 };
 
-Feeder::Feeder(GstCaps* caps, std::vector<Owned<GstElement>> elements)
-    : intake_(std::make_shared<Intake>()), caps_(gst_caps_ref(caps)) {
+Feeder::Feeder(GstCaps* caps, std::vector<Owned<GstElement>> elements, const Options& options)
+    : intake_(std::make_shared<Intake>()), pipe_({}, options.on_warning), caps_(gst_caps_ref(caps)) {
   for (const Owned<GstElement>& element : elements) {
     const Owned<GstPad> pad(gst_element_get_static_pad(element.get(), "sink"));
     if (!pad) continue;
@@ -30,7 +30,8 @@ Feeder::Feeder(GstCaps* caps, std::vector<Owned<GstElement>> elements)
               });
   }
   source_ = elements.emplace(elements.begin(), make_element("appsrc"))->get();
-  g_object_set(source_, "caps", caps, "format", GST_FORMAT_TIME, "max-bytes", guint64{0}, nullptr);
+  g_object_set(source_, "caps", caps, "format", GST_FORMAT_TIME, "max-bytes", guint64{0}, "is-live",
+               static_cast<gboolean>(options.is_live), nullptr);
   add_probe(pad_of(source_, "src").get(), GST_PAD_PROBE_TYPE_BUFFER,
             [intake = intake_](GstPad*, GstPadProbeInfo*) {
               const std::lock_guard lock(intake->mutex);
@@ -107,6 +108,12 @@ void Feeder::push(const ImageView& picture, Nanos time, Nanos duration, const St
   kernels::copy(picture, view_of(frame, picture.format, Memory::host), Executor::cpu());
   gst_video_frame_unmap(&frame);
   push(std::move(buffer), deadline);
+}
+
+void Feeder::set_caps(GstCaps* caps) {
+  if (caps == caps_.get()) return;
+  caps_.reset(gst_caps_ref(caps));
+  gst_app_src_set_caps(GST_APP_SRC(source_), caps);
 }
 
 void Feeder::request_key_frame() {

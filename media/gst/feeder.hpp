@@ -8,7 +8,15 @@ namespace camlane::media {
 /// A pipeline that is fed from outside, with never more than a few buffers waiting.
 class Feeder {
  public:
-  Feeder(GstCaps* caps, std::vector<Owned<GstElement>> elements);
+  struct Options {
+    /// Tells a decoder to hold no frames back for the sake of its threads.
+    bool is_live = false;
+    std::function<void(const PipeError&)> on_warning = {};
+  };
+
+  Feeder(GstCaps* caps, std::vector<Owned<GstElement>> elements, const Options& options);
+  Feeder(GstCaps* caps, std::vector<Owned<GstElement>> elements)
+      : Feeder(caps, std::move(elements), Options()) {}
   ~Feeder();
   Feeder(const Feeder&) = delete;
   Feeder& operator=(const Feeder&) = delete;
@@ -17,6 +25,8 @@ class Feeder {
   void push(Owned<GstBuffer> buffer, const StopDeadline& deadline);
   /// Copies the picture, since an encoder keeps what it is given for longer than a pool allows.
   void push(const ImageView& picture, Nanos time, Nanos duration, const StopDeadline& deadline);
+  /// For the buffers that follow.
+  void set_caps(GstCaps* caps);
   void request_key_frame();
   void finish(const StopDeadline& deadline);
 

@@ -12,7 +12,6 @@ using GstElement = struct _GstElement;
 using GstRTSPMedia = struct _GstRTSPMedia;
 using GstRTSPServer = struct _GstRTSPServer;
 using GstSample = struct _GstSample;
-using GstVideoInfo = struct _GstVideoInfo;
 
 namespace camlane::media {
 
@@ -20,7 +19,6 @@ struct GstRelease {
   void operator()(GstCaps* caps) const;
   void operator()(GstSample* sample) const;
   void operator()(GstBuffer* buffer) const;
-  void operator()(GstVideoInfo* info) const;
   void operator()(GError* error) const;
   void operator()(char* text) const;
   /// Any GObject.

@@ -2,12 +2,14 @@
 
 #include <map>
 
+#include "media/decode/decoded.hpp"
 #include "media/gst/element_choice.hpp"
+#include "media/gst/pipe.hpp"
+#include "media/gst/stream_tags.hpp"
 
 namespace camlane::media {
 namespace {
 
-using kernels::Matrix;
 using kernels::Range;
 
 /// In the order that a source which can give any of them should pick.
@@ -26,26 +28,34 @@ constexpr std::array<std::pair<GstVideoFormat, PixelFormat>, 12> kFormats = {{
     {GST_VIDEO_FORMAT_GRAY8, PixelFormat::gray},
 }};
 
-kernels::Color color_of(const GstVideoInfo& decoded, const GstCaps* coded,
-                        const std::optional<ColorTags>& in_stream) {
-  GstVideoColorimetry tags = {};
-  if (coded != nullptr) {
-    const GstStructure* stream = gst_caps_get_structure(coded, 0);
-    if (gst_structure_has_name(stream, "image/jpeg") == TRUE) return {Matrix::bt601, Range::full};
-    const gchar* text = gst_structure_get_string(stream, "colorimetry");
-    if (text != nullptr && gst_video_colorimetry_from_string(&tags, text) == FALSE) tags = {};
+class MappedFrame {
+ public:
+  MappedFrame(GstVideoInfo& info, GstBuffer* buffer) {
+    if (gst_video_frame_map(&frame, &info, buffer, GST_MAP_READ) == FALSE)
+      fail("GStreamer cannot map a decoded frame");
   }
-  // The decoder comes last, since decoders differ in what they pass on and in what they guess.
-  std::optional<Matrix> matrix = in_stream && in_stream->matrix ? in_stream->matrix : matrix_of(tags.matrix);
-  if (!matrix && !in_stream) matrix = matrix_of(decoded.colorimetry.matrix);
-  const bool full =
-      tags.range == GST_VIDEO_COLOR_RANGE_0_255 ||
-      (in_stream ? in_stream->full_range : decoded.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255);
-  return {matrix.value_or(kernels::default_color(decoded.height).matrix),
-          full ? Range::full : Range::limited};
+  ~MappedFrame() { gst_video_frame_unmap(&frame); }
+  MappedFrame(const MappedFrame&) = delete;
+  MappedFrame& operator=(const MappedFrame&) = delete;
+
+  GstVideoFrame frame = {};
+};
+
+ColorTags tags_of(const GstVideoColorimetry& colorimetry) {
+  return {matrix_of(colorimetry.matrix), colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255};
 }
 
-}  // namespace
+FrameFormat format_of(const GstVideoInfo& info) {
+  const auto found = std::find_if(kFormats.begin(), kFormats.end(), [&](const auto& pair) {
+    return pair.first == GST_VIDEO_INFO_FORMAT(&info);
+  });
+  if (found == kFormats.end())
+    fail("the decoder gives {}, which camlane cannot read", GST_VIDEO_INFO_NAME(&info));
+  require_usable_size({info.width, info.height});
+  const CodedFormat tags = {.color = tags_of(info.colorimetry),
+                            .pixel_shape = info.par_n > 0 ? Size{info.par_n, info.par_d} : Size{1, 1}};
+  return tags.applied_to({found->second, info.width, info.height});
+}
 
 std::string readable_caps() {
   std::vector<std::string> names;
@@ -54,22 +64,58 @@ std::string readable_caps() {
   return "video/x-raw,format={" + join(names, ",") + "}";
 }
 
-FrameFormat format_of(const GstVideoInfo& decoded, const GstCaps* coded,
-                      const std::optional<ColorTags>& in_stream) {
-  const auto found = std::find_if(kFormats.begin(), kFormats.end(), [&](const auto& pair) {
-    return pair.first == GST_VIDEO_INFO_FORMAT(&decoded);
-  });
-  if (found == kFormats.end())
-    fail("the decoder gives {}, which camlane cannot read", GST_VIDEO_INFO_NAME(&decoded));
-  if (std::max(decoded.width, decoded.height) > kernels::kMaxImageSide) {
-    fail("the picture is {}x{}, and the limit is {} on a side", decoded.width, decoded.height,
-         kernels::kMaxImageSide);
-  }
-  const kernels::Color color =
-      kernels::is_yuv(found->second) ? color_of(decoded, coded, in_stream) : kernels::Color();
-  return {{found->second, decoded.width, decoded.height, color},
-          {},
-          decoded.par_n > 0 ? Size{decoded.par_n, decoded.par_d} : Size{1, 1}};
+}  // namespace
+
+Frame map_frame(GstSample* sample) {
+  GstBuffer* buffer = gst_sample_get_buffer(sample);
+  GstVideoInfo info;
+  if (buffer == nullptr || gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) == FALSE)
+    fail("the decoder gave a frame with no format");
+  const FrameFormat format = format_of(info);
+  auto mapped = std::make_shared<MappedFrame>(info, buffer);
+  const ImageView view = view_of(mapped->frame, format.image, Memory::host);
+  return {.view = view, .format = format, .lease = std::move(mapped)};
+}
+
+Owned<GstElement> make_frame_sink(std::function<bool(Owned<GstSample>)> handler) {
+  Owned<GstElement> sink = make_callback_sink(std::move(handler));
+  set_if_present(sink.get(), "caps", readable_caps());
+  add_probe(pad_of(sink.get(), "sink").get(), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM,
+            [](GstPad*, GstPadProbeInfo* info) {
+              if (GST_QUERY_TYPE(info->data) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
+              // Taking any stride spares the decoder a copy.
+              gst_query_add_allocation_meta(GST_QUERY(info->data), GST_VIDEO_META_API_TYPE, nullptr);
+              return GST_PAD_PROBE_HANDLED;
+            });
+  return sink;
+}
+
+std::string media_type_of(const GstCaps* caps) {
+  return gst_caps_get_size(caps) > 0 ? gst_structure_get_name(gst_caps_get_structure(caps, 0)) : "";
+}
+
+CodedFormat coded_format_of(const GstCaps* caps) {
+  static const std::map<std::string, VideoCodec> kCodecs = {{"video/x-h264", VideoCodec::h264},
+                                                            {"video/x-h265", VideoCodec::h265},
+                                                            {"video/x-vp9", VideoCodec::vp9},
+                                                            {"video/x-av1", VideoCodec::av1},
+                                                            {"image/jpeg", VideoCodec::jpeg}};
+  CodedFormat format;
+  if (const auto found = kCodecs.find(media_type_of(caps)); found != kCodecs.end())
+    format.codec = found->second;
+  const GstStructure* stream = gst_caps_get_structure(caps, 0);
+  if (Size size; gst_structure_get_int(stream, "width", &size.width) == TRUE &&
+                 gst_structure_get_int(stream, "height", &size.height) == TRUE)
+    format.size = size;
+  if (Size shape;
+      gst_structure_get_fraction(stream, "pixel-aspect-ratio", &shape.width, &shape.height) == TRUE &&
+      shape.width > 0)
+    format.pixel_shape = shape;
+  const gchar* text = gst_structure_get_string(stream, "colorimetry");
+  if (GstVideoColorimetry tags = {};
+      text != nullptr && gst_video_colorimetry_from_string(&tags, text) == TRUE)
+    format.color = tags_of(tags);
+  return format;
 }
 
 kernels::Orientation orientation_of(const std::string& tag) {
@@ -81,6 +127,14 @@ kernels::Orientation orientation_of(const std::string& tag) {
   return kTags.contains(tag) ? kTags.at(tag) : kernels::Orientation();
 }
 
+std::string colorimetry_of(kernels::Color color) {
+  GstVideoColorimetry tags = {};
+  if (gst_video_colorimetry_from_string(&tags, std::string(kernels::name_of(color.matrix)).c_str()) == FALSE)
+    fail("GStreamer does not know {}", kernels::name_of(color.matrix));
+  if (color.range == Range::full) tags.range = GST_VIDEO_COLOR_RANGE_0_255;
+  return take_text(gst_video_colorimetry_to_string(&tags));
+}
+
 Owned<GstCaps> caps_of(const FrameFormat& format, double fps) {
   const ImageFormat& image = format.image;
   const auto found = std::find_if(kFormats.begin(), kFormats.end(),
@@ -90,12 +144,8 @@ Owned<GstCaps> caps_of(const FrameFormat& format, double fps) {
       "{},framerate={},interlace-mode=progressive",
       gst_video_format_to_string(found->first), image.width, image.height, format.pixel_shape.width,
       format.pixel_shape.height, fraction_of(fps));
-  if (kernels::is_yuv(image.pixel)) {
-    GstVideoColorimetry tags = {};
-    gst_video_colorimetry_from_string(&tags, std::string(kernels::name_of(image.color.matrix)).c_str());
-    if (image.color.range == Range::full) tags.range = GST_VIDEO_COLOR_RANGE_0_255;
-    text += ",chroma-site=jpeg,colorimetry=(string)" + take_text(gst_video_colorimetry_to_string(&tags));
-  }
+  if (kernels::is_yuv(image.pixel))
+    text += ",chroma-site=jpeg,colorimetry=(string)" + colorimetry_of(image.color);
   Owned<GstCaps> caps(gst_caps_from_string(text.c_str()));
   if (!caps) fail("GStreamer does not take {}", text);
   return caps;

@@ -2,20 +2,25 @@
 
 #include <gst/video/video.h>
 
-#include "media/gst/stream_tags.hpp"
+#include "media/coded_format.hpp"
+#include "media/gst/library.hpp"
 
 namespace camlane::media {
 
-/// Raw video in system memory, in every format that the kernels read.
-std::string readable_caps();
+/// As `make_callback_sink`, for raw video in system memory, in any format that the kernels read.
+Owned<GstElement> make_frame_sink(std::function<bool(Owned<GstSample>)> handler);
+/// A sample from that sink. The frame's lease keeps the buffer mapped, and out of its maker's hands.
+Frame map_frame(GstSample* sample);
 
-/// The format of decoded frames. `coded` is what went into the decoder, if there was one.
-FrameFormat format_of(const GstVideoInfo& decoded, const GstCaps* coded,
-                      const std::optional<ColorTags>& in_stream = {});
+/// Such as video/x-h264. Empty for empty caps.
+std::string media_type_of(const GstCaps* caps);
+CodedFormat coded_format_of(const GstCaps* caps);
 
 /// From GStreamer's image-orientation tag.
 kernels::Orientation orientation_of(const std::string& tag);
 
+/// As caps have it.
+std::string colorimetry_of(kernels::Color color);
 Owned<GstCaps> caps_of(const FrameFormat& format, double fps);
 
 ImageView view_of(const GstVideoFrame& frame, const ImageFormat& format, Memory memory);

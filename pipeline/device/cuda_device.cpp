@@ -111,6 +111,7 @@ class CudaStream final : public Stream {
                "recording an event");
   }
   void submit(Task& task) override { task.run(Executor::cuda(stream_.get())); }
+  [[nodiscard]] void* native() const override { return stream_.get(); }
 
  private:
   StreamHandle stream_ = new_stream();

@@ -57,6 +57,8 @@ class Stream {
   virtual void wait(Event& event) = 0;
   virtual void record(Event& event) = 0;
   virtual void submit(Task& task) = 0;
+  /// The cudaStream_t, if it is one.
+  [[nodiscard]] virtual void* native() const { return nullptr; }
 };
 
 struct DeviceInfo {
@@ -71,7 +73,7 @@ struct DeviceInfo {
   std::optional<int> gpu = {};
 };
 
-class Device {
+class Device : public std::enable_shared_from_this<Device> {
  public:
   virtual ~Device() = default;
 

@@ -3,7 +3,7 @@
 #include <opencv2/calib3d.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "media/files/video_file.hpp"
+#include "media/files/file_reader.hpp"
 #include "media/pictures/host_picture.hpp"
 #include "media/pictures/opencv.hpp"
 #include "media/pictures/pictures.hpp"
@@ -58,24 +58,24 @@ class BoardViews {
 
   void add_video(const fs::path& path) {
     constexpr int kMostTried = 60;
-    std::unique_ptr<VideoReader> reader;
+    FileReader reader({{path}}, {.camera = path.string(), .decoder = Preference::software}, {});
     try {
-      reader = open_video_file(path.string(), path, {.add_source = {}, .decoder = Preference::software});
+      reader.open();
     } catch (const Refusal& refusal) {
       skip(path.string(), refusal.what());
       return;
     }
-    const Nanos step = reader->duration() / kMostTried;
+    const Nanos step = reader.info().duration / kMostTried;
     const Flag never;
     HostPicture rgba;
     HostPicture upright;
     std::optional<Nanos> due;
-    for (int number = 0; std::optional<Decoded> decoded = reader->next(never); ++number) {
+    for (int number = 0; std::optional<Decoded> decoded = reader.next(never); ++number) {
       if (due && decoded->time < *due) continue;
       due = decoded->time + step;
 
-      const FrameFormat format = decoded->format.with_pixel(PixelFormat::rgba);
-      HostConverter()(decoded->map().view, rgba.reset(format.image));
+      const FrameFormat format = decoded->frame.format.with_pixel(PixelFormat::rgba);
+      HostConverter()(decoded->frame.view, rgba.reset(format.image));
 
       kernels::orient(rgba.view(), upright.reset(format.with_size(format.upright_size()).image),
                       format.orientation, Executor::cpu());

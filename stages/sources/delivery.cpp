@@ -19,13 +19,18 @@ ParamTable delivery_params() {
 Delivery::Delivery(const SourceSetup& setup)
     : params_(setup.camera.params.get<DeliveryParams>()),
       device_(setup.context.device),
-      needs_host_frames_(setup.recorder != nullptr) {}
+      request_{.camera = setup.camera.name,
+               .device = gpu_of(setup.context.device),
+               .decoder = params_.decoder,
+               // A recorder may have to encode the frames.
+               .may_stay_on_gpu = !converts() && !setup.recorder,
+               .budget = setup.decode_budget} {}
 
-DecodeRequest Delivery::decode_request() const {
-  return {.add_source = {},
-          .gpu = device_.info().gpu,
-          .decoder = params_.decoder,
-          .may_stay_on_gpu = !converts() && !needs_host_frames_};
+bool Delivery::note_decoder(SourcePort& port, const Decoded& decoded) {
+  if (decoded.decoder_name() == decoder_) return false;
+  decoder_ = decoded.decoder_name();
+  port.set_decoder(decoder_);
+  return true;
 }
 
 FrameFormat Delivery::retagged(FrameFormat format) const {
@@ -47,20 +52,20 @@ FrameFormat Delivery::delivered(const FrameFormat& format) const {
 bool Delivery::can_lend(const Decoded& decoded) const {
   if (decoded.is_on_gpu()) return true;
   // A camera, unlike a decoder, may have so few buffers that holding some would stop it.
-  return !device_.info().has_own_memory && decoded.has_decoder &&
-         delivered(decoded.format).image.pixel == decoded.format.image.pixel;
+  return !device_.info().has_own_memory && decoded.decoder &&
+         delivered(decoded.frame.format).image.pixel == decoded.frame.format.image.pixel;
 }
 
 SourceInfo Delivery::describe(const FrameFormat& format, double fps) const {
   return {.format = delivered(format), .uses_pool = true, .fps = fps};
 }
 
-SourceInfo Delivery::describe(const Decoded& first, const std::string& decoder) const {
-  return {.format = delivered(first.format),
+SourceInfo Delivery::describe(const Decoded& first) const {
+  return {.format = delivered(first.frame.format),
           .on_device = first.is_on_gpu(),
           .uses_pool = !can_lend(first),
           .fps = first.fps,
-          .decoder = decoder};
+          .decoder = first.decoder_name()};
 }
 
 bool Delivery::push(SourcePort& port, ImageView picture, const FrameFormat& format, const FrameInfo& info,
@@ -75,9 +80,9 @@ bool Delivery::push(SourcePort& port, ImageView picture, const FrameFormat& form
 
 bool Delivery::push(SourcePort& port, Decoded decoded, FrameInfo info) {
   const bool lend = can_lend(decoded);
-  decoded.format = retagged(decoded.format);
-  Frame frame = decoded.map();
-  decoded.sample.reset();
+  Frame frame = std::move(decoded.frame);
+  frame.format = retagged(frame.format);
+  frame.view.format = frame.format.image;
   info.fps = decoded.fps;
   if (!lend) return push(port, frame.view, frame.format, info, decoded.work);
   frame.info = info;

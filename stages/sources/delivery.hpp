@@ -1,6 +1,7 @@
 #pragma once
 
-#include "media/decode/video_reader.hpp"
+#include "media/decode/decode_request.hpp"
+#include "media/decode/decoded.hpp"
 #include "media/pictures/host_picture.hpp"
 #include "stages/sources/sources.hpp"
 
@@ -19,12 +20,14 @@ class Delivery {
  public:
   explicit Delivery(const SourceSetup& setup);
 
-  /// A request with the camera's decoder settings, and no source yet.
-  [[nodiscard]] DecodeRequest decode_request() const;
+  [[nodiscard]] const DecodeRequest& decode_request() const { return request_; }
   /// Whether `format` is set, which is applied on the host.
   [[nodiscard]] bool converts() const { return params_.format.has_value(); }
   [[nodiscard]] SourceInfo describe(const FrameFormat& format, double fps) const;
-  [[nodiscard]] SourceInfo describe(const Decoded& first, const std::string& decoder) const;
+  [[nodiscard]] SourceInfo describe(const Decoded& first) const;
+
+  /// Tells the port of the frame's decoder, and returns whether that is a change.
+  bool note_decoder(SourcePort& port, const Decoded& decoded);
 
   /// Copies the picture. Like the next, it returns false when no more are wanted.
   bool push(SourcePort& port, ImageView picture, const FrameFormat& format, const FrameInfo& info,
@@ -39,8 +42,8 @@ class Delivery {
 
   DeliveryParams params_;
   const Device& device_;
-  /// A recorder may have to encode them.
-  bool needs_host_frames_;
+  DecodeRequest request_;
+  std::string decoder_;
   HostConverter convert_;
 };
 

@@ -1,5 +1,4 @@
-#include "media/files/container_check.hpp"
-#include "media/files/video_file.hpp"
+#include "media/files/file_reader.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "stages/recording/index.hpp"
 #include "stages/sources/delivery.hpp"
@@ -32,15 +31,25 @@ class RecordingSource final : public Source {
     std::erase_if(index_.segments, [&](const RecordingIndex::Segment& segment) {
       return segment.camera != folder.filename();
     });
-    while (next_ + 1 < index_.segments.size() && index_.segments[next_ + 1].start <= origin_) ++next_;
+    std::vector<RecordingIndex::Segment>& segments = index_.segments;
+    auto first = segments.begin();
+    while (segments.end() - first > 1 && first[1].start <= origin_) ++first;
+    segments.erase(segments.begin(), first);
   }
 
   [[nodiscard]] bool is_live() const override { return false; }
   [[nodiscard]] bool has_outages() const override { return true; }
 
   SourceInfo probe() override {
-    if (!open_next()) return {};
-    SourceInfo info = delivery_.describe(*reader_->peek(Flag()), reader_->stream_info().decoder);
+    std::vector<FileSelection> files;
+    files.reserve(index_.segments.size());
+    for (const RecordingIndex::Segment& segment : index_.segments)
+      files.push_back({.path = folder_ / segment.file, .start = std::max<Nanos>(origin_ - segment.start, 0)});
+    if (files.empty()) return {};
+    reader_.emplace(files, delivery_.decode_request(), FileReader::Options());
+    const Decoded* first = open_next();
+    if (first == nullptr) return {};
+    SourceInfo info = delivery_.describe(*first);
     restore(*info.format);
     info.fps = segment_->fps;
     info.duration = std::max<Nanos>(std::max(index_.end, index_.segments.back().start) - origin_, 0);
@@ -48,7 +57,7 @@ class RecordingSource final : public Source {
   }
 
   void run(SourcePort& port) override {
-    for (bool more = reader_ != nullptr; more; more = open_next()) {
+    for (bool more = reader_.has_value(); more; more = open_next() != nullptr) {
       try {
         if (!play(port)) break;
       } catch (const StreamError& error) {
@@ -60,18 +69,18 @@ class RecordingSource final : public Source {
   }
 
  private:
-  bool open_next() {
-    for (reader_.reset(); !reader_ && next_ < index_.segments.size();) {
+  /// The first frame of the next segment that has one.
+  const Decoded* open_next() {
+    while (next_ == 0 || reader_->next_file()) {
       segment_ = &index_.segments[next_++];
-      DecodeRequest request = delivery_.decode_request();
-      request.start = std::max<Nanos>(origin_ - segment_->start, 0);
       try {
-        reader_ = open_video_file(name_, folder_ / segment_->file, request);
+        if (const Decoded* first = reader_->open()) return first;
       } catch (const Refusal& refusal) {
         note_fault(refusal.what());
       }
     }
-    return reader_ != nullptr;
+    reader_.reset();
+    return nullptr;
   }
 
   /// The last segment of a recorder that was killed is expected to be torn.
@@ -84,21 +93,18 @@ class RecordingSource final : public Source {
   }
 
   bool play(SourcePort& port) {
-    const StreamInfo stream_info = reader_->stream_info();
-    port.set_decoder(stream_info.decoder);
-    std::int64_t number = segment_->first_frame + stream_info.skipped;
+    std::int64_t number = segment_->first_frame;
     bool starts_file = true;
     while (std::optional<Decoded> frame = reader_->next(port.stop())) {
-      const Nanos captured = segment_->start + frame->time - stream_info.origin.value_or(0);
+      delivery_.note_decoder(port, *frame);
+      number = segment_->first_frame + frame->number;
+      const Nanos captured = segment_->start + reader_->file().start + frame->time;
       // An open group's key frame ends one file and starts the next.
       const bool repeated = std::exchange(starts_file, false) && last_captured_ &&
                             std::abs(captured - *last_captured_) < 2 * kMillisecond;
       last_captured_ = captured;
-      if (repeated) {
-        ++number;
-        continue;
-      }
-      restore(frame->format);
+      if (repeated) continue;
+      restore(frame->frame.format);
       frame->fps = segment_->fps;
       const FrameInfo info = {.number = number++,
                               .time = std::max<Nanos>(captured - origin_, 0),
@@ -107,9 +113,8 @@ class RecordingSource final : public Source {
     }
     if (port.stop().raised()) return false;
     const fs::path file = folder_ / segment_->file;
-    std::string damage = check_container(file) == ContainerState::cut_short ? "it is cut short"
-                                                                            : reader_->stream_info().damage;
-    if (damage.empty()) damage = find_broken_framing(file);
+    const FileFaults faults = reader_->faults();
+    const std::string damage = faults.is_cut_short ? "it is cut short" : faults.damage;
     if (!damage.empty())
       note_fault(
           fmt::format("{} is damaged; reading stopped at frame {}: {}", file.string(), number, damage));
@@ -130,7 +135,7 @@ class RecordingSource final : public Source {
   Nanos origin_ = 0;
   std::size_t next_ = 0;
   const RecordingIndex::Segment* segment_ = nullptr;
-  std::unique_ptr<VideoReader> reader_;
+  std::optional<FileReader> reader_;
   std::optional<Nanos> last_captured_;
   std::vector<std::string> faults_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "media/decode/decode_budget.hpp"
 #include "stages/sources/camera_params.hpp"
 
 namespace camlane::stages {
@@ -11,6 +12,7 @@ struct SourceSetup {
   const RunContext& context;
   /// Null unless the run records. A source that has compressed frames gives them to it.
   std::shared_ptr<CameraRecorder> recorder;
+  std::shared_ptr<DecodeBudget> decode_budget;
 
   [[nodiscard]] const ModeParams& mode() const { return camera.params.get<ModeParams>(); }
   [[nodiscard]] const PaceParams& pace() const { return camera.params.get<PaceParams>(); }
@@ -18,6 +20,7 @@ struct SourceSetup {
 
 std::unique_ptr<Source> make_test_source(const SourceSetup& setup);
 std::unique_ptr<Source> make_video_file_source(const SourceSetup& setup, const fs::path& path);
+ParamTable video_file_params();
 std::unique_ptr<Source> make_picture_source(const SourceSetup& setup, std::vector<fs::path> files);
 /// `folder` is one camera's, inside a recording.
 std::unique_ptr<Source> make_recording_source(const SourceSetup& setup, const fs::path& folder);

@@ -12,9 +12,9 @@ StreamSource::StreamSource(const SourceSetup& setup, std::unique_ptr<CameraInput
       input_(std::move(input)),
       live_(input_->is_live()),
       delivery_(setup),
-      request_(delivery_.decode_request()) {
+      request_{.add_source = {}, .decode = delivery_.decode_request()} {
   request_.add_source = [this](const Pipe& pipe) { return input_->add_elements(pipe); };
-  request_.live = live_;
+  request_.decode.live = live_;
   request_.latency = input_->latency();
   request_.stop_timeout = input_->stop_timeout();
   request_.start = live_ ? 0 : setup.context.start;
@@ -33,8 +33,7 @@ SourceInfo StreamSource::probe() {
   try {
     open({8 * kSecond, 0});
     const Decoded* first = reader_->peek(Flag());
-    SourceInfo info =
-        first != nullptr ? delivery_.describe(*first, reader_->stream_info().decoder) : SourceInfo();
+    SourceInfo info = first != nullptr ? delivery_.describe(*first) : SourceInfo();
     info.duration = reader_->duration();
     return info;
   } catch (const StreamError& error) {
@@ -43,30 +42,26 @@ SourceInfo StreamSource::probe() {
 }
 
 void StreamSource::prepare() {
-  if (live_) load_decoder_plugins(request_);
+  if (live_) load_decoders(request_.decode);
 }
 
 void StreamSource::open(SilenceTimeouts silence) {
-  reader_ = std::make_unique<VideoReader>(setup_.camera.name, request_, silence);
+  reader_ = std::make_unique<CameraReader>(request_, silence);
 }
 
 bool StreamSource::play(SourcePort& port) {
   Nanos origin = port.epoch();
-  std::size_t avoided = 0;
+
   for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
-    const bool decoder_changed = avoided != reader_->request().avoid.size();
-    if (first || decoder_changed) {
-      avoided = reader_->request().avoid.size();
-      port.set_decoder(reader_->stream_info().decoder);
-      port.set_chain(input_->elements_text() + " ! " + reader_->stream_info().chain);
-    }
+    if (delivery_.note_decoder(port, *frame) || first)
+      port.set_chain(input_->elements_text() + " ! " + reader_->chain_to(*frame));
     if (frame->undecoded > 0) port.count_undecoded(frame->undecoded);
     number_ += frame->undecoded;
     if (first) {
       const StreamInfo stream_info = reader_->stream_info();
       if (!live_) origin = stream_info.origin.value_or(0) + request_.start;
       number_ += stream_info.skipped;
-      if (setup_.recorder) setup_.recorder->expect_packets(live_ && frame->has_decoder);
+      if (setup_.recorder) setup_.recorder->expect_packets(live_ && frame->decoder);
     }
     FrameInfo info = {number_++, std::max<Nanos>(frame->time - origin, 0)};
     if (live_) {
@@ -94,7 +89,7 @@ void StreamSource::run(SourcePort& port) {
 void StreamSource::run_live(SourcePort& port) {
   if (setup_.recorder) {
     // Whatever a decoder gives came as packets, so the recorder needs none of its frames.
-    request_.may_stay_on_gpu = !delivery_.converts();
+    request_.decode.may_stay_on_gpu = !delivery_.converts();
     request_.on_packet = [recorder = setup_.recorder, epoch = port.epoch()](const Packet& packet) {
       recorder->add_packet(packet, packet.time - epoch);
     };
@@ -116,7 +111,7 @@ void StreamSource::run_live(SourcePort& port) {
       port.report_lost(error.what());
     }
     // If software did no better, the fault was not the hardware decoder's.
-    if (reader_) request_.avoid = number_ > frames_before ? reader_->request().avoid : request_.avoid;
+    if (number_ == frames_before) request_.decode.failed->clear();
     reader_.reset();
     // Each connection's threads leave freed frames in other arenas, which the C library would keep for ever.
     if (number_ > frames_before) malloc_trim(0);

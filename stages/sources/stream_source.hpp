@@ -1,6 +1,7 @@
 #pragma once
 
 #include "media/cameras/camera_input.hpp"
+#include "media/cameras/camera_reader.hpp"
 #include "stages/sources/delivery.hpp"
 
 namespace camlane::stages {
@@ -25,8 +26,8 @@ class StreamSource final : public Source {
   std::unique_ptr<CameraInput> input_;
   bool live_;
   Delivery delivery_;
-  DecodeRequest request_;
-  std::unique_ptr<VideoReader> reader_;
+  StreamRequest request_;
+  std::unique_ptr<CameraReader> reader_;
   std::int64_t number_ = 0;
 };
 

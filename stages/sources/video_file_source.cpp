@@ -1,128 +1,140 @@
-#include "media/files/container_check.hpp"
-#include "media/files/video_file.hpp"
+#include "media/files/file_reader.hpp"
 #include "stages/recording/recorder.hpp"
 #include "stages/sources/delivery.hpp"
 
 namespace camlane::stages {
 namespace {
 
+struct VideoFileParams {
+  std::optional<int> track;
+};
+
 class VideoFileSource final : public Source {
  public:
   VideoFileSource(const SourceSetup& setup, fs::path path)
-      : setup_(setup), path_(std::move(path)), delivery_(setup) {}
+      : setup_(setup),
+        file_{.path = std::move(path),
+              .track = setup.camera.params.get<VideoFileParams>().track,
+              .fps = setup.mode().fps,
+              .start = setup.context.start},
+        // What has come through a pipe is gone.
+        loops_(setup.pace().loop && !file_.is_standard_input() && fs::is_regular_file(file_.path)),
+        delivery_(setup) {}
 
   [[nodiscard]] bool is_live() const override { return false; }
 
   SourceInfo probe() override {
-    DecodeRequest request = delivery_.decode_request();
-    request.start = setup_.context.start;
-    reader_ = open_video_file(setup_.camera.name, path_, request);
-    if (!reader_) {
-      log::warn("--start {:g} is past the end of {}", to_seconds(request.start), path_.string());
+    reader_.emplace(std::vector{file_}, delivery_.decode_request(),
+                    FileReader::Options{.loops = loops_, .keeps_packets = setup_.recorder != nullptr});
+    const Decoded* first = reader_->open();
+    if (first == nullptr) {
+      log::warn("--start {:g} is past the end of {}", to_seconds(file_.start), file_.name());
+      reader_.reset();
       return {};
     }
-    const Decoded* first = reader_->peek(Flag());
-    SourceInfo info = delivery_.describe(*first, reader_->stream_info().decoder);
-    if (!setup_.pace().loop) info.duration = std::max<Nanos>(reader_->duration() - request.start, 0);
+    explain_what_is_ignored();
+    stores_packets_ = setup_.recorder && reader_->info().can_be_stored;
+    if (stores_packets_) {
+      setup_.recorder->expect_packets(true);
+      setup_.recorder->set_orientation(first->frame.format.orientation);
+    }
+    SourceInfo info = delivery_.describe(*first);
+    if (!loops_) info.duration = std::max<Nanos>(reader_->info().duration - file_.start, 0);
     return info;
   }
 
   void run(SourcePort& port) override {
     if (!reader_) return;
-    port.set_chain("filesrc ! parsebin ! " + reader_->stream_info().chain);
-    if (setup_.recorder && reader_->stream_info().decoder != "none") reopen_for_recording();
     try {
-      while (play(port) && setup_.pace().loop) reader_->rewind();
+      while (play(port) && reader_->next_file()) reader_->open();
     } catch (const StreamError& error) {
       port.report_damage(
-          fmt::format("{} is damaged; reading stopped {}: {}", path_.string(), position(), error.what()));
+          fmt::format("{} is damaged; reading stopped {}: {}", file_.name(), position(), error.what()));
     }
     reader_.reset();
   }
 
  private:
-  /// The probe's packets came before there was a recording.
-  void reopen_for_recording() {
-    DecodeRequest request = reader_->request();
-    request.on_packet = [recorder = setup_.recorder, offset = offset_,
-                         origin = reader_->stream_info().origin.value_or(0)](const Packet& packet) {
-      recorder->add_packet(packet, packet.time - origin + *offset);
-    };
-    setup_.recorder->expect_packets(true);
-    setup_.recorder->set_orientation(reader_->peek(Flag())->format.orientation);
-    reader_.reset();
-    reader_ = open_video_file(setup_.camera.name, path_, request);
+  void explain_what_is_ignored() const {
+    const FileInfo& info = reader_->info();
+    const std::string& camera = setup_.camera.name;
+    if (info.video_tracks > 1 && !file_.track) {
+      log::warn(
+          "camera \"{}\": {} has {} video tracks, and only the first is played; `track: 1` takes the second",
+          camera, file_.name(), info.video_tracks);
+    }
+    if (file_.fps && !info.is_bare)
+      log::info("camera \"{}\": {} keeps its own times, whatever `fps` says", camera, file_.name());
+    if (setup_.pace().loop && !loops_)
+      log::info("camera \"{}\": a pipe cannot loop, so it is played once", camera);
   }
 
   /// Returns whether it played to the end.
   bool play(SourcePort& port) {
-    const std::int64_t number_before = number_;
-    Nanos origin = 0;
-    for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
-      const StreamInfo stream_info = reader_->stream_info();
-      if (first) {
-        origin = stream_info.origin.value_or(0) + reader_->request().start;
-        number_ += reader_->request().start > 0 ? stream_info.skipped : 0;
-      }
-      port.set_decoder(stream_info.decoder);
-      const Nanos time = std::max<Nanos>(frame->time - origin, 0) + *offset_;
-      end_ = time + from_seconds(1 / frame->fps);
-      if (!stream_info.damage.empty())
-        report_once(port,
-                    fmt::format("{} is damaged {}: {}", path_.string(), position(), stream_info.damage));
-      if (!delivery_.push(port, std::move(*frame), {number_++, time})) return false;
+    const Nanos offset = end_;
+    const std::int64_t numbered = next_number_;
+    while (std::optional<Decoded> frame = reader_->next(port.stop())) {
+      if (delivery_.note_decoder(port, *frame))
+        port.set_chain(fmt::format("libavformat {} ! {}", reader_->info().container, frame->decoder->chain));
+      const FrameInfo info = {numbered + frame->number, offset + frame->time};
+      next_number_ = info.number;
+      end_ = info.time + from_seconds(1 / frame->fps);
+      if (!reader_->damage().empty() && !has_reported_)
+        report(port, fmt::format("{} is damaged {}: {}", file_.name(), position(), reader_->damage()));
+      if (setup_.recorder) record_packets(offset);
+      ++next_number_;
+      if (!delivery_.push(port, std::move(*frame), info)) return false;
     }
     if (port.stop().raised()) return false;
-    check_the_end(port);
-    *offset_ = end_;
-    return number_ > number_before;
+    if (offset == 0) check_the_end(port);
+    return true;
+  }
+
+  void record_packets(Nanos offset) {
+    for (const Packet& packet : reader_->take_packets()) {
+      if (stores_packets_) setup_.recorder->add_packet(packet, packet.time + offset);
+    }
   }
 
   void check_the_end(SourcePort& port) {
-    const StreamInfo stream_info = reader_->stream_info();
-    const Nanos played = end_ - *offset_ + reader_->request().start;
-    const Nanos stated = reader_->duration();
-    // Sound may well outlast the pictures, and a bare stream's length is only a guess.
-    const bool short_of_stated =
-        stream_info.other_streams.empty() &&
-        contains({".mp4", ".mov", ".mkv", ".webm"}, lower(path_.extension().string())) &&
-        stated - stream_info.stamp_offset - stream_info.origin.value_or(0) - played >
-            std::max(2 * kSecond, stated / 4);
-    if (short_of_stated ||
-        (fs::is_regular_file(path_) && check_container(path_) == ContainerState::cut_short)) {
-      damage_reported_ = false;
-      report_once(port, fmt::format("{} is truncated; reading stopped {}{}", path_.string(), position(),
-                                    stated > played ? fmt::format(" of {:.2f} s", to_seconds(stated)) : ""));
+    const FileFaults faults = reader_->faults();
+    const Nanos stated = reader_->info().duration;
+    if (faults.is_cut_short) {
+      report(port,
+             fmt::format("{} is truncated; reading stopped {}{}", file_.name(), position(),
+                         stated > end_ + file_.start ? fmt::format(" of {:.2f} s", to_seconds(stated)) : ""));
     }
-    const std::string damage =
-        !stream_info.damage.empty() || *offset_ > 0 ? stream_info.damage : find_broken_framing(path_);
-    if (!damage.empty())
-      report_once(port,
-                  fmt::format("{} is damaged; reading stopped {}: {}", path_.string(), position(), damage));
+    if (!faults.damage.empty() && !has_reported_)
+      report(port,
+             fmt::format("{} is damaged; reading stopped {}: {}", file_.name(), position(), faults.damage));
   }
 
-  void report_once(SourcePort& port, const std::string& what) {
-    const bool is_first_pass = *offset_ == 0;
-    if (!damage_reported_ && is_first_pass) port.report_damage(what);
-    damage_reported_ = true;
+  void report(SourcePort& port, const std::string& what) {
+    port.report_damage(what);
+    has_reported_ = true;
   }
 
   [[nodiscard]] std::string position() const {
-    return fmt::format("at frame {}, {:.2f} s", number_, to_seconds(end_ + setup_.context.start));
+    return fmt::format("at frame {}, {:.2f} s", next_number_, to_seconds(end_ + file_.start));
   }
 
   SourceSetup setup_;
-  fs::path path_;
+  FileSelection file_;
+  bool loops_;
   Delivery delivery_;
-  std::unique_ptr<VideoReader> reader_;
-  std::int64_t number_ = 0;
-  /// The length of the loops so far.
-  std::shared_ptr<std::atomic<Nanos>> offset_ = std::make_shared<std::atomic<Nanos>>(0);
+  std::optional<FileReader> reader_;
+  bool stores_packets_ = false;
+  // Both go on over the loops.
+  std::int64_t next_number_ = 0;
   Nanos end_ = 0;
-  bool damage_reported_ = false;
+  bool has_reported_ = false;
 };
 
 }  // namespace
+
+ParamTable video_file_params() {
+  return {param::number("track", &VideoFileParams::track, 0, 1000, "Which video track of a file, from 0.")};
+}
 
 std::unique_ptr<Source> make_video_file_source(const SourceSetup& setup, const fs::path& path) {
   return std::make_unique<VideoFileSource>(setup, path);

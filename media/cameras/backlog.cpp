@@ -1,4 +1,4 @@
-#include "media/decode/backlog.hpp"
+#include "media/cameras/backlog.hpp"
 
 namespace camlane::media {
 namespace {

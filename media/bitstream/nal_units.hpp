@@ -1,0 +1,52 @@
+#pragma once
+
+#include "media/coded_format.hpp"
+
+namespace camlane::media {
+
+inline constexpr std::string_view kStartCode = {"\0\0\0\1", 4};
+
+/// One unit of an H.264 or H.265 byte stream, without its start code.
+struct NalUnit {
+  std::string_view bytes;
+  int type = 0;
+};
+
+/// A packet, read only as far as its first slice.
+struct AccessUnit {
+  /// Delimiter, parameter sets and SEI.
+  std::vector<NalUnit> prefix;
+  /// From the first slice's start code to the end. Empty if it has no picture.
+  std::string_view slices;
+  int slice_type = 0;
+};
+
+AccessUnit read_access_unit(std::string_view bytes, VideoCodec codec);
+
+/// Puts start codes in place of the lengths that MP4 and Matroska have. None if the lengths do not add up.
+std::optional<std::string> to_byte_stream(std::string_view bytes, int length_size);
+
+/// A unit's first bits after its header. Past them it reads zeros.
+class NalReader {
+ public:
+  NalReader(const NalUnit& unit, VideoCodec codec);
+
+  std::uint32_t bits(int count);
+  std::uint32_t exp_golomb();
+  void skip(std::size_t count) { position_ += count; }
+  [[nodiscard]] bool has_more() const { return position_ < 8 * payload_.size(); }
+
+ private:
+  std::string payload_;
+  std::size_t position_ = 0;
+};
+
+/// H.264's promise that decoding can start at a picture that is no IDR.
+struct RecoveryPoint {
+  /// Until the pictures are whole.
+  std::uint32_t frames = 0;
+  bool is_exact = false;
+};
+std::optional<RecoveryPoint> find_recovery_point(const AccessUnit& unit);
+
+}  // namespace camlane::media

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+
+#include "media/bitstream/nal_units.hpp"
+
+namespace camlane::media {
+
+/// Lets an H.264 or H.265 byte stream start at any key frame. Many streams send their parameter sets only
+/// once, or only at IDR frames, and an open group's key frame is none.
+class ParameterSets {
+ public:
+  explicit ParameterSets(VideoCodec codec) : codec_(codec) {}
+
+  /// For every packet. Returns whether it brings a sequence parameter set that is new.
+  bool note(const AccessUnit& unit);
+  /// A key frame that has been noted, with every set that holds. None if it has them all already.
+  [[nodiscard]] std::optional<std::string> complete(const AccessUnit& key_frame) const;
+  /// As a byte stream.
+  [[nodiscard]] std::string all() const;
+
+ private:
+  /// A type and an id. In this order, each set comes after those that it refers to.
+  using Key = std::pair<int, std::uint32_t>;
+  [[nodiscard]] std::optional<Key> key_of(const NalUnit& unit) const;
+
+  VideoCodec codec_;
+  std::map<Key, std::string> sets_;
+};
+
+}  // namespace camlane::media

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "media/files/file_input.hpp"
+
+namespace camlane::media {
+
+/// One video track of a file, through libavformat, which may open nothing else. One thread uses it at a time.
+class Demuxer {
+ public:
+  /// Refuses a file that has no such track, by cause.
+  Demuxer(const FileSelection& file, const Flag& stop);
+
+  [[nodiscard]] const AVStream& track() const { return *track_; }
+  [[nodiscard]] const FileInfo& info() const { return info_; }
+  [[nodiscard]] const FileInput& input() const { return *input_; }
+  /// Whether its times may start afresh in mid-file, as where transport streams are joined.
+  [[nodiscard]] bool has_clock_jumps() const { return (context_->iformat->flags & AVFMT_TS_DISCONT) != 0; }
+
+  /// Null at the end.
+  AvOwned<AVPacket> read();
+  /// For after the end. It may read the whole file again.
+  FileFaults find_faults();
+
+  /// Jumps ahead to a key frame somewhat before this decoding time, if an index lists every frame. Returns
+  /// how many shown frames it has passed over. None if it has gone astray, and cannot be read any further.
+  std::optional<std::int64_t> skip_towards(std::int64_t dts);
+  /// Goes back to the first packet. False if it cannot, and then it cannot be read any further.
+  bool rewind();
+
+ private:
+  /// What tells a packet from the others after a seek.
+  struct Landmark {
+    std::int64_t dts = 0;
+    std::int64_t position = 0;
+    int size = 0;
+    bool operator==(const Landmark&) const = default;
+  };
+
+  void open(const Flag& stop);
+  int try_to_open(const AVInputFormat* format, int flags);
+  [[noreturn]] void refuse_to_open(const AVInputFormat* format, int score, int error) const;
+  void choose_track();
+  void describe();
+  [[nodiscard]] bool is_format(std::string_view name) const;
+  [[nodiscard]] bool has_index_past_the_end() const;
+
+  FileSelection file_;
+  std::unique_ptr<FileInput> input_;
+  AvOwned<AVFormatContext> context_;
+  AVStream* track_ = nullptr;
+  FileInfo info_;
+  FileFaults faults_;
+  /// Read in order to see where a seek has led.
+  AvOwned<AVPacket> peeked_;
+  std::optional<Landmark> first_;
+  /// The place in the index of the next packet.
+  int next_entry_ = 0;
+  std::int64_t failed_at_ = -1;
+  unsigned known_streams_ = 0;
+};
+
+}  // namespace camlane::media

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "media/common.hpp"
+
+namespace camlane::media {
+
+/// Gives every packet of a track a time, whatever its container left out, and closes the jumps of a clock
+/// that starts afresh.
+class Timeline {
+ public:
+  explicit Timeline(bool has_clock_jumps) : has_clock_jumps_(has_clock_jumps) {}
+
+  /// For each packet, in the order of decoding.
+  Nanos place(std::optional<Nanos> pts, std::optional<Nanos> dts, Nanos duration, bool is_key) {
+    // As FFmpeg has them: less than this is a gap or jitter.
+    constexpr Nanos kLongestGap = 10 * kSecond;
+    constexpr Nanos kLongestStepBack = kSecond / 10;
+    if (has_clock_jumps_ && dts && last_) {
+      const Nanos stated = *dts + offset_;
+      if (stated > due_ + kLongestGap || stated < *last_ - kLongestStepBack) offset_ = due_ - *dts;
+    }
+    if (pts && dts && is_key) delay_ = *pts - *dts;
+    last_ = dts ? *dts + offset_ : last_ || !pts ? due_ : *pts;
+    due_ = *last_ + duration;
+    return pts ? *pts + offset_ : *last_ + delay_;
+  }
+
+ private:
+  bool has_clock_jumps_;
+  /// The decoding time of the last packet, and the one expected of the next.
+  std::optional<Nanos> last_;
+  Nanos due_ = 0;
+  Nanos offset_ = 0;
+  /// From decoding to showing, as of the last key frame.
+  Nanos delay_ = 0;
+};
+
+}  // namespace camlane::media

@@ -1,0 +1,247 @@
+#include "media/nvdec/nvdec_decoder.hpp"
+
+#include <cstring>
+
+#include "kernels/copy/copy.hpp"
+#include "media/nvdec/cuvid.hpp"
+#include "media/nvdec/nvdec_frame_pool.hpp"
+#include "pipeline/device/cuda_context.hpp"
+
+namespace camlane::media {
+namespace {
+
+cudaVideoCodec cuvid_codec_of(VideoCodec codec) {
+  switch (codec) {
+    case VideoCodec::h264: return cudaVideoCodec_H264;
+    case VideoCodec::h265: return cudaVideoCodec_HEVC;
+    case VideoCodec::vp9: return cudaVideoCodec_VP9;
+    case VideoCodec::av1: return cudaVideoCodec_AV1;
+    case VideoCodec::jpeg: return cudaVideoCodec_JPEG;
+    default: fail("it does not take this codec");
+  }
+}
+
+bool is_same_setup(const NvdecSetup& a, const NvdecSetup& b) {
+  const auto essentials = [](const CUVIDDECODECREATEINFO& info) {
+    return std::tuple(info.ulWidth, info.ulHeight, info.ChromaFormat, info.bitDepthMinus8,
+                      info.ulNumDecodeSurfaces);
+  };
+  return essentials(a.decoder) == essentials(b.decoder);
+}
+
+/// The part of a mapped surface that is shown. Its planes lie one below the other.
+ImageView shown_part_of(std::uint8_t* surface, int pitch, const NvdecSetup& setup) {
+  ImageView view = {setup.image, {}, Memory::device};
+  const ImageFormat margin = {setup.image.pixel, setup.left, setup.top};
+  for (int plane = 0; plane < kernels::plane_count(setup.image.pixel); ++plane) {
+    const Size offset = kernels::plane_extent(margin, plane);
+    const std::size_t row = plane * setup.decoder.ulTargetHeight + offset.height;
+    view.planes[plane] = {surface + row * pitch + offset.width, pitch};
+  }
+  return view;
+}
+
+/// NVDEC's parser calls back for each new sequence, each picture to decode and each picture to show.
+class NvdecDecoder final : public Decoder {
+ public:
+  NvdecDecoder(VideoCodec codec, const DecodeRequest& request, FrameListener listener)
+      : codec_(codec),
+        // A file's pictures are decoded while earlier ones are copied out. A camera's must not wait.
+        display_delay_(request.live ? 0 : static_cast<int>(TUNE("DELAY", 2))),
+        memory_(request.device && request.may_stay_on_gpu ? Memory::device : Memory::pinned),
+        listener_(std::move(listener)),
+        frames_(request.nvdec_frames),
+        device_(request.device ? request.device : make_cuda_device(0)) {
+    device_->bind_thread();
+    stream_ = device_->make_stream();
+  }
+
+  ~NvdecDecoder() override {
+    const CudaContextGuard guard;
+    try {
+      device_->bind_thread();
+      destroy_parser();
+      destroy_decoder();
+    } catch (const std::exception& error) {
+      log::debug("NVDEC: {}", error.what());
+    }
+  }
+
+  [[nodiscard]] bool takes(const CodedFormat& format) const override { return format.codec == codec_; }
+  [[nodiscard]] int engines() const override { return decoder_ != nullptr ? setup_.engines : 0; }
+
+  [[nodiscard]] std::size_t gpu_bytes() const override {
+    // Measured for H.264 at 1080p: bitstream buffers, and the motion vectors kept with each surface.
+    constexpr std::size_t kFixedBytes = 20'000'000;
+    const std::size_t surfaces = setup_.decoder.ulNumDecodeSurfaces + setup_.decoder.ulNumOutputSurfaces;
+    return kFixedBytes + surfaces * kernels::layout_bytes(setup_.image) * 4 / 3;
+  }
+
+  void decode(const Packet& packet) override {
+    const MappedBytes bytes(packet.data.get());
+    // The parser would take it for the end.
+    if (bytes.view().empty()) return;
+    packet_ = packet.info;
+    parse({.flags = CUVID_PKT_TIMESTAMP | CUVID_PKT_ENDOFPICTURE,
+           .payload_size = bytes.view().size(),
+           .payload = reinterpret_cast<const unsigned char*>(bytes.view().data()),
+           .timestamp = packet.info.index});
+  }
+
+  void drain() override {
+    if (parser_ == nullptr) return;
+    parse({.flags = CUVID_PKT_ENDOFSTREAM});
+    // The next group may lie anywhere, so nothing of this one is kept but the costly decoder.
+    destroy_parser();
+  }
+
+ private:
+  void parse(CUVIDSOURCEDATAPACKET data) {
+    device_->bind_thread();
+    if (parser_ == nullptr) make_parser();
+    const CUresult result = cuvid_.parse(parser_, &data);
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    if (result != CUDA_SUCCESS) listener_({}, packet_.index, true);
+  }
+
+  /// An exception must not pass through the library, so `parse` throws it afterwards.
+  template <class Argument, int (NvdecDecoder::*kHandler)(Argument&)>
+  static int call_back(void* context, Argument* argument) {
+    auto& self = *static_cast<NvdecDecoder*>(context);
+    try {
+      return self.failure_ ? 0 : argument != nullptr ? (self.*kHandler)(*argument) : 1;
+    } catch (...) {
+      self.failure_ = std::current_exception();
+      return 0;
+    }
+  }
+
+  void make_parser() {
+    CUVIDPARSERPARAMS settings = {};
+    settings.CodecType = cuvid_codec_of(codec_);
+    settings.ulMaxNumDecodeSurfaces = 1;
+    // A damaged picture is shown and reported, as FFmpeg does, however much of it is damaged.
+    settings.ulErrorThreshold = 100;
+    settings.ulMaxDisplayDelay = display_delay_;
+    settings.pUserData = this;
+    settings.pfnSequenceCallback = call_back<CUVIDEOFORMAT, &NvdecDecoder::on_sequence>;
+    settings.pfnDecodePicture = call_back<CUVIDPICPARAMS, &NvdecDecoder::on_picture>;
+    settings.pfnDisplayPicture = call_back<CUVIDPARSERDISPINFO, &NvdecDecoder::on_display>;
+    check_cuvid(cuvid_.create_parser(&parser_, &settings), "make a parser");
+  }
+
+  void destroy_parser() {
+    if (parser_ != nullptr)
+      check_cuvid(cuvid_.destroy_parser(std::exchange(parser_, nullptr)), "end a parser");
+  }
+
+  void destroy_decoder() {
+    if (decoder_ == nullptr) return;
+    // A copy may still be reading its surface.
+    const std::unique_ptr<Event> idle = device_->make_event(Event::Use::wake);
+    stream_->record(*idle);
+    idle->wait();
+    check_cuvid(cuvid_.destroy_decoder(std::exchange(decoder_, nullptr)), "end a session");
+  }
+
+  /// Returns how many surfaces the parser may use.
+  int on_sequence(CUVIDEOFORMAT& format) {
+    if (decoder_ != nullptr && std::memcmp(&format, &format_, sizeof format) == 0)
+      return static_cast<int>(setup_.decoder.ulNumDecodeSurfaces);
+    NvdecSetup setup = set_up_for(format, display_delay_ + static_cast<int>(TUNE("SPARE", 2)));
+    const Size stated = packet_.format->size;
+    // As with two fields of Motion JPEG in one packet.
+    if (codec_ == VideoCodec::jpeg && packet_.format->parameters && stated.height >= 2 * setup.image.height &&
+        stated.width == setup.image.width)
+      fail("its frames are stored as fields");
+    if (decoder_ == nullptr || !is_same_setup(setup, setup_)) {
+      // VP9 may do that, and then refers to pictures of the old size.
+      if (decoder_ != nullptr && packet_.access == RandomAccess::none)
+        fail("its size changes between key frames");
+      destroy_decoder();
+      check_cuvid(cuvid_.create_decoder(&decoder_, &setup.decoder), "start a session");
+    }
+    setup_ = setup;
+    std::memcpy(&format_, &format, sizeof format);
+    return static_cast<int>(setup_.decoder.ulNumDecodeSurfaces);
+  }
+
+  int on_picture(CUVIDPICPARAMS& picture) {
+    if (decoder_ == nullptr) fail("a picture came before its sequence header");
+    if (picture.field_pic_flag == 0 || picture.second_field == 0)
+      packet_of_surface_.at(picture.CurrPicIdx) = packet_.index;
+    check_cuvid(cuvid_.decode_picture(decoder_, &picture), "decode a picture");
+    return 1;
+  }
+
+  int on_display(CUVIDPARSERDISPINFO& picture) {
+    // The parser sorts timestamps as it sees fit, so they serve only where packets are never reordered. Those
+    // codecs can show one surface twice.
+    const bool reorders = codec_ == VideoCodec::h264 || codec_ == VideoCodec::h265;
+    const std::int64_t index = reorders ? packet_of_surface_.at(picture.picture_index) : picture.timestamp;
+    Frame frame = frames_->acquire(setup_.image, memory_, *device_);
+    copy_out(picture, frame);
+    CUVIDGETDECODESTATUS status = {};
+    const CUresult asked = cuvid_.get_decode_status(decoder_, picture.picture_index, &status);
+    // Not every GPU and codec can tell.
+    if (asked != CUDA_ERROR_NOT_SUPPORTED) check_cuvid(asked, "read a picture's status");
+    const bool is_damaged = status.decodeStatus == cuvidDecodeStatus_Error ||
+                            status.decodeStatus == cuvidDecodeStatus_Error_Concealed;
+    // To the CPU's kernels it is memory like any other.
+    if (memory_ == Memory::pinned) frame.view.memory = Memory::host;
+    listener_(std::move(frame), index, is_damaged);
+    return 1;
+  }
+
+  /// The surface is filled and read on one stream, so it can be unmapped before the copy has ended.
+  void copy_out(const CUVIDPARSERDISPINFO& picture, const Frame& frame) {
+    const Executor on = Executor::cuda(static_cast<kernels::CudaStream>(stream_->native()));
+    CUVIDPROCPARAMS processing = {};
+    processing.progressive_frame = picture.progressive_frame;
+    processing.top_field_first = picture.top_field_first;
+    processing.unpaired_field = picture.repeat_first_field < 0 ? 1 : 0;
+    processing.output_stream = static_cast<CUstream>(stream_->native());
+    unsigned long long surface = 0;
+    unsigned pitch = 0;
+    check_cuvid(cuvid_.map_frame(decoder_, picture.picture_index, &surface, &pitch, &processing),
+                "map a picture");
+    try {
+      stream_->wait(*frame.ready);
+      kernels::copy(shown_part_of(reinterpret_cast<std::uint8_t*>(surface), static_cast<int>(pitch), setup_),
+                    frame.view, on);
+      stream_->record(*frame.ready);
+    } catch (...) {
+      static_cast<void>(cuvid_.unmap_frame(decoder_, surface));
+      throw;
+    }
+    check_cuvid(cuvid_.unmap_frame(decoder_, surface), "unmap a picture");
+  }
+
+  const Cuvid& cuvid_ = *find_cuvid();
+  VideoCodec codec_;
+  int display_delay_;
+  Memory memory_;
+  FrameListener listener_;
+  std::shared_ptr<NvdecFramePool> frames_;
+  std::shared_ptr<Device> device_;
+  std::unique_ptr<Stream> stream_;
+  CUvideoparser parser_ = nullptr;
+  CUvideodecoder decoder_ = nullptr;
+  CUVIDEOFORMAT format_ = {};
+  NvdecSetup setup_;
+  /// The one being parsed.
+  PacketInfo packet_;
+  std::array<std::int64_t, 64> packet_of_surface_ = {};
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+bool has_nvdec() { return find_cuvid() != nullptr; }
+
+std::unique_ptr<Decoder> make_nvdec_decoder(VideoCodec codec, const DecodeRequest& request,
+                                            FrameListener listener) {
+  return std::make_unique<NvdecDecoder>(codec, request, std::move(listener));
+}
+
+}  // namespace camlane::media

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mutex>
+
+#include "media/common.hpp"
+
+namespace camlane::media {
+
+/// The buffers into which one camera's sessions copy their frames. It grows to what is held at once, which
+/// its users bound. Any thread may use it, and it lives until its last frame is let go.
+class NvdecFramePool : public std::enable_shared_from_this<NvdecFramePool> {
+ public:
+  /// On the thread's GPU, or in pinned memory. The `ready` event is the one that was recorded for the
+  /// buffer's last use, which may have been dropped before it was complete.
+  Frame acquire(const ImageFormat& format, Memory memory, Device& device);
+
+ private:
+  struct Slot {
+    Buffer buffer;
+    std::unique_ptr<Event> ready;
+    std::size_t bytes = 0;
+  };
+
+  void give_back(Slot* slot);
+
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Slot>> free_;
+};
+
+}  // namespace camlane::media
