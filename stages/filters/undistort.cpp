@@ -10,15 +10,34 @@ namespace {
 
 struct UndistortParams {
   double zoom = 1;
+  bool rectify = false;
 };
+
+/// Whether R or P would move the picture by about half a pixel or more.
+bool would_rectifying_matter(const Lens& lens) {
+  const double turn =
+      cv::norm(lens.rectification.value_or(cv::Matx33d::eye()) - cv::Matx33d::eye(), cv::NORM_INF);
+  const double shift = cv::norm(lens.projection.value_or(lens.matrix) - lens.matrix, cv::NORM_INF);
+  return std::max(turn * lens.matrix(0, 0), shift) >= 0.5;
+}
 
 class Undistort final : public Stage {
  public:
   explicit Undistort(const StageSetup& setup)
       : calibrated_(read_lens(setup.params.get<LensParams>(), setup.feed)),
-        zoom_(setup.params.get<UndistortParams>().zoom) {
-    setup.files.add_input(setup.params.get<LensParams>().lens);
+        params_(setup.params.get<UndistortParams>()) {
+    const fs::path& file = setup.params.get<LensParams>().lens;
+    setup.files.add_input(file);
+    if (params_.rectify && !calibrated_.rectification && !calibrated_.projection)
+      refuse("rectify is set, but {} has no usable rectification_matrix or projection_matrix", file.string());
+    if (params_.rectify || !would_rectifying_matter(calibrated_)) return;
+    notes_.push_back(
+        fmt::format("{} has a rectification or projection matrix, which only `rectify: true` applies",
+                    file.filename().string()));
+    log::info("stage \"{}\" of \"{}\": {}", setup.name, setup.feed, notes_[0]);
   }
+
+  [[nodiscard]] std::vector<std::string> notes() const override { return notes_; }
 
   [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
     calibrated_.require_shape_of(inputs[0]->image.size());
@@ -27,18 +46,19 @@ class Undistort final : public Stage {
 
   void prepare(InputFormats inputs, Device& device) override {
     const Lens lens = calibrated_.scaled_to(inputs[0]->image.size());
-    cv::Matx33d view = lens.matrix;
-    view(0, 0) *= zoom_;
-    view(1, 1) *= zoom_;
+    const cv::Matx33d rotation =
+        params_.rectify ? lens.rectification.value_or(cv::Matx33d::eye()) : cv::Matx33d::eye();
+    cv::Matx33d view = params_.rectify ? lens.projection.value_or(lens.matrix) : lens.matrix;
+    view(0, 0) *= params_.zoom;
+    view(1, 1) *= params_.zoom;
     const cv::Size size(lens.size.width, lens.size.height);
     cv::Mat_<float> xs;
     cv::Mat_<float> ys;
     if (lens.model == LensModel::fisheye) {
-      cv::fisheye::initUndistortRectifyMap(lens.matrix, lens.distortion, cv::Matx33d::eye(), view, size,
-                                           CV_32FC1, xs, ys);
+      cv::fisheye::initUndistortRectifyMap(lens.matrix, lens.distortion, rotation, view, size, CV_32FC1, xs,
+                                           ys);
     } else {
-      cv::initUndistortRectifyMap(lens.matrix, lens.distortion, cv::Matx33d::eye(), view, size, CV_32FC1, xs,
-                                  ys);
+      cv::initUndistortRectifyMap(lens.matrix, lens.distortion, rotation, view, size, CV_32FC1, xs, ys);
     }
     // In 32nds of a pixel, as cv::remap takes them.
     const auto fixed = [](float at) { return std::abs(at) < 1e5F ? 8 * cvRound(32 * at) : -1024; };
@@ -54,7 +74,8 @@ class Undistort final : public Stage {
 
  private:
   Lens calibrated_;
-  double zoom_;
+  UndistortParams params_;
+  std::vector<std::string> notes_;
 
   Buffer map_ = no_buffer();
 };
@@ -65,6 +86,9 @@ StageInfo undistort_stage() {
   ParamTable params = lens_params();
   params.push_back(param::number("zoom", &UndistortParams::zoom, 0.01, 100,
                                  "Scales the focal length: under 1 shows more of a fisheye's view."));
+  params.push_back(
+      param::flag("rectify", &UndistortParams::rectify,
+                  "Applies a ROS file's rectification and projection matrices, as image_proc does."));
   return {.type = "undistort",
           .summary = "Straightens a fisheye or pinhole lens's picture, with OpenCV's maps.",
           .params = params,

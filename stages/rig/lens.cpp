@@ -52,7 +52,9 @@ Lens Lens::scaled_to(Size picture) const {
   if (size == Size()) return scaled;
   const double across = 1.0 * picture.width / size.width;
   const double down = 1.0 * picture.height / size.height;
-  scaled.matrix = cv::Matx33d(across, 0, (across - 1) / 2, 0, down, (down - 1) / 2, 0, 0, 1) * matrix;
+  const cv::Matx33d scaling(across, 0, (across - 1) / 2, 0, down, (down - 1) / 2, 0, 0, 1);
+  scaled.matrix = scaling * matrix;
+  if (projection) scaled.projection = scaling * *projection;
   return scaled;
 }
 

@@ -21,6 +21,9 @@ struct Lens {
   std::vector<double> distortion;
   /// 0 where the file does not say.
   Size size;
+  /// A ROS file's R, and the left three columns of its P.
+  std::optional<cv::Matx33d> rectification = {};
+  std::optional<cv::Matx33d> projection = {};
 
   /// Refuses a picture of another shape.
   void require_shape_of(Size picture) const;

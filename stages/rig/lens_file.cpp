@@ -75,6 +75,8 @@ class LensReader {
     }
     lens.distortion.resize(wanted);
     lens.size = size();
+    lens.rectification = rectifying_matrix({"rectificationmatrix", "r"}, 3);
+    lens.projection = rectifying_matrix({"projectionmatrix", "p"}, 4);
     return lens;
   }
 
@@ -166,9 +168,35 @@ class LensReader {
     return result;
   }
 
+  /// Most uses ignore these, so one that is not usable counts as absent. ROS writes zeros for that.
+  [[nodiscard]] std::optional<cv::Matx33d> rectifying_matrix(const std::vector<std::string>& keys,
+                                                             int columns) const {
+    const Node* node = find(keys);
+    std::vector<double> values;
+    try {
+      if (node != nullptr) values = numbers(*node);
+    } catch (const Refusal& refusal) {
+      log::warn("{}; it is left out", refusal.what());
+    }
+    if (std::ssize(values) != 3 * columns) return {};
+    cv::Matx33d result;
+    for (int i = 0; i < 9; ++i) result(i / 3, i % 3) = values[i / 3 * columns + i % 3];
+    return std::abs(cv::determinant(result)) > 1e-6 ? std::optional(result) : std::nullopt;
+  }
+
+  [[nodiscard]] const Node* find_model() const {
+    if (const Node* node = find({"distortionmodel", "model", "fisheyemodel"})) return node;
+    // ROS's calibrator once wrote it under this key. Kalibr's "pinhole" there says nothing of the distortion.
+    const Node* kind = find({"cameramodel"});
+    const bool is_distortion =
+        kind != nullptr &&
+        contains({"fisheye", "equidistant", "plumb_bob", "rational_polynomial"}, lower(kind->text));
+    return is_distortion ? kind : nullptr;
+  }
+
   [[nodiscard]] LensModel model(std::size_t terms) const {
     std::optional<LensModel> stated;
-    if (const Node* node = find({"distortionmodel", "model", "fisheyemodel"})) {
+    if (const Node* node = find_model()) {
       const std::string word = lower(node->text);
       if (contains({"fisheye", "equidistant", "equi", "kannala_brandt", "1", "true"}, word))
         stated = LensModel::fisheye;
