@@ -25,6 +25,29 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+/// Digits, perhaps with a point and more digits.
+struct Number {
+  std::string_view fraction;
+  std::size_t end = 0;
+};
+
+std::vector<Number> numbers_in(std::string_view text) {
+  constexpr const char* kDigits = "0123456789";
+  const auto end_of_digits = [&](std::size_t from) {
+    return std::min(text.find_first_not_of(kDigits, from), text.size());
+  };
+  std::vector<Number> numbers;
+  for (std::size_t at = text.find_first_of(kDigits); at != std::string_view::npos;
+       at = text.find_first_of(kDigits, at)) {
+    at = end_of_digits(at);
+    const std::size_t fraction_end = text.substr(at).starts_with('.') ? end_of_digits(at + 1) : at;
+    const std::string_view fraction = fraction_end > at + 1 ? text.substr(at + 1, fraction_end - at - 1) : "";
+    if (!fraction.empty()) at = fraction_end;
+    numbers.push_back({fraction, at});
+  }
+  return numbers;
+}
+
 /// Removes the digits at the front, and returns them without leading zeros.
 std::string_view take_number(std::string_view& text) {
   std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
@@ -110,6 +133,36 @@ bool natural_less(std::string_view a, std::string_view b) {
     }
   }
   return a.empty() && b.empty() ? plainly_less : a.empty();
+}
+
+void sort_numbered(std::vector<std::string>& names) {
+  std::vector<std::vector<Number>> numbers;
+  numbers.reserve(names.size());
+  std::size_t longest = 0;
+  bool are_counters = false;
+  for (const std::string& name : names) {
+    numbers.push_back(numbers_in(name));
+    for (const Number& number : numbers.back()) {
+      longest = std::max(longest, number.fraction.size());
+      // A program that prints as few decimals as it can still writes 1.0.
+      are_counters |= number.fraction.size() > 1 && number.fraction.ends_with('0');
+    }
+  }
+  // Each name is sorted as if all its numbers had that many decimals.
+  std::vector<std::pair<std::string, std::string>> keyed;
+  keyed.reserve(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    std::string key = names[i];
+    for (auto number = numbers[i].rbegin(); number != numbers[i].rend() && !are_counters && longest > 0;
+         ++number)
+      key.insert(number->end,
+                 (number->fraction.empty() ? "." : "") + std::string(longest - number->fraction.size(), '0'));
+    keyed.emplace_back(std::move(key), names[i]);
+  }
+  std::sort(keyed.begin(), keyed.end(), [](const auto& a, const auto& b) {
+    return a.first != b.first ? natural_less(a.first, b.first) : a.second < b.second;
+  });
+  std::transform(keyed.begin(), keyed.end(), names.begin(), [](const auto& entry) { return entry.second; });
 }
 
 std::string format_bytes(double bytes) {

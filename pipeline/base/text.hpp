@@ -25,6 +25,10 @@ std::string suggest(std::string_view typed, const std::vector<std::string>& know
 /// Orders runs of digits by value, so that 2 comes before 10.
 bool natural_less(std::string_view a, std::string_view b);
 
+/// In that order, except that 1.25 comes before 1.5. Where any such fraction ends in a needless 0, as in
+/// take1.10, they are all counters.
+void sort_numbered(std::vector<std::string>& names);
+
 std::string format_bytes(double bytes);
 
 /// Aligned columns: the first `text_columns` to the left, the rest to the right.

@@ -107,16 +107,18 @@ std::vector<fs::path> find_sequence(const fs::path& pattern) {
   const bool whole_folder = fs::is_directory(pattern, error);
   const fs::path folder = whole_folder ? pattern : pattern.parent_path();
   const std::string wanted = whole_folder ? "*" : pattern.filename().string();
-  std::vector<fs::path> files;
+  std::vector<std::string> names;
   for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string name = entry->path().filename();
     const bool globbed = wanted.find_first_of("*?") != std::string::npos &&
                          fnmatch(wanted.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD | FNM_NOESCAPE) == 0;
-    if (is_picture_file(name) && (globbed || matches_numbered(name, wanted))) files.push_back(folder / name);
+    if (is_picture_file(name) && (globbed || matches_numbered(name, wanted))) names.push_back(name);
   }
-  std::sort(files.begin(), files.end(),
-            [](const fs::path& a, const fs::path& b) { return natural_less(a.native(), b.native()); });
+  sort_numbered(names);
+  std::vector<fs::path> files;
+  files.reserve(names.size());
+  for (const std::string& name : names) files.push_back(folder / name);
   return files;
 }
 
