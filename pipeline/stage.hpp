@@ -81,6 +81,8 @@ struct StageInfo {
   bool joins = false;
   /// It only reads, and its input passes through.
   bool observes = false;
+  /// It keeps no state from frame to frame and has no side effect, so a frame that nobody wants can skip it.
+  bool is_pure = false;
   /// For a join: a camera that changes size is scaled to its first.
   bool keeps_input_sizes = false;
   /// For a join: whether these parameters are for so many inputs and no other number.

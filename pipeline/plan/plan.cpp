@@ -98,6 +98,12 @@ class Planner {
     return convert(turnable, StepKind::upright, upright);
   }
 
+  /// Nothing takes its frames, so the feed is there for its timings.
+  [[nodiscard]] bool is_only_measured() const {
+    return std::all_of(request_.taps.begin(), request_.taps.end(),
+                       [](const PlanRequest::SizedTap& sized) { return sized.tap.requirements.on_demand; });
+  }
+
   void add_stage(const PlanRequest::StageNode& node) {
     const StageConfig& config = *node.config;
     std::vector<int> inputs(request_.inputs.size());
@@ -116,7 +122,8 @@ class Planner {
                                  .work = config.info.does_the_work_of,
                                  .type = config.info.type,
                                  .stage = node.stage,
-                                 .inputs = inputs},
+                                 .inputs = inputs,
+                                 .always_runs = !config.info.is_pure || is_only_measured()},
                                 config.info.observes ? FrameFormat() : format, request_.kernel_memory);
     node_values_.push_back(config.info.observes ? inputs[0] : output);
   }

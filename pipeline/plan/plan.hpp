@@ -29,8 +29,9 @@ struct Plan {
     std::shared_ptr<Stage> stage;
     std::vector<int> inputs;
     int output = 0;
+    /// Otherwise it runs only for the frames that a consumer wants of it.
+    bool always_runs = false;
 
-    /// The config's stages always run, and the others only when something needs them.
     [[nodiscard]] bool is_configured() const { return id.kind == StepKind::stage; }
     [[nodiscard]] bool is_on_demand() const { return id.kind == StepKind::preview; }
     [[nodiscard]] bool reads(int value) const {

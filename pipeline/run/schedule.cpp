@@ -93,14 +93,14 @@ void Schedule::submit(int slot, std::span<Frame> inputs, std::span<const Presenc
 }
 
 /// Steps come after those that they read. So one pass from the last to the first finds all that the wanted
-/// taps and the configured stages rest on, and a download or a preview that nobody wants is left out.
+/// taps and the stages that always run rest on. The rest is left out.
 void Schedule::mark_needed_values(const std::vector<char>& wanted) {
   std::fill(needed_.begin(), needed_.end(), 0);
   for (std::size_t tap = 0; tap < wanted.size(); ++tap) {
     if (wanted[tap] != 0) needed_[plan_.taps[tap]] = 1;
   }
   for (auto step = plan_.steps.rbegin(); step != plan_.steps.rend(); ++step) {
-    if (step->is_configured()) needed_[step->output] = 1;
+    if (step->always_runs) needed_[step->output] = 1;
     if (needed_[step->output] == 0) continue;
     for (const int input : step->inputs) needed_[input] = 1;
   }

@@ -26,7 +26,8 @@ class Schedule {
   /// Whether a tap's on-demand steps have buffers for another frame.
   [[nodiscard]] bool has_room_for(int tap) const;
 
-  /// Queues the configured stages, and what the taps need that are not 0 in `wanted`. `slot` must be free.
+  /// Queues the stages that always run, and what the taps need that are not 0 in `wanted`. `slot` must be
+  /// free.
   void submit(int slot, std::span<Frame> inputs, std::span<const Presence> presence, const FrameInfo& info,
               const std::vector<char>& wanted, bool timed);
   /// Waits for all of that work. Throws with the stage's name if any of it failed.

@@ -64,6 +64,7 @@ StageInfo add_stage() {
           .make = make_stage<Add>,
           .accepts = kRgbaOnly,
           .joins = true,
+          .is_pure = true,
           .keeps_input_sizes = true,
           .has_fixed_inputs = [](const Params& params) { return !params.get<AddParams>().weights.empty(); }};
 }

@@ -32,7 +32,8 @@ StageInfo bilateral_stage() {
                      param::choice("window", &BilateralParams::window,
                                    {{"disc", Window::disc}, {"square", Window::square}},
                                    "OpenCV's window is the disc.")},
-          .make = make_stage<Bilateral>};
+          .make = make_stage<Bilateral>,
+          .is_pure = true};
 }
 
 }  // namespace camlane::stages

@@ -51,6 +51,7 @@ StageInfo rgba_stage() {
           .params = {},
           .make = make_stage<Rgba>,
           .accepts = {},
+          .is_pure = true,
           .does_the_work_of = StepKind::to_rgba};
 }
 
@@ -59,7 +60,8 @@ StageInfo gray_stage() {
           .summary = "Keeps only the brightness: one channel from here on.",
           .params = {},
           .make = make_stage<Gray>,
-          .accepts = kRgbaOnly};
+          .accepts = kRgbaOnly,
+          .is_pure = true};
 }
 
 Converter make_converter(StepKind kind, const FrameFormat& source) {

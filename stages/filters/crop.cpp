@@ -73,7 +73,8 @@ StageInfo crop_stage() {
                  param::number(
                      "seed", &CropParams::seed, 0, 9e15,
                      "With the frame's number it decides the random place, on every backend alike.")},
-      .make = make_stage<Crop>};
+      .make = make_stage<Crop>,
+      .is_pure = true};
 }
 
 }  // namespace camlane::stages

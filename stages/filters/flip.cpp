@@ -34,7 +34,8 @@ StageInfo flip_stage() {
                                     {"vertical", Direction::vertical},
                                     {"both", Direction::both}},
                                    "horizontal swaps left and right.")},
-          .make = make_stage<Flip>};
+          .make = make_stage<Flip>,
+          .is_pure = true};
 }
 
 }  // namespace camlane::stages

@@ -33,14 +33,16 @@ StageInfo erode_stage() {
   return {.type = "erode",
           .summary = "Takes each channel's minimum over a square.",
           .params = morph_params(),
-          .make = make_stage<Morph<kernels::Morphology::erode>>};
+          .make = make_stage<Morph<kernels::Morphology::erode>>,
+          .is_pure = true};
 }
 
 StageInfo dilate_stage() {
   return {.type = "dilate",
           .summary = "Takes each channel's maximum over a square.",
           .params = morph_params(),
-          .make = make_stage<Morph<kernels::Morphology::dilate>>};
+          .make = make_stage<Morph<kernels::Morphology::dilate>>,
+          .is_pure = true};
 }
 
 }  // namespace camlane::stages

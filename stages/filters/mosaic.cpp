@@ -166,7 +166,8 @@ StageInfo mosaic_stage() {
                                  "Writes each tile's name on it. The font has only ASCII.")},
           .make = make_stage<Mosaic>,
           .accepts = kRgbaOnly,
-          .joins = true};
+          .joins = true,
+          .is_pure = true};
 }
 
 }  // namespace camlane::stages

@@ -63,7 +63,8 @@ StageInfo resize_stage() {
                      param::choice("fit", &ResizeParams::fit,
                                    {{"stretch", Fit::stretch}, {"letterbox", Fit::letterbox}},
                                    "letterbox keeps the shape, centred between black bars.")},
-          .make = make_stage<Resize>};
+          .make = make_stage<Resize>,
+          .is_pure = true};
 }
 
 }  // namespace camlane::stages

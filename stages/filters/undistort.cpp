@@ -92,7 +92,8 @@ StageInfo undistort_stage() {
   return {.type = "undistort",
           .summary = "Straightens a fisheye or pinhole lens's picture, with OpenCV's maps.",
           .params = params,
-          .make = make_stage<Undistort>};
+          .make = make_stage<Undistort>,
+          .is_pure = true};
 }
 
 }  // namespace camlane::stages
