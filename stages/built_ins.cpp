@@ -151,7 +151,7 @@ std::unique_ptr<Sink> BuiltInFactory::make_sink(const OutputConfig& output, cons
   const bool is_first_feed = shared_.checked.insert(output.name).second;
   if (is_first_feed) warn_of_idle_keys(output, type);
   if (type.always_writes && context.files->discards()) return make_discarding_sink();
-  return type.make({output, feed, live, *context.files, shared_, context.device.info().gpu.value_or(0)});
+  return type.make({output, feed, live, *context.files, shared_, context.device});
 }
 
 Converter BuiltInFactory::make_converter(StepKind kind, const FrameFormat& source) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "kernels/thread_pool.hpp"
 #include "media/encode/encoder_trial.hpp"
 #include "media/gst/library.hpp"
 
@@ -13,6 +14,14 @@ int default_bitrate(Size size, double fps) {
   // Small pictures need more bits for each pixel.
   const double share_of_1080p30 = fps * size.width * size.height / (30.0 * 1920 * 1080);
   return std::clamp(static_cast<int>(8000 * std::pow(share_of_1080p30, 0.7)), 200, 100000);
+}
+
+/// Left alone, each x264 takes threads for the whole machine, and each thread holds frames of its own.
+int threads_for_one_of(int streams) {
+  // Its threads wait for each other, so there are more of them than cores.
+  const double kThreadsForACore = TUNE("X264", 1.5);
+  if (streams <= 1) return 0;
+  return std::max(2, static_cast<int>(std::ceil(kThreadsForACore * kernels::usable_cores() / streams)));
 }
 
 /// Tries each element once in the life of the process.
@@ -53,7 +62,8 @@ Chain chain_for_stream(const EncoderChoice& choice, const FrameFormat& format, d
       .bitrate_kbps = bitrate_kbps > 0 ? bitrate_kbps : default_bitrate(format.image.size(), fps),
       .key_interval = std::max(1, static_cast<int>(std::lround(seconds_between_key_frames * fps))),
       .live = live,
-      .gpu = choice.gpu};
+      .gpu = choice.gpu,
+      .threads = live ? 0 : threads_for_one_of(choice.streams)};
   std::string fault = "no encoder is left";
   for (const Chain& chain : encoders(this_platform(), settings)) {
     const bool is_allowed = chain.is_hardware ? chain.element == choice.element : choice.may_use_software;

@@ -10,6 +10,8 @@ struct EncoderChoice {
   std::string element;
   bool may_use_software = true;
   int gpu = 0;
+  /// How many streams of the run are encoded at once.
+  int streams = 1;
 
   [[nodiscard]] PixelFormat pixel() const {
     return element == "x265enc" ? PixelFormat::i420 : PixelFormat::nv12;

@@ -61,7 +61,9 @@ std::vector<Chain> encoders(const Platform& platform, const EncoderSettings& set
   const std::string common =
       fmt::format("bitrate={} key-int-max={}{}", bitrate, key_interval, live ? " tune=zerolatency" : "");
   if (settings.codec == Codec::h264)
-    offer("", "x264enc", common + " speed-preset=superfast bframes=0" + (live ? "" : " vbv-buf-capacity=0"),
+    offer("", "x264enc",
+          common + " speed-preset=superfast bframes=0" + (live ? "" : " vbv-buf-capacity=0") +
+              (settings.threads > 0 ? fmt::format(" threads={}", settings.threads) : ""),
           false);
   if (settings.codec == Codec::h265)
     offer("", "x265enc",

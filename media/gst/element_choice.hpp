@@ -50,6 +50,8 @@ struct EncoderSettings {
   int key_interval = 30;
   bool live = false;
   int gpu = 0;
+  /// For x264. 0 leaves it to choose.
+  int threads = 0;
 };
 
 /// Hardware first, then software. Hardware may be present and still not work, so each needs a trial.

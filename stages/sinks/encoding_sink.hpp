@@ -16,9 +16,14 @@ struct EncodingParams {
 class EncodingSink : public Sink {
  public:
   explicit EncodingSink(const SinkSetup& setup)
-      : setup_(setup), params_(setup.output.params.get<EncodingParams>()) {}
+      : setup_(setup), params_(setup.output.params.get<EncodingParams>()) {
+    ++setup.shared.encoders;
+  }
 
-  void open() override { choice_ = choose_encoder(params_.codec, params_.encoder, setup_.gpu); }
+  void open() override {
+    choice_ = choose_encoder(params_.codec, params_.encoder, setup_.device.info().gpu.value_or(0));
+    choice_.streams = setup_.shared.encoders;
+  }
   [[nodiscard]] FrameRequirements requirements() const final {
     return {.pixels = {choice_.pixel()}, .keeps_size = true};
   }

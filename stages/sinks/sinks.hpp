@@ -11,6 +11,8 @@ namespace camlane::stages {
 struct SharedSinkState {
   std::map<std::string, std::shared_ptr<Retention>> retentions;
   std::map<std::string, std::shared_ptr<RtspServer>> servers;
+  /// One for each feed of each video output.
+  int encoders = 0;
   /// Outputs whose keys have been looked over.
   std::set<std::string> checked;
 };
@@ -21,7 +23,7 @@ struct SinkSetup {
   bool live;
   FileClaims& files;
   SharedSinkState& shared;
-  int gpu;
+  Device& device;
 
   [[nodiscard]] PathPattern pattern(const std::vector<std::string>& placeholders) const;
   void claim(const PathPattern& pattern) const { files.claim(pattern, output.overwrite); }
