@@ -1,11 +1,14 @@
 #include "api/web/preview.hpp"
 
-#include "media/pictures/picture_encoding.hpp"
-
 namespace camlane::api {
 
 std::vector<Tap> Preview::taps() const {
-  return {{node_, {.pixels = kRgbaOrGray, .max_side = max_side_, .quota = 1, .on_demand = true}}};
+  return {{node_,
+           {.pixels = kRgbaOrGray,
+            .on_host = encoder_.wants_host_frames(),
+            .max_side = max_side_,
+            .quota = 1,
+            .on_demand = true}}};
 }
 
 bool Preview::wants(const FrameInfo& /*info*/) {
@@ -40,7 +43,7 @@ std::string Preview::jpeg() {
         lock.unlock();
         std::string encoded;
         try {
-          encoded = media::encode_picture(frame.view, ".jpg", max_side_ > 0 ? 80 : 92);
+          encoded = encoder_.encode(frame.view, max_side_ > 0 ? 80 : 92);
         } catch (const std::exception& error) {
           log::warn("preview: {}", error.what());
         }

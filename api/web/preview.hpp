@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "api/session.hpp"
+#include "media/pictures/jpeg_encoder.hpp"
 
 namespace camlane::api {
 
@@ -11,7 +12,7 @@ namespace camlane::api {
 class Preview final : public Consumer {
  public:
   /// A `max_side` of 0 keeps the size.
-  Preview(int node, int max_side) : node_(node), max_side_(max_side) {}
+  Preview(int node, int max_side, Device& device) : node_(node), max_side_(max_side), encoder_(device) {}
 
   /// Empty if no frame comes soon: an old picture must not pass for a live one.
   std::string jpeg();
@@ -26,6 +27,8 @@ class Preview final : public Consumer {
 
   int node_;
   int max_side_;
+  /// Used only in the `encoding` step.
+  media::JpegEncoder encoder_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::atomic<Step> step_ = Step::idle;

@@ -125,13 +125,13 @@ class WebServer::Routes {
   struct View {
     Preview scaled;
     Preview whole;
-    explicit View(int node) : scaled(node, kPreviewSide), whole(node, 0) {}
+    View(int node, Device& device) : scaled(node, kPreviewSide, device), whole(node, 0, device) {}
   };
 
   void add_views(const std::string& stage) {
     std::vector<std::string> feeds;
     for (const auto [feed, node] : pipeline_.graph().results_of(stage)) {
-      const auto [entry, added] = views_.try_emplace({feed, node}, node);
+      const auto [entry, added] = views_.try_emplace({feed, node}, node, pipeline_.device());
       const FeedLayout& owner = pipeline_.graph().feeds()[feed];
       feeds.push_back(owner.name);
       if (!added) continue;

@@ -4,7 +4,10 @@
 
 namespace camlane::media {
 
+inline constexpr int kJpegQuality = 95;
+
 /// `extension` is .png or .jpg; the picture is grey or RGBA in host memory.
-std::string encode_picture(const ImageView& view, const std::string& extension, int jpeg_quality = 95);
+std::string encode_picture(const ImageView& view, const std::string& extension,
+                           int jpeg_quality = kJpegQuality);
 
 }  // namespace camlane::media

@@ -1,6 +1,7 @@
 #include <fnmatch.h>
 
-#include "media/pictures/pictures.hpp"
+#include "media/pictures/jpeg_encoder.hpp"
+#include "media/pictures/picture_encoding.hpp"
 #include "pipeline/files/file.hpp"
 #include "stages/sinks/sinks.hpp"
 
@@ -16,19 +17,27 @@ class PictureSink final : public Sink {
   explicit PictureSink(const SinkSetup& setup)
       : setup_(setup),
         pattern_(setup.pattern({"camera", "run", "frame"})),
-        every_(setup.output.params.get<PictureParams>().every),
-        extension_(lower(setup.output.uri).ends_with(".png") ? ".png" : ".jpg") {
+        every_(setup.output.params.get<PictureParams>().every) {
+    if (!lower(setup.output.uri).ends_with(".png")) jpeg_.emplace(setup.device);
     const std::string name = fs::path(setup.output.uri).filename();
     if (!pattern_.has("frame") && fnmatch("*%0[0-9]d*", name.c_str(), 0) == 0)
       refuse("{} would be one file of that name; write {{frame}} for the frame's number", name);
     setup.claim(pattern_);
   }
 
-  [[nodiscard]] FrameRequirements requirements() const override { return {.pixels = kRgbaOrGray}; }
+  void open() override {
+    if (jpeg_) jpeg_->prepare();
+  }
+
+  [[nodiscard]] FrameRequirements requirements() const override {
+    return {.pixels = kRgbaOrGray, .on_host = !jpeg_ || jpeg_->wants_host_frames()};
+  }
+  [[nodiscard]] std::string chain() const override { return jpeg_ ? jpeg_->name() : ""; }
   [[nodiscard]] bool wants(const FrameInfo& info) const override { return info.number % every_ == 0; }
 
   void write(const Frame& frame, const StopDeadline& /*deadline*/) override {
-    const std::string bytes = encode_picture(frame.view, extension_);
+    const std::string bytes =
+        jpeg_ ? jpeg_->encode(frame.view, kJpegQuality) : encode_picture(frame.view, ".png");
     if (setup_.files.discards()) return;
     const fs::path path = pattern_.expand({frame.info.number, 0, setup_.run_name(pattern_)});
     if (++written_ == 2 && !pattern_.has("frame"))
@@ -40,7 +49,8 @@ class PictureSink final : public Sink {
   SinkSetup setup_;
   PathPattern pattern_;
   int every_;
-  std::string extension_;
+  /// None for PNG.
+  std::optional<JpegEncoder> jpeg_;
   std::int64_t written_ = 0;
 };
 

@@ -61,6 +61,31 @@ class Profiler {
   const RunFlags& flags_;
 };
 
+/// A stream keeps one of the GPU's decoders busy, and splitting it takes memory that a live camera would not
+/// need. So the capacity is measured with enough cameras for all of them.
+std::optional<Report> measure_crowded(Config config, const std::shared_ptr<Device>& device,
+                                      const RunFlags& flags, Nanos time) {
+  // Two for each of the eight that the largest GPUs have.
+  constexpr int kCameras = 16;
+  const int own = static_cast<int>(config.cameras.size());
+  const auto has_fixed_inputs = [](const StageConfig& stage) {
+    return stage.info.has_fixed_inputs && stage.info.has_fixed_inputs(stage.params);
+  };
+  // The added cameras would pass such a stage by. A Jetson has one decoder.
+  if (own >= kCameras || device->info().integrated ||
+      std::any_of(config.stages.begin(), config.stages.end(), has_fixed_inputs))
+    return {};
+  try {
+    std::vector<std::string> notes;
+    set_camera_count(config, (kCameras + own - 1) / own * own, notes);
+    Report report = Profiler(std::move(config), device, flags).measure(StreamMode::per_stage, time);
+    if (report.errors.empty()) return report;
+  } catch (const std::exception& error) {
+    log::info("no run with more cameras: {}", error.what());
+  }
+  return {};
+}
+
 }  // namespace
 
 int profile_command(RunFlags flags, int cameras) {
@@ -82,6 +107,8 @@ int profile_command(RunFlags flags, int cameras) {
   Profiler profiler(config, device, flags);
   const Nanos time = from_seconds(flags.duration.value_or(3));
   verdict.overlapped = profiler.measure(StreamMode::per_stage, time);
+  if (device->is_cuda() && is_bound_by_hardware_decoders(verdict.overlapped) && !was_interrupted())
+    verdict.crowded = measure_crowded(config, device, flags, time / 2);
   verdict.serial = profiler.measure(StreamMode::serial, time / 2);
   // Timing every frame slows the host, so the spans come from a run of their own.
   if (device->is_cuda() || !flags.trace.empty()) {

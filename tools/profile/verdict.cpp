@@ -22,8 +22,13 @@ const CameraReport& slowest_camera(const Report& report) {
 }
 
 /// By the slowest, since cameras that differ do not trade frames one for one.
-int cameras_held(const Report& report) {
+int cameras_held_in(const Report& report) {
   return static_cast<int>(static_cast<double>(report.cameras.size()) * headroom_of(slowest_camera(report)));
+}
+
+int cameras_held(const Verdict& verdict) {
+  return std::max(cameras_held_in(verdict.overlapped),
+                  verdict.crowded ? cameras_held_in(*verdict.crowded) : 0);
 }
 
 /// Of one kind of step, or of all.
@@ -53,8 +58,7 @@ std::string advice_for(const Report& report) {
            "add cameras to share the waits";
   if (stage->id.kind == StepKind::decode) {
     return on_gpu && software_decoded(report).empty()
-               ? "lower the cameras' size or bitrate; each stream has its own decoder, so more cameras may "
-                 "still fit"
+               ? "lower the cameras' size or bitrate"
                : "lower the cameras' size or bitrate, or get a hardware decoder working (`camlane doctor`)";
   }
   if (stage->id.kind == StepKind::upload)
@@ -84,6 +88,15 @@ std::vector<Load> loads_of(const Report& report, const MachineLimits& limits) {
 }
 
 }  // namespace
+
+bool is_bound_by_hardware_decoders(const Report& report) {
+  const auto is_hardware = [](const CameraReport& camera) { return camera.decoder.starts_with("nv"); };
+  const auto is_busy_decoding = [](const StageReport& stage) {
+    return stage.id.kind == StepKind::decode && stage.busy > 0.25;
+  };
+  return std::all_of(report.cameras.begin(), report.cameras.end(), is_hardware) &&
+         std::any_of(report.stages.begin(), report.stages.end(), is_busy_decoding);
+}
 
 std::string Verdict::text() const {
   const Report& run = overlapped;
@@ -115,8 +128,12 @@ std::string Verdict::text() const {
   text +=
       fmt::format("slowest camera: {} at {:.1f} fps\n", slowest_camera(run).name, slowest_camera(run).fps);
   text += fmt::format("\nbottleneck: {}: {}\n", run.bottleneck, advice_for(run));
+  if (crowded) {
+    text += fmt::format("with {} cameras, to keep all of the GPU's decoders busy: {:.1f} fps\n",
+                        crowded->cameras.size(), crowded->fps);
+  }
   return text + fmt::format("capacity: {} such cameras would hold {:.4g} fps; --cameras N tries a number\n",
-                            cameras_held(run), mean_rate(run));
+                            cameras_held(*this), mean_rate(run));
 }
 
 Json Verdict::json() const {
@@ -125,7 +142,7 @@ Json Verdict::json() const {
                                        {"serial_fps", serial.fps},
                                        {"transfer_hidden", hidden ? Json(hidden->behind_kernels) : Json()},
                                        {"cpu_cores", cores_of(overlapped)},
-                                       {"cameras_held", cameras_held(overlapped)},
+                                       {"cameras_held", cameras_held(*this)},
                                        {"advice", advice_for(overlapped)},
                                        {"software_decoded", software_decoded(overlapped)},
                                        {"power_mode", power_mode()},

@@ -6,10 +6,15 @@
 
 namespace camlane::tools {
 
+/// Whether every camera is decoded in hardware, and that is what limits the run.
+bool is_bound_by_hardware_decoders(const Report& report);
+
 /// What a profile has measured, and what follows from it.
 struct Verdict {
   Report overlapped;
   Report serial;
+  /// With more cameras, where the config's own may have left some of the GPU's decoders idle.
+  std::optional<Report> crowded;
   std::optional<Overlap::Shares> hidden;
   MachineLimits limits;
   std::vector<std::string> notes;
