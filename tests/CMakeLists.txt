@@ -41,6 +41,13 @@ foreach(machine jetson desktop)
   add_dependencies(tools-tests stand-in-${machine})
 endforeach()
 
+add_library(stand-in-decoder MODULE support/stand_in_decoder.cpp)
+set_target_properties(stand-in-decoder PROPERTIES OUTPUT_NAME gststandindecoder
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/stand-ins/decoder)
+target_link_libraries(stand-in-decoder PRIVATE PkgConfig::GST)
+add_dependencies(tools-tests stand-in-decoder)
+add_dependencies(stages-tests stand-in-decoder stand-in-jetson)
+
 add_library(glib-locks MODULE support/glib_locks.cpp)
 target_compile_options(glib-locks PRIVATE -fno-sanitize=all)
 target_link_options(glib-locks PRIVATE -fno-sanitize=all)

@@ -2,7 +2,7 @@
 # Usage: tools/sanitize.sh address|thread|fuzz [SECONDS]
 #   address  the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   thread   the tests of the scheduler, recorder, web server and library under ThreadSanitizer
-#   fuzz     the config, rig, lens, URI and index readers under libFuzzer, for SECONDS (600); needs clang
+#   fuzz     the config, rig, lens, URI, index and bitstream readers under libFuzzer, for SECONDS (600); needs clang
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -26,8 +26,11 @@ const Decoded* CameraReader::peek(const Flag& stop) {
     peeked_ = stream_->next(50 * kMillisecond);
     if (peeked_) break;
     if (stream_->is_over()) {
-      if (const std::optional<PipeError> error = stream_->pipe().error()) throw StreamError(*error);
-      break;
+      std::optional<PipeError> error = stream_->pipe().error();
+      if (!error) break;
+      if (error->is(GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN))
+        error->message += "; install gstreamer1.0-libav and gstreamer1.0-plugins-bad";
+      throw StreamError(*error);
     }
     explain_a_long_wait();
     check_silence();

@@ -211,7 +211,9 @@ struct CameraStream::Shared : std::enable_shared_from_this<Shared> {
   }
 
   void on_raw_frame(Owned<GstSample> sample) {
-    Decoded decoded = {.frame = map_frame(sample.get()), .time = time_of(sample.get())};
+    Decoded decoded;
+    decoded.frame = map_frame(sample.get());
+    decoded.time = time_of(sample.get());
     decoded.frame.format.orientation = orientation;
     sample.reset();
     deliver(std::move(decoded));

@@ -132,8 +132,11 @@ void FallbackDecoder::on_frame(Frame frame, std::int64_t index, bool is_damaged)
       {.index = fed_.back().info.index, .file = fed_.back().info.file, .format = fed_.back().info.format},
       fed_.back().time};
   Fed& fed = found != fed_.rend() ? *found : stray;
-  Decoded decoded = {
-      .packet = fed.info, .decoder = name_, .time = fed.time, .is_damaged = is_damaged && !is_joining_};
+  Decoded decoded;
+  decoded.packet = fed.info;
+  decoded.decoder = name_;
+  decoded.time = fed.time;
+  decoded.is_damaged = is_damaged && !is_joining_;
   if (frame) {
     has_given_a_frame_ = true;
     is_joining_ &= fed.info.may_lead || fed.info.shows == Shows::hidden_frame;

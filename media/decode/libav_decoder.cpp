@@ -2,6 +2,7 @@
 
 #include "kernels/thread_pool.hpp"
 #include "media/libav/frame_converter.hpp"
+#include "media/libav/libav_log.hpp"
 
 namespace camlane::media {
 namespace {
@@ -16,7 +17,11 @@ class LibavDecoder final : public Decoder {
     context_ = make_codec_context(*parameters_, codec);
     context_->thread_count = std::min(kernels::usable_cores(), kMostThreads);
     // With threads for slices, the H.264 decoder does not mend damage.
-    if (parameters_->codec_id == AV_CODEC_ID_H264) context_->thread_type = FF_THREAD_FRAME;
+    if (is_h264()) context_->thread_type = FF_THREAD_FRAME;
+    // Before FFmpeg 6.1, a drain ends at the first picture that it holds back as unrecovered. So it is told
+    // to give those too.
+    if (is_h264()) context_->flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
+    context_->opaque = &concealment_;
     // Else it leaves a crop's left edge where the memory is aligned.
     context_->flags |= AV_CODEC_FLAG_UNALIGNED;
     context_->max_pixels = std::int64_t{kernels::kMaxImageSide} * kernels::kMaxImageSide;
@@ -28,6 +33,8 @@ class LibavDecoder final : public Decoder {
   }
 
   void decode(const Packet& packet) override {
+    // GStreamer's plugin takes the log when it is loaded, which may be at any time.
+    capture_libav_log();
     const AvOwned<AVPacket> input = av_own(av_packet_clone(packet.demuxed.get()));
     // The decoder hands the stamp on to the frame. Which frames are hidden is decided after it.
     input->pts = newest_ = packet.info.index;
@@ -42,6 +49,8 @@ class LibavDecoder final : public Decoder {
   }
 
  private:
+  [[nodiscard]] bool is_h264() const { return parameters_->codec_id == AV_CODEC_ID_H264; }
+
   void send(const AVPacket* packet) {
     // As in FFmpeg's own program, since a decoder may go on failing at the end.
     constexpr int kMostErrors = 64;
@@ -57,7 +66,9 @@ class LibavDecoder final : public Decoder {
         continue;
       }
       const std::int64_t index = frame->pts;
-      const bool is_damaged = frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0;
+      const bool is_corrupt = (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0;
+      if (is_corrupt && is_h264()) continue;
+      const bool is_damaged = concealment_.take() || is_corrupt || frame->decode_error_flags != 0;
       listener_(converter_.take(std::move(frame)), index, is_damaged);
     }
   }
@@ -69,6 +80,7 @@ class LibavDecoder final : public Decoder {
 
   std::shared_ptr<const AVCodecParameters> parameters_;
   FrameListener listener_;
+  ConcealmentWatch concealment_;
   AvOwned<AVCodecContext> context_;
   FrameConverter converter_;
   std::int64_t newest_ = 0;

@@ -24,7 +24,7 @@ ParallelDecoder::~ParallelDecoder() {
     for (const auto& group : groups_) group->changed.notify_all();
   }
   for (std::thread& thread : threads_) thread.join();
-  log::debug("camera \"{}\": decoder sessions: {}", request_.camera, threads_.size());
+  log::debug("camera \"{}\": decoder sessions: {}, groups: {}", request_.camera, threads_.size(), cuts_ + 1);
 }
 
 void ParallelDecoder::add_session() {
@@ -59,7 +59,10 @@ void ParallelDecoder::run_session(int number) {
     } catch (const std::exception& error) {
       decoder.reset();
       failed_file = newest.file;
-      add_frame(*group, {.packet = newest, .failure = error.what()});
+      Decoded failed;
+      failed.packet = newest;
+      failed.failure = error.what();
+      add_frame(*group, std::move(failed));
     }
   };
   while ((group = take_group(number))) {
@@ -156,6 +159,7 @@ void ParallelDecoder::read_packet(Lock& lock) {
   for (GroupCutter::Piece& piece :
        packet ? cutter_.add(std::move(*packet), sessions_ > 1) : cutter_.finish()) {
     if (piece.starts_group) {
+      ++cuts_;
       groups_.back()->is_complete = true;
       groups_.push_back(std::make_shared<Group>());
     }

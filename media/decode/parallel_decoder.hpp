@@ -89,6 +89,7 @@ class ParallelDecoder {
   GroupCutter cutter_;
   /// The first gives the next frame, and the last takes the next packet.
   std::deque<std::shared_ptr<Group>> groups_;
+  std::int64_t cuts_ = 0;
   bool is_reading_ = false;
   bool has_read_all_ = false;
   bool is_stopping_ = false;

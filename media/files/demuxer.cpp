@@ -2,6 +2,8 @@
 
 extern "C" {
 #include <libavutil/opt.h>
+
+#include "media/libav/libav_log.hpp"
 }
 
 namespace camlane::media {
@@ -47,6 +49,12 @@ Demuxer::Demuxer(const FileSelection& file, const Flag& stop)
     log::debug("{}: {}", file_.name(), av_error_text(result));
   choose_track();
   describe();
+  // AVI and program streams leave out many times of showing, which in these codecs follow from the next
+  // frames'.
+  const AVCodecID codec = track_->codecpar->codec_id;
+  const bool is_early_mpeg =
+      codec == AV_CODEC_ID_MPEG1VIDEO || codec == AV_CODEC_ID_MPEG2VIDEO || codec == AV_CODEC_ID_MPEG4;
+  if (is_early_mpeg && !info_.is_bare) context_->flags |= AVFMT_FLAG_GENPTS;
 }
 
 void Demuxer::open(const Flag& stop) {

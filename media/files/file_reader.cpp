@@ -34,7 +34,7 @@ bool FileReader::admit(Decoded& frame) {
   if (!frame.failure.empty()) throw StreamError({frame.failure});
   if (frame.is_damaged) note_damage("the decoder met corrupt data");
   if (!frame.frame) return false;
-  progress_.is_hardware = frame.decoder->is_hardware;
+  progress_.must_count_frames |= frame.decoder->is_hardware || frame.packet.seam != Seam::none;
   progress_.newest_packet = std::max(progress_.newest_packet, frame.packet.index);
   std::optional<Nanos> time;
   playlist_.with_status(file_, [&](FileStatus& status) {
@@ -105,12 +105,10 @@ FileFaults FileReader::faults() {
   return playlist_.with_status(file_, [&](FileStatus& status) {
     FileFaults found = status.faults;
     if (!progress_.damage.empty()) found.damage = progress_.damage;
-    // FFmpeg's own decoders are the measure of what a file shows, but hardware can drop a frame with no word.
     status.times.give_up_before(std::numeric_limits<std::int64_t>::max());
     const std::int64_t missing = status.times.missing();
-    if (found.damage.empty() && progress_.is_hardware && missing > 0)
-      found.damage = fmt::format(
-          "the hardware decoder gave no picture for {} of its frames; try decoder: software", missing);
+    if (found.damage.empty() && progress_.must_count_frames && missing > 0)
+      found.damage = fmt::format("the decoder gave no picture for {} of its frames", missing);
     return found;
   });
 }

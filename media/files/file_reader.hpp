@@ -46,7 +46,9 @@ class FileReader {
     std::optional<Nanos> last_time;
     std::int64_t number = 0;
     std::int64_t newest_packet = -1;
-    bool is_hardware = false;
+    /// One of FFmpeg's decoders alone is the measure of what a file shows. Any other way can lose a frame
+    /// with no word.
+    bool must_count_frames = false;
     std::string damage;
   };
 

@@ -19,7 +19,8 @@ void PacketFile::open() {
 
 FileInfo PacketFile::info() const {
   FileInfo info = demuxer_->info();
-  info.can_be_stored = can_be_recorded(maker_->format()) && file_.start == 0;
+  info.can_be_stored =
+      can_be_recorded(maker_->format()) && file_.start == 0 && !maker_->lacks_showing_times();
   return info;
 }
 

@@ -13,6 +13,7 @@ class PacketFile {
   /// Refuses a file that has no such video track. A wait for a pipe ends once `stop` is raised.
   PacketFile(FileSelection file, const Flag& stop);
 
+  /// Complete after the first packet.
   [[nodiscard]] FileInfo info() const;
   /// None at the end. It leaves the index and the file to the caller.
   std::optional<Packet> next();

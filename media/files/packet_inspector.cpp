@@ -61,10 +61,6 @@ PacketInspector::Findings PacketInspector::inspect(const AVPacket& packet, const
 }
 
 void PacketInspector::inspect_h264(const AccessUnit& unit, Findings& found) {
-  if (unit.slices.empty()) {
-    found.info.shows = Shows::nothing;
-    return;
-  }
   const int structure = parser_ ? parser_->picture_structure : AV_PICTURE_STRUCTURE_FRAME;
   const bool is_field =
       structure == AV_PICTURE_STRUCTURE_TOP_FIELD || structure == AV_PICTURE_STRUCTURE_BOTTOM_FIELD;
@@ -94,9 +90,7 @@ void PacketInspector::inspect_h264(const AccessUnit& unit, Findings& found) {
 
 void PacketInspector::inspect_h265(const AccessUnit& unit, Findings& found) {
   const int type = unit.slice_type;
-  if (unit.slices.empty()) {
-    found.info.shows = Shows::nothing;
-  } else if (type >= kFirstBla && type <= kCra) {
+  if (type >= kFirstBla && type <= kCra) {
     found.info.access = type == kCra ? RandomAccess::open : RandomAccess::closed;
     lacks_earlier_group_ = type != kCra || key_frames_ == 0;
   } else if (type >= kFirstRadl && type <= kLastRasl) {

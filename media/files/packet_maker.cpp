@@ -57,6 +57,7 @@ void PacketMaker::restart() {
   inspector_.emplace(*stated_.parameters);
   timeline_ = Timeline(demuxer_.has_clock_jumps());
   has_had_key_frame_ = false;
+  loose_units_.clear();
   set_format(stated_);
 }
 
@@ -130,12 +131,24 @@ void PacketMaker::update_format(const PacketInspector::Findings& found) {
 
 std::optional<Packet> PacketMaker::make(AvOwned<AVPacket> demuxed) {
   const Nanos time = time_of(*demuxed);
+  // Where frames are reordered, a key frame is shown later than it is decoded.
+  if (!has_had_key_frame_ && stated_.parameters->video_delay > 0)
+    lacks_showing_times_ =
+        demuxer_.info().is_bare || demuxed->pts == AV_NOPTS_VALUE || demuxed->pts == demuxed->dts;
   if (demuxed->size == 0) return {};
   if (unpacker_) demuxed = unpack_b_frames(std::move(demuxed));
   if (has_nal_units()) demuxed = as_byte_stream(std::move(demuxed));
   if (!demuxed) return {};
+  if (!loose_units_.empty())
+    demuxed = with_bytes(*demuxed, std::exchange(loose_units_, "").append(bytes_of(*demuxed)));
   const AccessUnit unit =
       has_nal_units() ? read_access_unit(bytes_of(*demuxed), stated_.codec) : AccessUnit();
+  if (has_nal_units() && unit.slices.empty()) {
+    // Decoders take a packet with no picture for damage, so its units go with the next.
+    constexpr int kMostHeldBytes = 1'000'000;
+    if (demuxed->size < kMostHeldBytes) loose_units_ = bytes_of(*demuxed);
+    return {};
+  }
   has_new_sequence_ |= sets_.note(unit);
   const PacketInspector::Findings found = inspector_->inspect(*demuxed, unit, time);
   if (found.is_key) {

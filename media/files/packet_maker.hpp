@@ -19,6 +19,8 @@ class PacketMaker {
   void restart();
 
   [[nodiscard]] const CodedFormat& format() const { return *format_; }
+  /// Whether its times are in the order of decoding. Known after the first packet.
+  [[nodiscard]] bool lacks_showing_times() const { return lacks_showing_times_; }
   /// Whether a packet had to be left out because its own lengths were wrong.
   [[nodiscard]] bool has_met_damage() const { return has_met_damage_; }
   /// Those that no decoder could start from.
@@ -46,7 +48,9 @@ class PacketMaker {
   AvOwned<AVBSFContext> unpacker_;
   std::optional<PacketInspector> inspector_;
   Timeline timeline_;
+  std::string loose_units_;
   bool has_had_key_frame_ = false;
+  bool lacks_showing_times_ = false;
   bool has_met_damage_ = false;
   std::int64_t packets_before_key_frame_ = 0;
 };

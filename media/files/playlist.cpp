@@ -48,7 +48,7 @@ std::optional<Packet> Playlist::read() {
     if (status.packets++ == 0) {
       status.origin = open_->origin();
       status.skipped = open_->skipped();
-      status.info.can_be_stored &= packet->info.shows == Shows::frame;
+      status.info.can_be_stored = open_->info().can_be_stored && packet->info.shows == Shows::frame;
       if (const std::int64_t lost = open_->packets_before_key_frame(); lost > 0 && file_ == 0)
         log::info("{} starts {} frames before its first key frame, and those cannot be decoded",
                   files_[0].name(), lost);

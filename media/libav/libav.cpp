@@ -1,19 +1,6 @@
 #include "media/libav/libav.hpp"
 
-#include <cstring>
-
 namespace camlane::media {
-namespace {
-
-void on_libav_message(void* /*context*/, int level, const char* format, va_list arguments) {
-  if (level > AV_LOG_WARNING) return;
-  std::array<char, 512> line = {};
-  if (std::vsnprintf(line.data(), line.size(), format, arguments) < 0) return;
-  log::debug("FFmpeg: {}", std::string_view(line.data(), std::strcspn(line.data(), "\n")));
-}
-
-}  // namespace
-
 std::string av_error_text(int code) {
   std::array<char, AV_ERROR_MAX_STRING_SIZE> text = {};
   return av_make_error_string(text.data(), text.size(), code);
@@ -53,7 +40,5 @@ AvOwned<AVBSFContext> make_bitstream_filter(const char* name, const AVCodecParam
   check_av(av_bsf_init(filter.get()), "read the track's header");
   return filter;
 }
-
-void capture_libav_log() { av_log_set_callback(on_libav_message); }
 
 }  // namespace camlane::media

@@ -55,7 +55,4 @@ AvOwned<AVCodecParameters> copy_of(const AVCodecParameters& parameters);
 AvOwned<AVCodecContext> make_codec_context(const AVCodecParameters& parameters, const AVCodec* codec);
 AvOwned<AVBSFContext> make_bitstream_filter(const char* name, const AVCodecParameters& parameters);
 
-/// Sends FFmpeg's messages to the debug log, in place of standard error.
-void capture_libav_log();
-
 }  // namespace camlane::media

@@ -136,6 +136,37 @@ TEST_P(Surround, UndistortEqualsOpenCvsMaps) {
               ::testing::ContainsRegex("640x640.*960x640"));
 }
 
+TEST_P(Surround, ARosFilesRectificationIsAppliedOnlyWhenAskedFor) {
+  cv::Mat raw;
+  cv::resize(noise({20, 15}, 1), raw, {320, 240}, 0, 0, cv::INTER_CUBIC);
+  cv::imwrite(folder / "raw.png", raw);
+  const cv::Matx33d matrix(250, 0, 160, 0, 250, 120, 0, 0, 1);
+  const cv::Vec4d terms(0.1, -0.02, 0.001, 0);
+  const std::string plain =
+      "image_width: 320\nimage_height: 240\ncamera_matrix: {data: [250, 0, 160, 0, 250, 120, 0, 0, 1]}\n"
+      "camera_model: fisheye\ndistortion_coefficients: {data: [0.1, -0.02, 0.001, 0]}\n";
+  write("ost.yaml", plain +
+                        "rectification_matrix: {data: [0.96, -0.28, 0, 0.28, 0.96, 0, 0, 0, 1]}\n"
+                        "projection_matrix: {data: [205, 0, 163, -30, 0, 228, 119, 0, 0, 0, 1, 0]}\n");
+  write("c.yaml", "cameras: [raw.png]\nstages: [{type: undistort, lens: ost.yaml}]\noutputs: [out.png]");
+  const auto psnr_with = [&](const cv::Matx33d& rotation, const cv::Matx33d& view) {
+    cv::Mat xs;
+    cv::Mat ys;
+    cv::Mat expected;
+    cv::fisheye::initUndistortRectifyMap(matrix, terms, rotation, view, raw.size(), CV_32FC1, xs, ys);
+    cv::remap(raw, expected, xs, ys, cv::INTER_LINEAR);
+    return cv::PSNR(picture_at(folder / "out.png"), expected);
+  };
+  EXPECT_THAT(expect(0, camlane("run c.yaml")).err, HasSubstr("rectify: true"));
+  EXPECT_GT(psnr_with(cv::Matx33d::eye(), matrix), 55);
+  expect(0, camlane("run c.yaml --set stages.0.rectify=true"));
+  EXPECT_GT(psnr_with({0.96, -0.28, 0, 0.28, 0.96, 0, 0, 0, 1}, {205, 0, 163, 0, 228, 119, 0, 0, 1}), 55);
+  write("ost.yaml", plain);
+  EXPECT_THAT(expect(0, camlane("run c.yaml")).err, Not(HasSubstr("rectify")));
+  EXPECT_THAT(expect(2, camlane("run c.yaml --set stages.0.rectify=true")).err,
+              HasSubstr("no usable rectification"));
+}
+
 using Calibrate = Workspace;
 
 TEST_F(Calibrate, AgreesWithOpenCvAndNamesWhatItSkips) {

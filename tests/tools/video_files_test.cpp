@@ -242,9 +242,9 @@ TEST_P(VideoFiles, HardwareDecodesWhatItCanAndTheRestFallsBack) {
 
 class Unreadable : public Workspace {
  protected:
-  std::string refusal_of(const std::string& file, const std::string& environment = "") {
+  std::string refusal_of(const std::string& file) {
     write("c.yaml", "cameras: [x]");
-    return expect(2, environment + " timeout 60 camlane replay c.yaml --backend cpu " + file).err;
+    return expect(2, "timeout 60 camlane replay c.yaml --backend cpu " + file).err;
   }
 };
 
@@ -262,7 +262,8 @@ TEST_F(Unreadable, EachKindOfFileHasItsOwnMessage) {
   EXPECT_THAT(refusal_of("crashed.mp4"), HasSubstr("its writer crashed"));
   EXPECT_THAT(refusal_of("absent.mp4"), HasSubstr("absent.mp4: no such file"));
   EXPECT_THAT(refusal_of(shared_video("sample_audio_only.mp4")), HasSubstr("no video"));
-  EXPECT_THAT(refusal_of(in_quotes(whole), "GST_PLUGIN_FEATURE_RANK=avdec_h264:0,openh264dec:0"),
+  write("c.yaml", "backend: cpu\ncameras: ['gst:videotestsrc ! x264enc']");
+  EXPECT_THAT(expect(2, "GST_PLUGIN_FEATURE_RANK=avdec_h264:0,openh264dec:0 camlane run c.yaml").err,
               HasSubstr("install gstreamer1.0-libav"));
 }
 
