@@ -5,8 +5,6 @@
 #include "pipeline/config/node.hpp"
 #include "pipeline/sink.hpp"
 
-#define TUNE(name, value) (std::getenv("T_" name) ? std::atof(std::getenv("T_" name)) : (value))
-
 namespace camlane::media {
 
 // Frames, times and errors are the pipeline's.

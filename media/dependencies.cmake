@@ -13,12 +13,4 @@ foreach(module core imgproc imgcodecs calib3d)
 endforeach()
 
 # Only headers: the library comes with the driver.
-set(CAMLANE_HAS_NVDEC 0)
-if(CAMLANE_HAS_CUDA)
-  find_path(NVDEC_INCLUDE ffnvcodec/dynlink_nvcuvid.h)
-  if(NVDEC_INCLUDE)
-    set(CAMLANE_HAS_NVDEC 1)
-  else()
-    message(WARNING "NVDEC's headers are missing, so it is reached only through GStreamer: install libffmpeg-nvenc-dev")
-  endif()
-endif()
+pkg_check_modules(NVDEC REQUIRED IMPORTED_TARGET ffnvcodec>=11.1)

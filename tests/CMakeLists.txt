@@ -48,6 +48,12 @@ target_link_libraries(stand-in-decoder PRIVATE PkgConfig::GST)
 add_dependencies(tools-tests stand-in-decoder)
 add_dependencies(stages-tests stand-in-decoder stand-in-jetson)
 
+add_library(stand-in-nvdec SHARED support/stand_in_nvdec.cpp)
+set_target_properties(stand-in-nvdec PROPERTIES OUTPUT_NAME nvcuvid SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/stand-ins/nvdec)
+target_link_libraries(stand-in-nvdec PRIVATE PkgConfig::LIBAV PkgConfig::NVDEC)
+add_dependencies(stages-tests stand-in-nvdec)
+
 add_library(glib-locks MODULE support/glib_locks.cpp)
 target_compile_options(glib-locks PRIVATE -fno-sanitize=all)
 target_link_options(glib-locks PRIVATE -fno-sanitize=all)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tools/sanitize.sh address|thread|fuzz [SECONDS]
 #   address  the tests under AddressSanitizer and UndefinedBehaviorSanitizer
-#   thread   the tests of the scheduler, recorder, web server and library under ThreadSanitizer
+#   thread   the tests of the scheduler, decoder sessions, recorder, web server and library under ThreadSanitizer
 #   fuzz     the config, rig, lens, URI, index and bitstream readers under libFuzzer, for SECONDS (600); needs clang
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -20,14 +20,14 @@ case ${1:-} in
     ;;
   thread)
     configure -B build-thread -DCAMLANE_SANITIZE=thread -DCMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_STATIC
-    cmake --build build-thread --parallel "$(nproc)" --target {pipeline,library,tools}-tests glib-locks
+    cmake --build build-thread --parallel "$(nproc)" --target {pipeline,stages,library,tools}-tests glib-locks
     # Reports go to files, so that one counts even from a program that a test kills or expects to fail.
     rm -f build-thread/race.*
     status=0
     TSAN_OPTIONS=suppressions=$PWD/tests/support/races.txt:log_path=$PWD/build-thread/race \
       LD_PRELOAD=$PWD/build-thread/libglib-locks.so \
       setarch -R ctest --test-dir build-thread --parallel "$(nproc)" --output-on-failure --exclude-regex cuda \
-      --tests-regex '^(Scheduler|Feeds?|Host)\.|/(Library|Web)\.|/Live\..*(Recording|MaxGb|OpenGroups)' || status=$?
+      --tests-regex '^(Scheduler|Feeds?|Host|Nvdec|StandInDecoders)\.|/(Library|Web)\.|/Live\..*(Recording|MaxGb|OpenGroups)' || status=$?
     for report in build-thread/race.*; do
       [[ -e $report ]] || continue
       cat "$report"

@@ -240,7 +240,6 @@ struct CameraStream::Shared : std::enable_shared_from_this<Shared> {
   }
 
   void deliver(Decoded decoded) {
-    decoded.wait_for_pixels();
     decoded.arrived = now();
     // A live source's wait for the camera is not work.
     const Nanos began = !live             ? resumed

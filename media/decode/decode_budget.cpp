@@ -8,10 +8,10 @@ std::size_t bytes_for_frames(std::size_t budget_bytes, std::size_t session_bytes
 
 bool another_session_pays(const SessionLoad& load) {
   // A second session keeps an engine busy while the first drains or waits for room.
-  const double kSessionsForAnEngine = TUNE("PER_ENGINE", 2);
-  // To make one and to destroy it. The driver does that for one at a time.
-  const double kSessionSeconds = TUNE("COST", 0.07);
-  const double kStarved = TUNE("STARVED", 0.1);
+  constexpr double kSessionsForAnEngine = 2;
+  // An estimate of making one and destroying it, which the driver does for one at a time.
+  constexpr double kSessionSeconds = 0.07;
+  constexpr double kStarved = 0.1;
   if (load.engines < 2 || load.starved < kStarved || load.reading > 0.5) return false;
   const int sessions = load.sessions + 1;
   if (sessions > std::lround(kSessionsForAnEngine * load.engines / load.files)) return false;

@@ -34,11 +34,6 @@ struct Decoded {
 
   [[nodiscard]] bool is_on_gpu() const { return frame.view.memory == Memory::device; }
   [[nodiscard]] std::string decoder_name() const { return decoder ? decoder->name : "none"; }
-
-  /// NVDEC hands a frame on while its copy is still under way.
-  void wait_for_pixels() {
-    if (Event* ready = std::exchange(frame.ready, nullptr)) ready->wait();
-  }
 };
 
 inline void require_usable_size(Size size) {

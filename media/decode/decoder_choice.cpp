@@ -43,8 +43,10 @@ bool wants_hardware(const DecodeRequest& request) {
          (request.decoder == Preference::automatic && request.device);
 }
 
-/// A Jetson's decoder is reached only through GStreamer.
-bool calls_nvdec_directly() { return this_platform().board.empty() && has_nvdec(); }
+/// A Jetson's decoder is reached only through GStreamer, and so is any from a build without CUDA.
+bool calls_nvdec_directly(const DecodeRequest& request) {
+  return (request.device || kernels::kHasCuda) && this_platform().board.empty() && has_nvdec();
+}
 
 DecoderChoice gstreamer_choice(const Chain& chain, const Packet& first, const DecodeRequest& request) {
   const auto make = [text = chain.text, format = first.info.format, live = request.live](
@@ -57,7 +59,7 @@ DecoderChoice gstreamer_choice(const Chain& chain, const Packet& first, const De
 std::optional<DecoderChoice> choose_hardware(const Packet& first, const DecodeRequest& request) {
   const VideoCodec codec = first.info.format->codec;
   if (codec == VideoCodec::other) return {};
-  if (calls_nvdec_directly()) {
+  if (calls_nvdec_directly(request)) {
     if (request.failed->contains(kNvdecId)) return {};
     const auto make = [codec, request](FrameListener listener, const StopDeadline&) {
       return make_nvdec_decoder(codec, request, std::move(listener));
@@ -81,7 +83,7 @@ std::optional<DecoderChoice> choose_hardware(const Packet& first, const DecodeRe
 }  // namespace
 
 bool has_hardware_decoder(const std::string& media_type, int gpu) {
-  return calls_nvdec_directly() || !hardware_decoders(this_platform(), media_type, gpu).empty();
+  return calls_nvdec_directly({}) || !hardware_decoders(this_platform(), media_type, gpu).empty();
 }
 
 bool has_software_decoder(const GstCaps* caps) {
@@ -120,7 +122,7 @@ DecoderChoice choose_decoder(const Packet& first, const DecodeRequest& request) 
 }
 
 void load_decoders(const DecodeRequest& request) {
-  if (wants_hardware(request) && calls_nvdec_directly()) return;
+  if (wants_hardware(request) && calls_nvdec_directly(request)) return;
   const std::vector<Chain> hardware = wants_hardware(request)
                                           ? hardware_decoders(this_platform(), "video/x-h264", request.gpu())
                                           : std::vector<Chain>();

@@ -88,7 +88,7 @@ bool ParallelDecoder::may_read_ahead() const {
   // A group may be the whole file.
   constexpr std::size_t kMostPacketBytes = 64'000'000;
   // A few more than the sessions, so that one that is done early need not wait for the first.
-  const int most_groups = sessions_ + static_cast<int>(TUNE("GROUPS", 2));
+  const int most_groups = sessions_ + 2;
   return !is_reading_ && !has_read_all_ && std::ssize(groups_) < most_groups &&
          groups_.back()->packet_bytes < kMostPacketBytes;
 }
@@ -244,7 +244,7 @@ bool ParallelDecoder::is_over() const {
 }
 
 void ParallelDecoder::consider_another_session() {
-  const Nanos kShortestWindow = static_cast<Nanos>(TUNE("WINDOW", 15)) * kMillisecond;
+  constexpr Nanos kShortestWindow = 15 * kMillisecond;
   constexpr int kFewestFrames = 8;
   if (has_read_all_) return;
   if (const std::optional<int> fixed = share_.fixed_sessions()) {

@@ -36,6 +36,7 @@ class ParallelDecoder {
   /// None if there is none in time, and at the end.
   std::optional<Decoded> next(Nanos timeout);
   [[nodiscard]] bool is_over() const;
+  [[nodiscard]] int sessions_started() const { return static_cast<int>(threads_.size()); }
 
  private:
   using Lock = std::unique_lock<std::mutex>;

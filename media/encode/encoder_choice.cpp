@@ -19,7 +19,7 @@ int default_bitrate(Size size, double fps) {
 /// Left alone, each x264 takes threads for the whole machine, and each thread holds frames of its own.
 int threads_for_one_of(int streams) {
   // Its threads wait for each other, so there are more of them than cores.
-  const double kThreadsForACore = TUNE("X264", 1.5);
+  constexpr double kThreadsForACore = 1.5;
   if (streams <= 1) return 0;
   return std::max(2, static_cast<int>(std::ceil(kThreadsForACore * kernels::usable_cores() / streams)));
 }

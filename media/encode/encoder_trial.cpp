@@ -65,7 +65,6 @@ void require_trial_picture(const Packet& key_frame, Size size) {
   decoder.decode(packet);
   decoder.drain();
   if (!decoded.frame) fail("it holds no picture");
-  decoded.wait_for_pixels();
   if (decoded.frame.view.format.size() != size || !shows_halves(decoded.frame.view))
     fail("it shows another picture");
 }

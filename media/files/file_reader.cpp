@@ -62,7 +62,6 @@ const Decoded* FileReader::peek(const Flag& stop) {
   while (!peeked_ && fetch(stop) && fetched_->packet.file <= file_) {
     Decoded frame = *std::exchange(fetched_, std::nullopt);
     if (frame.packet.file < file_ || !admit(frame)) continue;
-    frame.wait_for_pixels();
     frame.work = now() - start;
     peeked_ = std::move(frame);
   }

@@ -29,6 +29,9 @@ class FileReader {
   /// Leaves what is left of this file. False if there is no other.
   bool next_file();
 
+  /// How many decoders it has been split among.
+  [[nodiscard]] int sessions() const { return decoder_.sessions_started(); }
+
   // Of this file, once it is open.
   [[nodiscard]] const FileSelection& file() const { return files_[loops_ ? 0 : file_]; }
   [[nodiscard]] const FileInfo& info() const { return info_; }

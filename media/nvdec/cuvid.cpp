@@ -43,7 +43,8 @@ const Cuvid* find_cuvid() {
 }
 
 void check_cuvid(CUresult result, const char* action) {
-  if (result == CUDA_ERROR_OUT_OF_MEMORY) fail("cannot {}: the GPU is out of memory", action);
+  constexpr int kOutOfMemory = 2;
+  if (static_cast<int>(result) == kOutOfMemory) fail("cannot {}: the GPU is out of memory", action);
   if (result != CUDA_SUCCESS) fail("cannot {}: CUDA error {}", action, static_cast<int>(result));
 }
 
@@ -54,10 +55,6 @@ NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces) {
                           .eChromaFormat = format.chroma_format,
                           .nBitDepthMinus8 = format.bit_depth_luma_minus8};
   check_cuvid(find_cuvid()->get_decoder_caps(&caps), "ask what the GPU decodes");
-  log::debug("NVDEC caps: {} supported {} engines {} mask {} coded {}x{} area {} {} {} {} surfaces {}",
-             describe(format), caps.bIsSupported, caps.nNumNVDECs, caps.nOutputFormatMask, format.coded_width,
-             format.coded_height, format.display_area.left, format.display_area.top,
-             format.display_area.right, format.display_area.bottom, format.min_num_decode_surfaces);  // TUNE
   const auto surface = surface_for(format);
   if (caps.bIsSupported == 0 || !surface || (caps.nOutputFormatMask & (1U << surface->first)) == 0)
     fail("this GPU does not take {} in this codec", describe(format));
@@ -82,7 +79,7 @@ NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces) {
   decoder.ulHeight = decoder.ulMaxHeight = decoder.ulTargetHeight = height + height % 2;
   decoder.ulNumDecodeSurfaces =
       std::min<unsigned>(format.min_num_decode_surfaces + spare_surfaces, kMostSurfaces);
-  decoder.ulNumOutputSurfaces = static_cast<int>(TUNE("OUT", 1));
+  decoder.ulNumOutputSurfaces = 1;
   setup.left = format.display_area.left;
   setup.top = format.display_area.top;
   setup.image = {surface->second, format.display_area.right - setup.left,

@@ -1,7 +1,7 @@
 #pragma once
 
 // NVDEC's headers need the driver's types first.
-#include <cuda.h>
+#include <ffnvcodec/dynlink_cuda.h>
 #include <ffnvcodec/dynlink_nvcuvid.h>
 
 #include "media/common.hpp"

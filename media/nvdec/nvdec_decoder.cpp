@@ -47,13 +47,14 @@ class NvdecDecoder final : public Decoder {
   NvdecDecoder(VideoCodec codec, const DecodeRequest& request, FrameListener listener)
       : codec_(codec),
         // A file's pictures are decoded while earlier ones are copied out. A camera's must not wait.
-        display_delay_(request.live ? 0 : static_cast<int>(TUNE("DELAY", 2))),
+        display_delay_(request.live ? 0 : 2),
         memory_(request.device && request.may_stay_on_gpu ? Memory::device : Memory::pinned),
         listener_(std::move(listener)),
         frames_(request.nvdec_frames),
         device_(request.device ? request.device : make_cuda_device(0)) {
     device_->bind_thread();
     stream_ = device_->make_stream();
+    copied_ = device_->make_event(Event::Use::wake);
   }
 
   ~NvdecDecoder() override {
@@ -71,7 +72,8 @@ class NvdecDecoder final : public Decoder {
   [[nodiscard]] int engines() const override { return decoder_ != nullptr ? setup_.engines : 0; }
 
   [[nodiscard]] std::size_t gpu_bytes() const override {
-    // Measured for H.264 at 1080p: bitstream buffers, and the motion vectors kept with each surface.
+    // An estimate, since the driver does not say: bitstream buffers, and the motion vectors kept with each
+    // surface.
     constexpr std::size_t kFixedBytes = 20'000'000;
     const std::size_t surfaces = setup_.decoder.ulNumDecodeSurfaces + setup_.decoder.ulNumOutputSurfaces;
     return kFixedBytes + surfaces * kernels::layout_bytes(setup_.image) * 4 / 3;
@@ -136,19 +138,17 @@ class NvdecDecoder final : public Decoder {
   }
 
   void destroy_decoder() {
-    if (decoder_ == nullptr) return;
-    // A copy may still be reading its surface.
-    const std::unique_ptr<Event> idle = device_->make_event(Event::Use::wake);
-    stream_->record(*idle);
-    idle->wait();
-    check_cuvid(cuvid_.destroy_decoder(std::exchange(decoder_, nullptr)), "end a session");
+    if (decoder_ != nullptr)
+      check_cuvid(cuvid_.destroy_decoder(std::exchange(decoder_, nullptr)), "end a session");
   }
 
   /// Returns how many surfaces the parser may use.
   int on_sequence(CUVIDEOFORMAT& format) {
+    // With no more than the stream needs, decoding would wait for each copy.
+    constexpr int kSpareSurfaces = 2;
     if (decoder_ != nullptr && std::memcmp(&format, &format_, sizeof format) == 0)
       return static_cast<int>(setup_.decoder.ulNumDecodeSurfaces);
-    NvdecSetup setup = set_up_for(format, display_delay_ + static_cast<int>(TUNE("SPARE", 2)));
+    NvdecSetup setup = set_up_for(format, display_delay_ + kSpareSurfaces);
     const Size stated = packet_.format->size;
     // As with two fields of Motion JPEG in one packet.
     if (codec_ == VideoCodec::jpeg && packet_.format->parameters && stated.height >= 2 * setup.image.height &&
@@ -182,35 +182,36 @@ class NvdecDecoder final : public Decoder {
     Frame frame = frames_->acquire(setup_.image, memory_, *device_);
     copy_out(picture, frame);
     CUVIDGETDECODESTATUS status = {};
-    const CUresult asked = cuvid_.get_decode_status(decoder_, picture.picture_index, &status);
     // Not every GPU and codec can tell.
-    if (asked != CUDA_ERROR_NOT_SUPPORTED) check_cuvid(asked, "read a picture's status");
-    const bool is_damaged = status.decodeStatus == cuvidDecodeStatus_Error ||
-                            status.decodeStatus == cuvidDecodeStatus_Error_Concealed;
+    const bool has_status =
+        cuvid_.get_decode_status(decoder_, picture.picture_index, &status) == CUDA_SUCCESS;
+    const bool is_damaged = has_status && (status.decodeStatus == cuvidDecodeStatus_Error ||
+                                           status.decodeStatus == cuvidDecodeStatus_Error_Concealed);
     // To the CPU's kernels it is memory like any other.
     if (memory_ == Memory::pinned) frame.view.memory = Memory::host;
     listener_(std::move(frame), index, is_damaged);
     return 1;
   }
 
-  /// The surface is filled and read on one stream, so it can be unmapped before the copy has ended.
+  /// The session has one surface to map, and a frame may be held for long.
   void copy_out(const CUVIDPARSERDISPINFO& picture, const Frame& frame) {
-    const Executor on = Executor::cuda(static_cast<kernels::CudaStream>(stream_->native()));
+    const Executor on = stream_->executor();
     CUVIDPROCPARAMS processing = {};
     processing.progressive_frame = picture.progressive_frame;
     processing.top_field_first = picture.top_field_first;
     processing.unpaired_field = picture.repeat_first_field < 0 ? 1 : 0;
-    processing.output_stream = static_cast<CUstream>(stream_->native());
+    processing.output_stream = on.stream;
     unsigned long long surface = 0;
     unsigned pitch = 0;
     check_cuvid(cuvid_.map_frame(decoder_, picture.picture_index, &surface, &pitch, &processing),
                 "map a picture");
     try {
-      stream_->wait(*frame.ready);
       kernels::copy(shown_part_of(reinterpret_cast<std::uint8_t*>(surface), static_cast<int>(pitch), setup_),
                     frame.view, on);
-      stream_->record(*frame.ready);
+      stream_->record(*copied_);
+      copied_->wait();
     } catch (...) {
+      // The first failure is the one to tell.
       static_cast<void>(cuvid_.unmap_frame(decoder_, surface));
       throw;
     }
@@ -225,6 +226,7 @@ class NvdecDecoder final : public Decoder {
   std::shared_ptr<NvdecFramePool> frames_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<Stream> stream_;
+  std::unique_ptr<Event> copied_;
   CUvideoparser parser_ = nullptr;
   CUvideodecoder decoder_ = nullptr;
   CUVIDEOFORMAT format_ = {};

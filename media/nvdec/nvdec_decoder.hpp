@@ -5,7 +5,7 @@
 
 namespace camlane::media {
 
-/// Whether this build can call NVDEC, and the driver's library for it is here.
+/// Whether the driver's library for it is here.
 bool has_nvdec();
 
 /// One session of NVDEC, in the primary context of the request's GPU. It throws at the first packet that the

@@ -15,16 +15,13 @@ Frame NvdecFramePool::acquire(const ImageFormat& format, Memory memory, Device& 
     std::unique_lock lock(mutex_);
     if (free_.empty()) {
       lock.unlock();
-      slot = std::make_unique<Slot>(
-          Slot{device.allocate(bytes, memory), device.make_event(Event::Use::wake), bytes});
+      slot = std::make_unique<Slot>(Slot{device.allocate(bytes, memory), bytes});
     } else {
       slot = std::move(free_.back());
       free_.pop_back();
     }
   }
-  Frame frame = {.view = kernels::lay_out(format, slot->buffer.get(), memory),
-                 .format = {format},
-                 .ready = slot->ready.get()};
+  Frame frame = {.view = kernels::lay_out(format, slot->buffer.get(), memory), .format = {format}};
   frame.lease = std::shared_ptr<Slot>(slot.release(),
                                       [pool = shared_from_this()](Slot* done) { pool->give_back(done); });
   return frame;

@@ -10,14 +10,12 @@ namespace camlane::media {
 /// its users bound. Any thread may use it, and it lives until its last frame is let go.
 class NvdecFramePool : public std::enable_shared_from_this<NvdecFramePool> {
  public:
-  /// On the thread's GPU, or in pinned memory. The `ready` event is the one that was recorded for the
-  /// buffer's last use, which may have been dropped before it was complete.
+  /// On the thread's GPU, or in pinned memory.
   Frame acquire(const ImageFormat& format, Memory memory, Device& device);
 
  private:
   struct Slot {
     Buffer buffer;
-    std::unique_ptr<Event> ready;
     std::size_t bytes = 0;
   };
 

@@ -23,8 +23,7 @@ ImageView JpegEncoder::on_host(const ImageView& picture) {
   if (picture.memory != Memory::device) return picture;
   device_.bind_thread();
   if (!download_) download_ = device_.make_stream();
-  kernels::copy(picture, downloaded_.reset(picture.format),
-                Executor::cuda(static_cast<kernels::CudaStream>(download_->native())));
+  kernels::copy(picture, downloaded_.reset(picture.format), download_->executor());
   const std::unique_ptr<Event> copied = device_.make_event(Event::Use::wake);
   download_->record(*copied);
   copied->wait();

@@ -90,9 +90,9 @@ NvjpegEncoder::NvjpegEncoder(Device& device) : device_(device), handle_(nvjpeg_h
   stream_ = device.make_stream();
   encoded_ = device.make_event(Event::Use::wake);
   void* part = nullptr;
-  check_nvjpeg(nvjpeg()->create_state(handle_, &part, stream_->native()), "make an encoder");
+  check_nvjpeg(nvjpeg()->create_state(handle_, &part, stream_->executor().stream), "make an encoder");
   state_ = own_nvjpeg(part, nvjpeg()->destroy_state);
-  check_nvjpeg(nvjpeg()->create_settings(handle_, &part, stream_->native()), "make its settings");
+  check_nvjpeg(nvjpeg()->create_settings(handle_, &part, stream_->executor().stream), "make its settings");
   settings_ = own_nvjpeg(part, nvjpeg()->destroy_settings);
 }
 
@@ -107,13 +107,13 @@ ImageView NvjpegEncoder::as_yuv(const ImageView& rgba) {
     yuv_bytes_ = bytes;
   }
   const ImageView yuv = kernels::lay_out(format, yuv_.get(), Memory::device);
-  kernels::to_yuv420(rgba, yuv, Executor::cuda(static_cast<kernels::CudaStream>(stream_->native())));
+  kernels::to_yuv420(rgba, yuv, stream_->executor());
   return yuv;
 }
 
 std::string NvjpegEncoder::encode(const ImageView& picture, int quality) {
   const Nvjpeg& calls = *nvjpeg();
-  void* const stream = stream_->native();
+  void* const stream = stream_->executor().stream;
   device_.bind_thread();
   const ImageView planar = picture.is_gray() ? picture : as_yuv(picture);
   const Nvjpeg::Sampling sampling = picture.is_gray() ? Nvjpeg::kGray : Nvjpeg::k420;

@@ -110,8 +110,8 @@ class CudaStream final : public Stream {
     check_cuda(cudaEventRecord(static_cast<cudaEvent_t>(event.native()), stream_.get()),
                "recording an event");
   }
-  void submit(Task& task) override { task.run(Executor::cuda(stream_.get())); }
-  [[nodiscard]] void* native() const override { return stream_.get(); }
+  void submit(Task& task) override { task.run(executor()); }
+  [[nodiscard]] Executor executor() const override { return Executor::cuda(stream_.get()); }
 
  private:
   StreamHandle stream_ = new_stream();

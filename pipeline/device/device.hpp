@@ -57,8 +57,8 @@ class Stream {
   virtual void wait(Event& event) = 0;
   virtual void record(Event& event) = 0;
   virtual void submit(Task& task) = 0;
-  /// The cudaStream_t, if it is one.
-  [[nodiscard]] virtual void* native() const { return nullptr; }
+  /// For work that is no `Task`. Where that is not a CUDA stream, the work is done at once by the caller.
+  [[nodiscard]] virtual Executor executor() const { return Executor::cpu(); }
 };
 
 struct DeviceInfo {

@@ -1,4 +1,4 @@
-// What is decided between packets and pictures, mostly with no decoder running.
+// What is decided between packets and pictures, with no decoder running.
 
 #include <gst/gst.h>
 
@@ -8,7 +8,6 @@
 #include "media/decode/decode_budget.hpp"
 #include "media/decode/frame_times.hpp"
 #include "media/decode/seeker.hpp"
-#include "media/files/file_reader.hpp"
 #include "media/files/timeline.hpp"
 #include "pipeline/base/text.hpp"
 #include "tests/support/numbered_clips.hpp"
@@ -120,33 +119,6 @@ TEST(DecodeBudget, ASessionIsAddedOnlyWhereItPays) {
   EXPECT_FALSE(pays_with(&Load::seconds_left, 0.1));
   EXPECT_FALSE(pays_with(&Load::budget_bytes, 200'000'000U));
   EXPECT_FALSE(pays_with(&Load::group_frames, 3000));
-}
-
-using Fallback = Workspace;
-
-TEST_F(Fallback, SoftwareGoesOnWhereTheHardwareGivesUp) {
-  NEEDS_PROGRAM("ffmpeg")
-  gst_init(nullptr, nullptr);
-  for (const char* plugin : {"jetson", "decoder"})
-    gst_registry_scan_path(gst_registry_get(), (program_folder() / "stand-ins" / plugin).c_str());
-  const fs::path file =
-      from_ffmpeg("n-fallback.mp4", numbered(120, kX264 + " -g 11 -bf 3 -x264-params open-gop=1"));
-  for (const std::string fault : {"tires", "swallows"}) {
-    setenv("CAMLANE_DECODER_FAULT", fault.c_str(), 1);
-    // Any device makes `auto` try the hardware.
-    media::FileReader reader({{file}}, {.device = pipeline::make_cpu_device()}, {});
-    std::string pictures;
-    std::map<std::string, int> frames_by;
-    while (const std::optional<media::Decoded> decoded = reader.next(pipeline::Flag())) {
-      for (int y = 0; y < kClipHeight; ++y)
-        pictures.append(decoded->frame.view.plane().row<char>(y), kClipWidth);
-      ++frames_by[decoded->decoder_name()];
-    }
-    EXPECT_EQ(numbers_in(pictures, 1), counting(0, 120)) << fault;
-    EXPECT_EQ(frames_by["nvv4l2decoder"] > 30, fault == "tires");
-    EXPECT_GT(frames_by["avdec_h264"], 80);
-    EXPECT_EQ(reader.faults().damage, "");
-  }
 }
 
 TEST(PictureNames, DecimalsSortByValueAndCountersByCount) {
