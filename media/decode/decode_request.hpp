@@ -50,6 +50,8 @@ struct DecodeRequest {
   Preference decoder = Preference::automatic;
   bool may_stay_on_gpu = true;
   bool live = false;
+  /// The packets are what a live camera sent, and must give the pixels that they gave then.
+  bool is_recording = false;
   /// Without one, a file is decoded in one session.
   std::shared_ptr<DecodeBudget> budget = {};
   std::shared_ptr<FailedDecoders> failed = std::make_shared<FailedDecoders>();

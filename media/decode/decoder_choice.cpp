@@ -108,7 +108,10 @@ DecoderChoice choose_decoder(const Packet& first, const DecodeRequest& request) 
   if (request.decoder == Preference::hardware)
     refuse("decoder: hardware is set, but there is no hardware decoder for {} here (see `camlane doctor`)",
            type);
-  if (const std::string name = parameters ? libav_decoder_name(*parameters) : ""; !name.empty()) {
+  // JPEG leaves its rounding to the decoder, and a camera's is GStreamer's.
+  const bool suits_libav =
+      parameters && !(request.is_recording && first.info.format->codec == VideoCodec::jpeg);
+  if (const std::string name = suits_libav ? libav_decoder_name(*parameters) : ""; !name.empty()) {
     const auto make = [parameters](FrameListener listener, const StopDeadline&) {
       return make_libav_decoder(parameters, std::move(listener));
     };

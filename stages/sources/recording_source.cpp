@@ -46,7 +46,9 @@ class RecordingSource final : public Source {
     for (const RecordingIndex::Segment& segment : index_.segments)
       files.push_back({.path = folder_ / segment.file, .start = std::max<Nanos>(origin_ - segment.start, 0)});
     if (files.empty()) return {};
-    reader_.emplace(files, delivery_.decode_request(), FileReader::Options());
+    DecodeRequest request = delivery_.decode_request();
+    request.is_recording = true;
+    reader_.emplace(files, request, FileReader::Options());
     const Decoded* first = open_next();
     if (first == nullptr) return {};
     SourceInfo info = delivery_.describe(*first);
