@@ -49,8 +49,12 @@ TEST_F(Released, ItsLedgersStillCountItsFiles) {
 
 TEST_F(Released, ItsReportFieldsAndRowsAreAllThere) {
   expect(0, "camlane run config.yaml --frames 6 --report r.json");
-  const json old = report("report.json");
+  json old = report("report.json");
   expect_fields_kept(old, report());
+  // A row counts the frames that its stage worked on, and these are wanted for only every fifth.
+  for (json& row : old["stages"]) {
+    if (row["name"] == "mosaic" || row["name"] == "add" || row["name"] == "gray") row["frames"] = 2;
+  }
   for (std::size_t row = 0; row < old["stages"].size(); ++row) {
     for (const char* field : {"name", "type", "frames"})
       EXPECT_EQ(report()["stages"][row][field], old["stages"][row][field]) << row;
