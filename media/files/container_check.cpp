@@ -123,6 +123,17 @@ std::optional<std::uint64_t> break_in_transport_stream(Bytes& file) {
   return {};
 }
 
+/// Each tag is followed by its own length, whose last bytes may be zeros.
+bool is_flv_cut_short(Bytes& file) {
+  constexpr std::uint64_t kTagHeader = 11;
+  if (!file.head().starts_with("FLV")) return false;
+  for (std::uint64_t end = file.filled(); end <= std::min(file.size, file.filled() + 3); ++end) {
+    const std::uint64_t length = file.number(end - 4, 4);
+    if (length + 4 <= end && file.number(end - 4 - length + 1, 3) + kTagHeader == length) return false;
+  }
+  return true;
+}
+
 bool ends_early(Bytes& file) {
   const std::string head = file.head();
   if (is_matroska(head)) return is_matroska_cut_short(file);
@@ -152,7 +163,7 @@ bool is_text_file(const fs::path& path) {
 
 bool is_cut_short(const fs::path& path) {
   Bytes file(path);
-  return ends_early(file);
+  return ends_early(file) || is_flv_cut_short(file);
 }
 
 bool is_cut_short(const PipeSummary& pipe) {

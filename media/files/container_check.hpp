@@ -18,7 +18,8 @@ struct PipeSummary {
 /// Whether it starts as a text does. FFmpeg would take some texts for playlists, and others for art.
 bool is_text_file(const fs::path& path);
 
-/// Whether a Matroska file, an AVI or a transport stream ends before its framing says.
+/// Whether a Matroska file, an AVI, a transport stream or, outside a pipe, an FLV ends before its framing
+/// says.
 bool is_cut_short(const fs::path& path);
 bool is_cut_short(const PipeSummary& pipe);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "media/files/file_input.hpp"
+#include "media/files/loss_watch.hpp"
 
 namespace camlane::media {
 
@@ -41,6 +42,7 @@ class Demuxer {
   [[noreturn]] void refuse_to_open(const AVInputFormat* format, int score, int error) const;
   void choose_track();
   void describe();
+  void note_loss(const AVPacket& next);
   [[nodiscard]] bool is_format(std::string_view name) const;
   [[nodiscard]] bool has_index_past_the_end() const;
 
@@ -50,6 +52,8 @@ class Demuxer {
   AVStream* track_ = nullptr;
   FileInfo info_;
   FileFaults faults_;
+  LossWatch losses_;
+  bool has_warned_of_a_gap_ = false;
   /// Read in order to see where a seek has led.
   AvOwned<AVPacket> peeked_;
   std::optional<Landmark> first_;

@@ -262,12 +262,39 @@ TEST_P(Replay, FpsTimesABareStreamAndNoOther) {
 }
 
 TEST_P(Replay, ZerosAtTheEndAreNoDamage) {
-  for (const std::string name : {"a.ts", "a.mkv", "a.mp4", "a.h264", "a.mpg"}) {
+  for (const std::string name : {"a.ts", "a.mkv", "a.mp4", "a.h264", "a.mpg", "a.flv"}) {
     write(name, read_file(remux(plain_clip(), name, "", name == "a.mpg" ? "-bsf:v h264_mp4toannexb" : "")) +
                     std::string(200'001, '\0'));
     expect(0, camlane("replay one.yaml " + name));
     EXPECT_EQ(played(), counting(0, kFrames)) << name;
   }
+}
+
+TEST_P(Replay, AnFlvThatStopsHalfwayIsTruncated) {
+  const std::string whole = read_file(remux(plain_clip(), "whole.flv"));
+  const std::string half = whole.substr(0, whole.size() / 2);
+  for (const std::string& bytes : {half, half + std::string(half.size(), '\0')}) {
+    write("cut.flv", bytes);
+    EXPECT_THAT(expect(1, camlane("replay one.yaml cut.flv")).err, HasSubstr("cut.flv is truncated"));
+  }
+}
+
+TEST_P(Replay, AFrameThatATransportStreamLostIsReported) {
+  const std::string whole = read_file(remux(plain_clip(), "whole.ts"));
+  const json packets =
+      json::parse(expect(0, "ffprobe -v error -show_packets -of json whole.ts").out)["packets"];
+  const auto place_of = [&](int frame) { return std::stoul(packets[frame]["pos"].get<std::string>()); };
+  const auto lose = [&](int frame) {
+    write("lost.ts", whole.substr(0, place_of(frame)) + whole.substr(place_of(frame + 1)));
+  };
+  for (const int frame : {40, 44}) {
+    lose(frame);
+    EXPECT_THAT(expect(1, camlane("replay one.yaml lost.ts")).err, HasSubstr("lost.ts is damaged")) << frame;
+  }
+  // Before a key frame it looks like a join.
+  lose(49);
+  EXPECT_THAT(expect(0, camlane("replay one.yaml lost.ts")).err, HasSubstr("frames are missing"));
+  EXPECT_EQ(played().size(), kFrames - 1);
 }
 
 TEST_P(Replay, StandardInputTakesWhatCanBeStreamed) {

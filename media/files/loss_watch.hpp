@@ -1,0 +1,29 @@
+#pragma once
+
+#include "media/libav/libav.hpp"
+
+namespace camlane::media {
+
+/// Finds the frames that a transport stream has lost whole, which no decoder reports. FFmpeg marks a packet
+/// as corrupt where the stream's counters skip, but they also do where files were joined, and in some muxers
+/// all the time. So it is a loss only if time is missing there too.
+class LossWatch {
+ public:
+  /// For each packet of the track.
+  bool follows_a_loss(const AVPacket& packet) {
+    // The mark is on the frame that was being gathered, and FFmpeg's parser may be one behind.
+    constexpr int kReach = 3;
+    const bool has_gap = packet.dts != AV_NOPTS_VALUE && packet.duration > 0 && last_dts_ != AV_NOPTS_VALUE &&
+                         av_sat_sub64(packet.dts, last_dts_) / 3 > packet.duration / 2;
+    last_dts_ = packet.dts;
+    suspects_ = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0 ? kReach : std::max(suspects_ - 1, 0);
+    return suspects_ > 0 && has_gap;
+  }
+
+ private:
+  std::int64_t last_dts_ = AV_NOPTS_VALUE;
+  /// How many packets the last mark may still stand for.
+  int suspects_ = 0;
+};
+
+}  // namespace camlane::media
