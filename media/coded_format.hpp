@@ -15,6 +15,8 @@ inline std::string name_of(VideoCodec codec) {
   return kNames.at(static_cast<std::size_t>(codec));
 }
 
+inline bool has_nal_units(VideoCodec codec) { return codec == VideoCodec::h264 || codec == VideoCodec::h265; }
+
 /// What a compressed stream says of its colour.
 struct ColorTags {
   /// None if it is untagged.

@@ -9,8 +9,7 @@ Packet CameraPackets::make(GstBuffer* buffer, GstCaps* caps, Nanos time, kernels
   if (caps != caps_.get()) {
     caps_.reset(gst_caps_ref(caps));
     stated_ = coded_format_of(caps);
-    if (!sets_ && (stated_.codec == VideoCodec::h264 || stated_.codec == VideoCodec::h265))
-      sets_.emplace(stated_.codec);
+    if (!sets_ && has_nal_units(stated_.codec)) sets_.emplace(stated_.codec);
   }
   Packet packet = Packet::of(buffer, caps, time);
   if (sets_) {

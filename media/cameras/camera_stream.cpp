@@ -46,11 +46,9 @@ std::string framing_for(const GstCaps* caps) {
 }
 
 double stated_fps_of(GstSample* sample) {
-  int frames = 0;
-  int seconds = 1;
-  const GstStructure* stream = gst_caps_get_structure(gst_sample_get_caps(sample), 0);
-  if (gst_structure_get_fraction(stream, "framerate", &frames, &seconds) == TRUE && frames > 0)
-    return 1.0 * frames / seconds;
+  if (const std::optional<double> stated =
+          Packet::of(gst_sample_get_buffer(sample), gst_sample_get_caps(sample), 0).stated_fps())
+    return *stated;
   const GstClockTime duration = GST_BUFFER_DURATION(gst_sample_get_buffer(sample));
   return GST_CLOCK_TIME_IS_VALID(duration) && duration > 0 ? 1 / to_seconds(static_cast<Nanos>(duration)) : 0;
 }

@@ -1,7 +1,5 @@
 #include "media/decode/fallback_decoder.hpp"
 
-#include "media/decode/decoder_choice.hpp"
-
 namespace camlane::media {
 
 FallbackDecoder::FallbackDecoder(DecodeRequest request, std::function<void(Decoded)> on_frame,
@@ -25,7 +23,7 @@ void FallbackDecoder::decode(const Packet& packet) {
     feed(packet);
     require_frames(false);
   } catch (const std::exception& error) {
-    fall_back(error.what());
+    fall_back(error.what(), std::current_exception());
   }
 }
 
@@ -35,7 +33,7 @@ void FallbackDecoder::drain() {
     decoder_->drain();
     require_frames(true);
   } catch (const std::exception& error) {
-    fall_back(error.what());
+    fall_back(error.what(), std::current_exception());
     decoder_->drain();
   }
   last_.reset();
@@ -47,20 +45,32 @@ void FallbackDecoder::drain() {
   replays_until_ = -1;
 }
 
+void FallbackDecoder::try_hardware_on(const Packet& key_frame) {
+  const DecoderChoice choice = choose_decoder(key_frame, request_);
+  if (!choice.name.is_hardware) return;
+  make_decoder(choice, key_frame);
+  // Its frame is dropped, since the packet is not remembered.
+  decoder_->decode(key_frame);
+  decoder_->drain();
+}
+
+void FallbackDecoder::make_decoder(const DecoderChoice& choice, const Packet& first) {
+  id_ = choice.id;
+  name_ = std::make_shared<const DecoderName>(choice.name);
+  if (name_->is_hardware && first.info.format->starts_in_refresh) fail("it starts inside an intra refresh");
+  decoder_ = choice.make(std::bind_front(&FallbackDecoder::on_frame, this), deadline_);
+}
+
 void FallbackDecoder::start_decoder(const Packet& first) {
   last_.reset();
   decoder_.reset();
   while (!decoder_) {
     const DecoderChoice choice = choose_decoder(first, request_);
-    id_ = choice.id;
-    name_ = std::make_shared<const DecoderName>(choice.name);
     try {
-      if (name_->is_hardware && first.info.format->starts_in_refresh)
-        fail("it starts inside an intra refresh");
-      decoder_ = choice.make(std::bind_front(&FallbackDecoder::on_frame, this), deadline_);
+      make_decoder(choice, first);
     } catch (const std::exception& error) {
-      if (!name_->is_hardware) throw;
-      give_up_on(id_, error.what(), request_);
+      if (!choice.name.is_hardware) throw;
+      give_up_on(choice.id, error.what(), request_);
     }
   }
 }
@@ -108,13 +118,13 @@ void FallbackDecoder::require_frames(bool is_drained) {
   if (is_drained || is_overdue || frames_fed_ > kMostHeldFrames) fail("it gives no frame");
 }
 
-void FallbackDecoder::fall_back(const std::string& reason) {
+void FallbackDecoder::fall_back(const std::string& reason, const std::exception_ptr& error) {
   last_.reset();
   decoder_.reset();
   // Its threads have let go, so the mutex is not needed until the next decoder is fed.
   const std::deque<Packet> packets = std::exchange(kept_, {});
   kept_bytes_ = 0;
-  if (!name_->is_hardware || deadline_.has_started()) throw;
+  if (!name_->is_hardware || deadline_.has_started()) std::rethrow_exception(error);
   give_up_on(id_, reason, request_);
   if (!std::exchange(has_kept_all_, true) || packets.empty()) fail("{} gave up: {}", id_, reason);
   replays_until_ = packets.back().info.index;
@@ -136,7 +146,9 @@ void FallbackDecoder::on_frame(Frame frame, std::int64_t index, bool is_damaged)
   decoded.packet = fed.info;
   decoded.decoder = name_;
   decoded.time = fed.time;
-  decoded.is_damaged = is_damaged && !is_joining_;
+  // Hardware that has given nothing may yet be given up. If it is not, its missing frames are counted.
+  const bool is_unproven = name_->is_hardware && !has_given_a_frame_ && !frame;
+  decoded.is_damaged = is_damaged && !is_joining_ && !is_unproven;
   if (frame) {
     has_given_a_frame_ = true;
     is_joining_ &= fed.info.may_lead || fed.info.shows == Shows::hidden_frame;

@@ -2,8 +2,7 @@
 
 #include <deque>
 
-#include "media/decode/decode_request.hpp"
-#include "media/decode/decoder.hpp"
+#include "media/decode/decoder_choice.hpp"
 
 namespace camlane::media {
 
@@ -13,6 +12,10 @@ class FallbackDecoder {
  public:
   /// `on_frame` is called as a `FrameListener` is, for hidden frames too.
   FallbackDecoder(DecodeRequest request, std::function<void(Decoded)> on_frame, StopDeadline deadline);
+
+  /// Optional, before the first packet. Throws if the hardware has no room for this decoder, and does not
+  /// hold that against the stream.
+  void try_hardware_on(const Packet& key_frame);
 
   // Each throws if no decoder can go on.
   void decode(const Packet& packet);
@@ -29,12 +32,13 @@ class FallbackDecoder {
   };
 
   [[nodiscard]] bool needs_restart_for(const PacketInfo& next) const;
+  void make_decoder(const DecoderChoice& choice, const Packet& first);
   void start_decoder(const Packet& first);
   void remember(const Packet& packet);
   void feed(const Packet& packet);
   void require_frames(bool is_drained);
-  /// For inside a handler. Throws again if there is no way back.
-  void fall_back(const std::string& reason);
+  /// Throws `error` again if there is no way back.
+  void fall_back(const std::string& reason, const std::exception_ptr& error);
   void on_frame(Frame frame, std::int64_t index, bool is_damaged);
 
   DecodeRequest request_;

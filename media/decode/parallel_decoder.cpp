@@ -1,6 +1,5 @@
 #include "media/decode/parallel_decoder.hpp"
 
-#include "media/decode/fallback_decoder.hpp"
 #include "pipeline/base/thread.hpp"
 
 namespace camlane::media {
@@ -10,6 +9,8 @@ ParallelDecoder::ParallelDecoder(PacketSource& source, DecodeRequest request)
       request_(std::move(request)),
       share_(request_.budget ? request_.budget : std::make_shared<DecodeBudget>(0, 1)),
       groups_({std::make_shared<Group>()}) {
+  // Its own, so that what it decoded ahead is freed when the file ends and its share passes to the others.
+  request_.nvdec_frames = make_nvdec_frame_pool();
   const Lock lock(mutex_);
   add_session();
   if (threads_.empty()) fail("cannot start a thread to decode with");
@@ -38,6 +39,24 @@ void ParallelDecoder::add_session() {
   }
 }
 
+bool ParallelDecoder::passes_trial(FallbackDecoder& decoder) {
+  Lock lock(mutex_);
+  if (!key_frame_) return true;
+  const Packet key_frame = key_frame_->share();
+  lock.unlock();
+  try {
+    decoder.try_hardware_on(key_frame);
+    return true;
+  } catch (const std::exception& error) {
+    log::debug("camera \"{}\": no room for another decoder session: {}", request_.camera, error.what());
+  }
+  lock.lock();
+  is_hardware_full_ = true;
+  --sessions_;
+  --starting_sessions_;
+  return false;
+}
+
 void ParallelDecoder::run_session(int number) {
   std::shared_ptr<Group> group;
   bool has_started = false;
@@ -49,7 +68,9 @@ void ParallelDecoder::run_session(int number) {
     }
     add_frame(*group, std::move(frame));
   };
-  std::optional<FallbackDecoder> decoder;
+  std::optional<FallbackDecoder> decoder(std::in_place, request_, on_frame, deadline_);
+  // Before it takes a group, so that its failure costs nothing, and no group waits while it is made.
+  if (number > 0 && !passes_trial(*decoder)) return;
   std::optional<std::int64_t> failed_file;
   PacketInfo newest;
   const auto attempt = [&](const auto& action) {
@@ -155,6 +176,7 @@ void ParallelDecoder::read_packet(Lock& lock) {
   window_.read += now() - start;
   packets_left_ = packets_left;
   has_read_all_ = !packet;
+  if (packet && packet->info.access != RandomAccess::none) key_frame_ = packet->share();
   groups_.back()->changed.notify_all();
   for (GroupCutter::Piece& piece :
        packet ? cutter_.add(std::move(*packet), sessions_ > 1) : cutter_.finish()) {
@@ -246,7 +268,7 @@ bool ParallelDecoder::is_over() const {
 void ParallelDecoder::consider_another_session() {
   constexpr Nanos kShortestWindow = 15 * kMillisecond;
   constexpr int kFewestFrames = 8;
-  if (has_read_all_) return;
+  if (has_read_all_ || is_hardware_full_) return;
   if (const std::optional<int> fixed = share_.fixed_sessions()) {
     for (int more = *fixed - sessions_; more > 0; --more) add_session();
     return;

@@ -5,8 +5,7 @@
 #include <thread>
 
 #include "media/decode/decode_budget.hpp"
-#include "media/decode/decode_request.hpp"
-#include "media/decode/decoder.hpp"
+#include "media/decode/fallback_decoder.hpp"
 #include "media/decode/groups.hpp"
 
 namespace camlane::media {
@@ -65,6 +64,7 @@ class ParallelDecoder {
 
   // On the sessions' threads.
   void run_session(int number);
+  bool passes_trial(FallbackDecoder& decoder);
   std::shared_ptr<Group> take_group(int session);
   std::optional<Packet> next_packet(Group& group, const Decoder* decoder);
   void read_packet(Lock& lock);
@@ -90,6 +90,9 @@ class ParallelDecoder {
   GroupCutter cutter_;
   /// The first gives the next frame, and the last takes the next packet.
   std::deque<std::shared_ptr<Group>> groups_;
+  /// The newest, for an added session to try.
+  std::optional<Packet> key_frame_;
+  bool is_hardware_full_ = false;
   std::int64_t cuts_ = 0;
   bool is_reading_ = false;
   bool has_read_all_ = false;

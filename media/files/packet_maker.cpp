@@ -46,7 +46,7 @@ PacketMaker::PacketMaker(const Demuxer& demuxer)
   if (stored.codec_id == AV_CODEC_ID_MPEG4) unpacker_ = make_bitstream_filter("mpeg4_unpack_bframes", stored);
   stated_.parameters = read_header(stored);
   // FFmpeg has mixed the first sequence's tags into the container's, and a later sequence may have others.
-  if (has_nal_units() && read_color_tags(sets_.all(), stated_.codec).full_range)
+  if (has_nal_units(stated_.codec) && read_color_tags(sets_.all(), stated_.codec).full_range)
     stated_.color.full_range = false;
   restart();
 }
@@ -61,12 +61,8 @@ void PacketMaker::restart() {
   set_format(stated_);
 }
 
-bool PacketMaker::has_nal_units() const {
-  return stated_.codec == VideoCodec::h264 || stated_.codec == VideoCodec::h265;
-}
-
 AvOwned<AVCodecParameters> PacketMaker::read_header(const AVCodecParameters& stored) {
-  if (!has_nal_units()) return copy_of(unpacker_ ? *unpacker_->par_out : stored);
+  if (!has_nal_units(stated_.codec)) return copy_of(unpacker_ ? *unpacker_->par_out : stored);
   const bool is_h264 = stated_.codec == VideoCodec::h264;
   const std::string_view header = extradata_of(stored);
   const std::size_t length_size_at = is_h264 ? 4 : 21;
@@ -137,13 +133,13 @@ std::optional<Packet> PacketMaker::make(AvOwned<AVPacket> demuxed) {
         demuxer_.info().is_bare || demuxed->pts == AV_NOPTS_VALUE || demuxed->pts == demuxed->dts;
   if (demuxed->size == 0) return {};
   if (unpacker_) demuxed = unpack_b_frames(std::move(demuxed));
-  if (has_nal_units()) demuxed = as_byte_stream(std::move(demuxed));
+  if (has_nal_units(stated_.codec)) demuxed = as_byte_stream(std::move(demuxed));
   if (!demuxed) return {};
   if (!loose_units_.empty())
     demuxed = with_bytes(*demuxed, std::exchange(loose_units_, "").append(bytes_of(*demuxed)));
   const AccessUnit unit =
-      has_nal_units() ? read_access_unit(bytes_of(*demuxed), stated_.codec) : AccessUnit();
-  if (has_nal_units() && unit.slices.empty()) {
+      has_nal_units(stated_.codec) ? read_access_unit(bytes_of(*demuxed), stated_.codec) : AccessUnit();
+  if (has_nal_units(stated_.codec) && unit.slices.empty()) {
     // Decoders take a packet with no picture for damage, so its units go with the next.
     constexpr int kMostHeldBytes = 1'000'000;
     if (demuxed->size < kMostHeldBytes) loose_units_ = bytes_of(*demuxed);

@@ -27,7 +27,6 @@ class PacketMaker {
   [[nodiscard]] std::int64_t packets_before_key_frame() const { return packets_before_key_frame_; }
 
  private:
-  [[nodiscard]] bool has_nal_units() const;
   /// Returns the parameters that a decoder needs for the packets that are made.
   AvOwned<AVCodecParameters> read_header(const AVCodecParameters& stored);
   /// Null if it is damaged.

@@ -91,7 +91,7 @@ Owned<GstCaps> caps_of_track(const CodedFormat& format, double fps) {
         format.applied_to({PixelFormat::nv12, format.size.width, format.size.height}).image.color;
     gst_caps_set_simple(caps.get(), "colorimetry", G_TYPE_STRING, colorimetry_of(color).c_str(), nullptr);
   }
-  const bool has_sets_in_band = format.codec == VideoCodec::h264 || format.codec == VideoCodec::h265;
+  const bool has_sets_in_band = has_nal_units(format.codec);
   if (parameters.extradata_size > 0 && !has_sets_in_band) {
     const Owned<GstBuffer> header(gst_buffer_new_memdup(parameters.extradata, parameters.extradata_size));
     gst_caps_set_simple(caps.get(), "codec_data", GST_TYPE_BUFFER, header.get(), nullptr);

@@ -14,8 +14,11 @@ std::string describe(const CUVIDEOFORMAT& format) {
 /// One that keeps all of the chroma, except for JPEG, which NVDEC gives only as 4:2:0.
 std::optional<std::pair<cudaVideoSurfaceFormat, PixelFormat>> surface_for(const CUVIDEOFORMAT& format) {
   if (format.codec == cudaVideoCodec_JPEG) return {{cudaVideoSurfaceFormat_NV12, PixelFormat::nv12}};
-  if (format.chroma_format == cudaVideoChromaFormat_444)
+  if (format.bit_depth_luma_minus8 > 2) return {};
+  if (format.chroma_format == cudaVideoChromaFormat_444) {
+    if (format.bit_depth_luma_minus8 > 0) return {};
     return {{cudaVideoSurfaceFormat_YUV444, PixelFormat::i444}};
+  }
   if (format.chroma_format == cudaVideoChromaFormat_422) return {};
   if (format.bit_depth_luma_minus8 > 0) return {{cudaVideoSurfaceFormat_P016, PixelFormat::p010}};
   return {{cudaVideoSurfaceFormat_NV12, PixelFormat::nv12}};
@@ -55,6 +58,10 @@ NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces) {
                           .eChromaFormat = format.chroma_format,
                           .nBitDepthMinus8 = format.bit_depth_luma_minus8};
   check_cuvid(find_cuvid()->get_decoder_caps(&caps), "ask what the GPU decodes");
+  // The identity matrix. NVDEC would pass its green, blue and red planes off as YUV.
+  if (format.codec != cudaVideoCodec_JPEG && format.chroma_format == cudaVideoChromaFormat_444 &&
+      format.video_signal_description.matrix_coefficients == 0)
+    fail("it is coded as RGB");
   const auto surface = surface_for(format);
   if (caps.bIsSupported == 0 || !surface || (caps.nOutputFormatMask & (1U << surface->first)) == 0)
     fail("this GPU does not take {} in this codec", describe(format));

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "kernels/copy/copy.hpp"
+#include "media/bitstream/parameter_sets.hpp"
 #include "media/nvdec/cuvid.hpp"
 #include "media/nvdec/nvdec_frame_pool.hpp"
 #include "pipeline/device/cuda_context.hpp"
@@ -46,8 +47,10 @@ class NvdecDecoder final : public Decoder {
  public:
   NvdecDecoder(VideoCodec codec, const DecodeRequest& request, FrameListener listener)
       : codec_(codec),
-        // A file's pictures are decoded while earlier ones are copied out. A camera's must not wait.
-        display_delay_(request.live ? 0 : 2),
+        // A file's pictures are decoded while earlier ones are copied out. A camera's must not wait, and nor
+        // may those of a codec whose next sequence `decode` cannot see coming.
+        display_delay_(request.live || !has_nal_units(codec) ? 0 : 2),
+        sets_(codec),
         memory_(request.device && request.may_stay_on_gpu ? Memory::device : Memory::pinned),
         listener_(std::move(listener)),
         frames_(request.nvdec_frames),
@@ -83,6 +86,8 @@ class NvdecDecoder final : public Decoder {
     const MappedBytes bytes(packet.data.get());
     // The parser would take it for the end.
     if (bytes.view().empty()) return;
+    // A new sequence may need a new session, and the old one takes its waiting pictures with it.
+    if (begins_sequence(packet.info, bytes.view())) drain();
     packet_ = packet.info;
     parse({.flags = CUVID_PKT_TIMESTAMP | CUVID_PKT_ENDOFPICTURE,
            .payload_size = bytes.view().size(),
@@ -98,6 +103,11 @@ class NvdecDecoder final : public Decoder {
   }
 
  private:
+  bool begins_sequence(const PacketInfo& packet, std::string_view bytes) {
+    if (!has_nal_units(codec_) || packet.access == RandomAccess::none) return false;
+    return sets_.note(read_access_unit(bytes, codec_)) && packet.access != RandomAccess::rough;
+  }
+
   void parse(CUVIDSOURCEDATAPACKET data) {
     device_->bind_thread();
     if (parser_ == nullptr) make_parser();
@@ -177,7 +187,7 @@ class NvdecDecoder final : public Decoder {
   int on_display(CUVIDPARSERDISPINFO& picture) {
     // The parser sorts timestamps as it sees fit, so they serve only where packets are never reordered. Those
     // codecs can show one surface twice.
-    const bool reorders = codec_ == VideoCodec::h264 || codec_ == VideoCodec::h265;
+    const bool reorders = has_nal_units(codec_);
     const std::int64_t index = reorders ? packet_of_surface_.at(picture.picture_index) : picture.timestamp;
     Frame frame = frames_->acquire(setup_.image, memory_, *device_);
     copy_out(picture, frame);
@@ -221,6 +231,7 @@ class NvdecDecoder final : public Decoder {
   const Cuvid& cuvid_ = *find_cuvid();
   VideoCodec codec_;
   int display_delay_;
+  ParameterSets sets_;
   Memory memory_;
   FrameListener listener_;
   std::shared_ptr<NvdecFramePool> frames_;

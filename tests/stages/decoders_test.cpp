@@ -114,6 +114,47 @@ TEST_F(Nvdec, ANewSizeOrAProfileThatItRefusesLosesNoFrame) {
   }
 }
 
+TEST_F(Nvdec, ANewSequenceInAnyCodecKeepsThePicturesThatWait) {
+  const auto part = [&](const std::string& name, const std::string& options) {
+    return read_file(from_ffmpeg(name, numbered(20, options)));
+  };
+  const std::string vp9 = "-c:v libvpx-vp9 -cpu-used 5";
+  const std::string jpeg = "-c:v mjpeg -pix_fmt yuvj420p";
+  constexpr std::size_t kIvfHeader = 32;
+  for (const fs::path& file :
+       {write("depths.h265", part("s-8.h265", kX265) + part("s-10.h265", kX265 + " -pix_fmt yuv420p10le")),
+        write("sizes.ivf", part("s-1.ivf", vp9) + part("s-2.ivf", vp9 + " -s 320x288").substr(kIvfHeader)),
+        write("sizes.mjpeg", part("s-1.mjpeg", jpeg) + part("s-2.mjpeg", jpeg + " -s 320x288"))}) {
+    const Played hardware = play({file}, budget_of(1));
+    EXPECT_THAT(hardware.frames_by, ::testing::ElementsAre(::testing::Pair(::testing::StartsWith("nv"), 40)))
+        << file;
+    EXPECT_TRUE(hardware.pixels == play({file}).pixels) << file;
+    EXPECT_EQ(hardware.damage, "") << file;
+  }
+}
+
+TEST_F(Nvdec, WhatItsSurfacesCannotHoldGoesToSoftware) {
+  for (const std::string layout : {"gbrp", "yuv444p10le", "yuv420p12le"}) {
+    const fs::path file = from_ffmpeg("s-" + layout + ".mp4", numbered(5, kX265 + " -pix_fmt " + layout));
+    EXPECT_EQ(play({file}, budget_of(1)).frames_by["avdec_h265"], 5) << layout;
+  }
+}
+
+TEST_F(Nvdec, ASessionThatFindsNoMemoryCostsTheOthersNothing) {
+  setenv("CAMLANE_NVDEC_FAULT", "is_full", 1);
+  Played played = play({open_groups()}, budget_of(5));
+  EXPECT_EQ(numbers_in(played.pixels), counting(0, 120));
+  EXPECT_EQ(played.frames_by["nvh264dec"], 120);
+  EXPECT_EQ(played.most_sessions, 5);
+}
+
+TEST_F(Nvdec, ItsComplaintsAreForgottenOnceItIsGivenUp) {
+  setenv("CAMLANE_NVDEC_FAULT", "stumbles", 1);
+  const Played played = play({open_groups()}, budget_of(1));
+  EXPECT_EQ(numbers_in(played.pixels), counting(0, 120));
+  EXPECT_EQ(played.damage, "");
+}
+
 TEST_F(Nvdec, AFrameThatItDropsIsReported) {
   setenv("CAMLANE_NVDEC_FAULT", "drops", 1);
   EXPECT_THAT(play({open_groups()}, budget_of(1)).damage, HasSubstr("no picture for 1 of its frames"));

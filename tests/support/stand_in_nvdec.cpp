@@ -7,7 +7,10 @@
 //   - timestamps come out sorted, whichever pictures they went in with
 //   - it takes no 4:2:2 but JPEG's, and no H.264 of 10 bits
 //
-// With CAMLANE_NVDEC_FAULT=drops, it loses its 20th picture without a word.
+// With CAMLANE_NVDEC_FAULT=
+//   drops      it loses its 20th picture without a word
+//   is_full    it has memory for two sessions
+//   stumbles   it parses nothing
 
 // The driver's types must come first.
 #include <ffnvcodec/dynlink_cuda.h>
@@ -19,6 +22,7 @@ extern "C" {
 }
 
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <deque>
 #include <map>
@@ -32,7 +36,15 @@ extern "C" {
 namespace {
 
 const auto kInvalid = static_cast<CUresult>(1);
+const auto kOutOfMemory = static_cast<CUresult>(2);
 constexpr int kSurfaces = 32;
+
+std::atomic<int> live_sessions = 0;
+
+bool has_fault(std::string_view name) {
+  const char* fault = std::getenv("CAMLANE_NVDEC_FAULT");
+  return fault != nullptr && fault == name;
+}
 
 struct Session {
   CUVIDDECODECREATEINFO settings;
@@ -105,6 +117,7 @@ class Parser {
                            : layout->log2_chroma_w == 1 ? cudaVideoChromaFormat_422
                                                         : cudaVideoChromaFormat_444;
     format.bit_depth_luma_minus8 = layout->comp[0].depth - 8;
+    format.video_signal_description.matrix_coefficients = context_->colorspace;
     format.min_num_decode_surfaces = 6;
     format.coded_width = context_->coded_width;
     format.coded_height = context_->coded_height;
@@ -123,10 +136,9 @@ class Parser {
   }
 
   bool show(const FramePointer& frame) {
-    const char* fault = std::getenv("CAMLANE_NVDEC_FAULT");
     CUVIDPARSERDISPINFO picture = {.picture_index = static_cast<int>(frame->pts),
                                    .timestamp = stamps_.extract(stamps_.begin()).value()};
-    if (++pictures_ == 20 && fault != nullptr && std::string_view(fault) == "drops") return true;
+    if (++pictures_ == 20 && has_fault("drops")) return true;
     shown = frame;
     return settings_.pfnDisplayPicture(settings_.pUserData, &picture) != 0;
   }
@@ -188,11 +200,16 @@ CUresult cuvidGetDecoderCaps(CUVIDDECODECAPS* caps) {
 
 CUresult cuvidCreateDecoder(CUvideodecoder* session, CUVIDDECODECREATEINFO* settings) {
   if (settings->ulTargetWidth % 2 != 0 || settings->ulTargetHeight % 2 != 0) return kInvalid;
+  if (++live_sessions > 2 && has_fault("is_full")) {
+    --live_sessions;
+    return kOutOfMemory;
+  }
   *session = new Session{*settings};
   return CUDA_SUCCESS;
 }
 
 CUresult cuvidDestroyDecoder(CUvideodecoder session) {
+  --live_sessions;
   delete static_cast<Session*>(session);
   return CUDA_SUCCESS;
 }
@@ -211,7 +228,9 @@ CUresult cuvidGetDecodeStatus(CUvideodecoder /*session*/, int /*surface*/, CUVID
 CUresult cuvidMapVideoFrame64(CUvideodecoder handle, int /*surface*/, unsigned long long* address,
                               unsigned* pitch, CUVIDPROCPARAMS* /*processing*/) {
   Session& session = *static_cast<Session*>(handle);
-  const bool is_its_own = (shown->width + 1UL) / 2 == session.settings.ulWidth / 2 &&
+  const unsigned long depth = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(shown->format))->comp[0].depth;
+  const bool is_its_own = depth == 8 + session.settings.bitDepthMinus8 &&
+                          (shown->width + 1UL) / 2 == session.settings.ulWidth / 2 &&
                           (shown->height + 1UL) / 2 == session.settings.ulHeight / 2;
   if (!session.mapped.empty() || !is_its_own) return kInvalid;
   *pitch = 2 * session.settings.ulTargetWidth + 256;
@@ -231,6 +250,7 @@ CUresult cuvidCreateVideoParser(CUvideoparser* parser, CUVIDPARSERPARAMS* settin
 }
 
 CUresult cuvidParseVideoData(CUvideoparser parser, CUVIDSOURCEDATAPACKET* packet) {
+  if (has_fault("stumbles")) return kInvalid;
   return static_cast<Parser*>(parser)->parse(*packet) ? CUDA_SUCCESS : kInvalid;
 }
 

@@ -233,10 +233,7 @@ TEST_P(Live, OpenGroupsLoseNoFrameAtACut) {
                                     "-f lavfi -i testsrc2=s=160x96:r=30 -frames:v 120 -pix_fmt yuv420p "
                                     "-x264-params keyint=30:open-gop=1:bframes=3:b-adapt=0:scenecut=0");
   SKIP_UNLESS(!clip.empty(), "ffmpeg", "CI")
-  // As a byte stream, which is how NVDEC takes it.
-  const fs::path bare = from_ffmpeg("open-groups.ts", "-i " + in_quotes(clip) + " -c copy");
-  write("c.yaml",
-        "cameras: [{uri: " + json(on_gpu() ? clip : bare).dump() + "}]\nrecord: {dir: rec, segment_s: 0.5}");
+  write("c.yaml", "cameras: [{uri: " + json(clip).dump() + "}]\nrecord: {dir: rec, segment_s: 0.5}");
   expect(0, camlane("run c.yaml --output 'live/{frame}.png'"));
   EXPECT_GE(files_in("rec").size(), 4);
   expect(0, camlane("replay c.yaml rec --output 'again/{frame}.png'"));
