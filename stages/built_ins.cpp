@@ -41,8 +41,10 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
   if (std::vector<fs::path> files = find_sequence(path); !files.empty())
     return make_picture_source(setup, std::move(files));
   if (fs::is_directory(path, error))
-    refuse("{} is a folder with no pictures; for one camera of a recording, name that camera's own folder",
-           path.string());
+    refuse(
+        "{} is a folder with no pictures; for one camera of a recording, name that camera's own folder, "
+        "which needs the index.jsonl beside it",
+        path.string());
   const bool is_pattern =
       is_picture_file(path) && path.filename().string().find_first_of("%*?") != std::string::npos;
   refuse("{}: {}", path.string(), is_pattern ? "no file matches this pattern" : "no such file");

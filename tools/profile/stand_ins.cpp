@@ -35,6 +35,11 @@ void use_test_picture(CameraConfig& camera, Size size, double fps) {
 }  // namespace
 
 StandIns::StandIns(Config& config, const std::shared_ptr<Device>& device) {
+  for (const CameraConfig& camera : config.cameras) {
+    if (std::error_code error; camera.uri == "-" || fs::is_fifo(camera.uri, error))
+      refuse("{}: a profile plays its input several times, which a pipe cannot do; give a file",
+             camera.where);
+  }
   if (std::any_of(config.cameras.begin(), config.cameras.end(), stages::is_real_camera)) {
     std::string name = fs::temp_directory_path() / "camlane-profile-XXXXXX";
     if (mkdtemp(name.data()) == nullptr)
