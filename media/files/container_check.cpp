@@ -123,13 +123,34 @@ std::optional<std::uint64_t> break_in_transport_stream(Bytes& file) {
   return {};
 }
 
+constexpr std::uint64_t kFlvTagHeader = 11;
+
+std::optional<std::uint64_t> break_in_flv(Bytes& file) {
+  // Sound, video and script data.
+  static const std::set<std::uint64_t> kTypes = {8, 9, 18};
+  for (std::uint64_t at = file.number(5, 4) + 4; at < file.filled();
+       at += kFlvTagHeader + file.number(at + 1, 3) + 4) {
+    if (!kTypes.contains(file.number(at, 1) & 0x1F)) return at;
+  }
+  return {};
+}
+
+/// FFmpeg reads only one header, so it plays the rest in part or not at all.
+std::optional<std::uint64_t> second_file_in_mp4(Bytes& file) {
+  for (std::uint64_t at = 0, length = 0; at < file.size; at += length) {
+    if (at > 0 && file.text(at + 4, 4) == "ftyp") return at;
+    length = file.number(at, 4) == 1 ? file.number(at + 8, 8) : file.number(at, 4);
+    if (length < 8 || length > file.size) break;
+  }
+  return {};
+}
+
 /// Each tag is followed by its own length, whose last bytes may be zeros.
 bool is_flv_cut_short(Bytes& file) {
-  constexpr std::uint64_t kTagHeader = 11;
   if (!file.head().starts_with("FLV")) return false;
   for (std::uint64_t end = file.filled(); end <= std::min(file.size, file.filled() + 3); ++end) {
     const std::uint64_t length = file.number(end - 4, 4);
-    if (length + 4 <= end && file.number(end - 4 - length + 1, 3) + kTagHeader == length) return false;
+    if (length + 4 <= end && file.number(end - 4 - length + 1, 3) + kFlvTagHeader == length) return false;
   }
   return true;
 }
@@ -174,9 +195,12 @@ bool is_cut_short(const PipeSummary& pipe) {
 std::string find_broken_framing(const fs::path& path) {
   Bytes file(path);
   const std::string head = file.head();
-  const std::optional<std::uint64_t> at = is_matroska(head)           ? break_in_matroska(file)
-                                          : is_transport_stream(head) ? break_in_transport_stream(file)
-                                                                      : std::nullopt;
+  std::optional<std::uint64_t> at;
+  if (file.text(4, 4) == "ftyp") at = second_file_in_mp4(file);
+  if (at) return fmt::format("a second MP4 begins at byte {}; join MP4 files with FFmpeg's concat", *at);
+  if (is_matroska(head)) at = break_in_matroska(file);
+  if (is_transport_stream(head)) at = break_in_transport_stream(file);
+  if (head.starts_with("FLV")) at = break_in_flv(file);
   return at ? fmt::format("it has corrupt data at byte {}", *at) : "";
 }
 

@@ -23,7 +23,8 @@ bool is_text_file(const fs::path& path);
 bool is_cut_short(const fs::path& path);
 bool is_cut_short(const PipeSummary& pipe);
 
-/// Walks a whole Matroska file or transport stream. Says where its first corrupt data is, or nothing.
+/// Walks a whole MP4, Matroska file, FLV or transport stream. Says where its first corrupt data is, or
+/// nothing.
 std::string find_broken_framing(const fs::path& path);
 
 }  // namespace camlane::media

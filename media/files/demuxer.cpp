@@ -221,6 +221,10 @@ FileFaults Demuxer::find_faults() {
   faults.is_cut_short |=
       input_->is_regular() ? is_cut_short(input_->path()) : is_cut_short(input_->summary());
   if (faults.damage.empty() && input_->is_regular()) faults.damage = find_broken_framing(input_->path());
+  // FFmpeg searches on past a hole.
+  const int unread = is_format("avi") && !faults.is_cut_short ? count_entries(track_) - next_entry_ : 0;
+  if (faults.damage.empty() && unread > 0)
+    faults.damage = fmt::format("{} frames that its index lists are missing", unread);
   return faults;
 }
 
