@@ -41,6 +41,8 @@ struct CodedFormat {
   kernels::Orientation orientation = {};
   /// It starts inside an intra refresh, whose half-drawn pictures only FFmpeg's decoder holds back.
   bool starts_in_refresh = false;
+  /// Those pictures count as frames.
+  bool shows_half_drawn = false;
   /// For FFmpeg's decoders. Null for a camera.
   std::shared_ptr<const AVCodecParameters> parameters = {};
 

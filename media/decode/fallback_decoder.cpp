@@ -9,7 +9,8 @@ FallbackDecoder::FallbackDecoder(DecodeRequest request, std::function<void(Decod
 bool FallbackDecoder::needs_restart_for(const PacketInfo& next) const {
   if (!last_) return false;
   if (!decoder_->takes(*next.format)) return true;
-  if (next.file != last_->file && next.access != RandomAccess::closed) return true;
+  if (next.file != last_->file && next.access != RandomAccess::closed && !next.needs_earlier_file)
+    return true;
   // Hardware decoders start afresh at a new size, and would lose the frames that they hold.
   return name_->is_hardware && next.access != RandomAccess::none && next.format->size != last_->format->size;
 }

@@ -38,6 +38,7 @@ class LibavDecoder final : public Decoder {
     const AvOwned<AVPacket> input = av_own(av_packet_clone(packet.demuxed.get()));
     // The decoder hands the stamp on to the frame. Which frames are hidden is decided after it.
     input->pts = newest_ = packet.info.index;
+    shows_half_drawn_ = packet.info.format->shows_half_drawn;
     input->dts = AV_NOPTS_VALUE;
     input->flags &= ~AV_PKT_FLAG_DISCARD;
     send(input.get());
@@ -67,8 +68,10 @@ class LibavDecoder final : public Decoder {
       }
       const std::int64_t index = frame->pts;
       const bool is_corrupt = (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0;
-      if (is_corrupt && is_h264()) continue;
-      const bool is_damaged = concealment_.take() || is_corrupt || frame->decode_error_flags != 0;
+      // H.264's are those before a recovery point.
+      if (is_corrupt && is_h264() && !shows_half_drawn_) continue;
+      const bool is_damaged =
+          concealment_.take() || (is_corrupt && !is_h264()) || frame->decode_error_flags != 0;
       listener_(converter_.take(std::move(frame)), index, is_damaged);
     }
   }
@@ -84,6 +87,7 @@ class LibavDecoder final : public Decoder {
   AvOwned<AVCodecContext> context_;
   FrameConverter converter_;
   std::int64_t newest_ = 0;
+  bool shows_half_drawn_ = false;
 };
 
 }  // namespace

@@ -11,6 +11,7 @@ class Demuxer {
   /// Refuses a file that has no such track, by cause.
   Demuxer(const FileSelection& file, const Flag& stop);
 
+  [[nodiscard]] const FileSelection& file() const { return file_; }
   [[nodiscard]] const AVStream& track() const { return *track_; }
   [[nodiscard]] const FileInfo& info() const { return info_; }
   [[nodiscard]] const FileInput& input() const { return *input_; }

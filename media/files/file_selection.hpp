@@ -16,6 +16,10 @@ struct FileSelection {
   std::optional<double> fps = {};
   /// From its first frame.
   Nanos start = 0;
+  /// Of a recording, whose index counts every packet as a frame, half-drawn or not.
+  bool is_segment = false;
+  /// Its stream goes on from that of the file before it, with no packet lost between.
+  bool follows_on = false;
 
   [[nodiscard]] bool is_standard_input() const { return path == kStandardInput; }
   /// For messages.

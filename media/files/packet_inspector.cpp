@@ -22,10 +22,11 @@ bool has_closed_group_header(std::string_view bytes) {
 
 }  // namespace
 
-PacketInspector::PacketInspector(const AVCodecParameters& parameters)
-    : context_(make_codec_context(parameters, nullptr)),
-      parser_(av_parser_init(parameters.codec_id)),
-      reorders_(parameters.video_delay > 0) {
+PacketInspector::PacketInspector(const CodedFormat& format)
+    : context_(make_codec_context(*format.parameters, nullptr)),
+      parser_(av_parser_init(format.parameters->codec_id)),
+      reorders_(format.parameters->video_delay > 0),
+      shows_half_drawn_(format.shows_half_drawn) {
   if (parser_) parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
 }
 
@@ -76,7 +77,7 @@ void PacketInspector::inspect_h264(const AccessUnit& unit, Findings& found) {
     found.is_key = false;
   } else if (recovery && recovery->frames > 0 && !is_intra) {
     found.is_key = found.begins_refresh = true;
-    if (key_frames_ == 0) refreshing_frames_ = recovery->frames;
+    if (key_frames_ == 0 && !shows_half_drawn_) refreshing_frames_ = recovery->frames;
     ++key_frames_;
   } else if (is_intra && (recovery || found.is_key)) {
     const bool is_exact = recovery && recovery->frames == 0 && recovery->is_exact;
@@ -110,6 +111,8 @@ void PacketInspector::inspect_other(const AVPacket& packet, Findings& found) con
   // VP8 sends a picture that is only referred to in a packet of its own.
   constexpr int kVp8ShowFrame = 0x10;
   if (id == AV_CODEC_ID_VP8 && (packet.data[0] & kVp8ShowFrame) == 0) found.info.shows = Shows::nothing;
+  // A packed B-frame takes the place of a stub, which Xvid marks as a key frame if it was packed with one.
+  if (id == AV_CODEC_ID_MPEG4 && picture_type() == AV_PICTURE_TYPE_B) found.is_key = false;
   if (!found.is_key) return;
   if (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9 || id == AV_CODEC_ID_AV1) {
     // A container without a list of key frames calls them all so.

@@ -10,7 +10,7 @@ namespace camlane::media {
 /// give no frame. Containers say too little of that: their key frames are of every kind.
 class PacketInspector {
  public:
-  explicit PacketInspector(const AVCodecParameters& parameters);
+  explicit PacketInspector(const CodedFormat& format);
 
   struct Findings {
     /// Without its index, file and format.
@@ -36,6 +36,7 @@ class PacketInspector {
   AvOwned<AVCodecContext> context_;
   AvOwned<AVCodecParserContext> parser_;
   bool reorders_;
+  bool shows_half_drawn_;
   std::int64_t key_frames_ = 0;
   /// That of the last key frame, while packets may still lead it.
   std::optional<Nanos> open_key_time_;

@@ -45,6 +45,7 @@ PacketMaker::PacketMaker(const Demuxer& demuxer)
   const AVCodecParameters& stored = *demuxer.track().codecpar;
   if (stored.codec_id == AV_CODEC_ID_MPEG4) unpacker_ = make_bitstream_filter("mpeg4_unpack_bframes", stored);
   stated_.parameters = read_header(stored);
+  stated_.shows_half_drawn = demuxer.file().is_segment;
   // FFmpeg has mixed the first sequence's tags into the container's, and a later sequence may have others.
   if (has_nal_units(stated_.codec) && read_color_tags(sets_.all(), stated_.codec).full_range)
     stated_.color.full_range = false;
@@ -54,7 +55,7 @@ PacketMaker::PacketMaker(const Demuxer& demuxer)
 void PacketMaker::restart() {
   sets_ = ParameterSets(stated_.codec);
   read_header(*demuxer_.track().codecpar);
-  inspector_.emplace(*stated_.parameters);
+  inspector_.emplace(stated_);
   timeline_ = Timeline(demuxer_.has_clock_jumps());
   has_had_key_frame_ = false;
   loose_units_.clear();
@@ -108,7 +109,7 @@ Nanos PacketMaker::time_of(const AVPacket& packet) {
   const Nanos duration =
       packet.duration > 0 ? std::min(to_nanos(packet.duration, unit), 3600 * kSecond) : period;
   return timeline_.place(known(packet.pts), known(packet.dts), duration,
-                         (packet.flags & AV_PKT_FLAG_KEY) != 0);
+                         (packet.flags & AV_PKT_FLAG_KEY) != 0 && (packet.flags & AV_PKT_FLAG_DISCARD) == 0);
 }
 
 void PacketMaker::set_format(const CodedFormat& format) {
@@ -128,9 +129,11 @@ void PacketMaker::update_format(const PacketInspector::Findings& found) {
 std::optional<Packet> PacketMaker::make(AvOwned<AVPacket> demuxed) {
   const Nanos time = time_of(*demuxed);
   // Where frames are reordered, a key frame is shown later than it is decoded.
+  // Program streams and AVI leave out the times of showing of other frames too.
   if (!has_had_key_frame_ && stated_.parameters->video_delay > 0)
-    lacks_showing_times_ =
-        demuxer_.info().is_bare || demuxed->pts == AV_NOPTS_VALUE || demuxed->pts == demuxed->dts;
+    lacks_showing_times_ = demuxer_.info().is_bare || demuxed->pts == AV_NOPTS_VALUE ||
+                           demuxed->pts == demuxed->dts || demuxer_.info().container == "avi" ||
+                           (demuxer_.info().container == "mpeg" && has_nal_units(stated_.codec));
   if (demuxed->size == 0) return {};
   if (unpacker_) demuxed = unpack_b_frames(std::move(demuxed));
   if (has_nal_units(stated_.codec)) demuxed = as_byte_stream(std::move(demuxed));

@@ -26,6 +26,7 @@ bool Playlist::open_next() {
     }
     with_status(file, [&](FileStatus& status) { status.info = open_->info(); });
     is_at_file_end_ = false;
+    is_at_file_start_ = true;
   } catch (const std::exception& error) {
     const bool names_the_file = dynamic_cast<const Refusal*>(&error) != nullptr;
     const std::string name = files_[loops_ ? 0 : file].name();
@@ -33,10 +34,27 @@ bool Playlist::open_next() {
       status.refusal = (names_the_file ? "" : name + ": ") + error.what();
     });
     open_.reset();
+    last_format_.reset();
     has_ended_ = loops_;
   }
   file_ = file;
   return true;
+}
+
+/// An intra refresh has no whole picture to start a file with, so the decoder of the file before must go on.
+void Playlist::link_to_earlier_file(PacketInfo& packet) {
+  if (std::exchange(is_at_file_start_, false)) {
+    packet.needs_earlier_file = !loops_ && files_[file_].follows_on && packet.format->starts_in_refresh &&
+                                last_format_ && last_format_->codec == packet.format->codec &&
+                                last_format_->size == packet.format->size;
+    earlier_parameters_ = packet.needs_earlier_file ? last_format_->parameters : nullptr;
+  }
+  if (earlier_parameters_) {
+    auto format = std::make_shared<CodedFormat>(*packet.format);
+    format->parameters = earlier_parameters_;
+    packet.format = std::move(format);
+  }
+  last_format_ = packet.format;
 }
 
 std::optional<Packet> Playlist::read() {
@@ -44,6 +62,7 @@ std::optional<Packet> Playlist::read() {
   if (!packet) return {};
   packet->info.file = file_;
   packet->info.index = packets_++;
+  link_to_earlier_file(packet->info);
   with_status(file_, [&](FileStatus& status) {
     if (status.packets++ == 0) {
       status.origin = open_->origin();

@@ -52,7 +52,8 @@ void SegmentWriter::write(const Packet& packet, const StopDeadline& deadline) {
   const std::int64_t number = frames_++;
 
   if (!at_cut_.empty()) {
-    if (shown_earlier) {
+    // A file's packets have been inspected, and its times may go back for other reasons.
+    if (shown_earlier && (packet.info.may_lead || !packet.demuxed)) {
       at_cut_.push_back(packet.share());
       return;
     }
@@ -90,8 +91,10 @@ void SegmentWriter::append(const Packet& packet, const StopDeadline& deadline) {
     if (const std::lock_guard lock(mutex_); !sync_failure_.empty())
       fail("{}", std::exchange(sync_failure_, ""));
     Owned<GstBuffer> buffer(gst_buffer_copy(packet.data.get()));
-    GST_BUFFER_PTS(buffer.get()) = std::max<Nanos>(packet.time - start_, 0);
-    GST_BUFFER_DTS(buffer.get()) = GST_BUFFER_PTS(buffer.get());
+    const Nanos time = std::max<Nanos>(packet.time - start_, 0);
+    // A parser takes a repeated time for none, and the muxer then drops the packet with no error.
+    last_stamp_ = time == last_stamp_ ? time + 1 : time;
+    GST_BUFFER_PTS(buffer.get()) = GST_BUFFER_DTS(buffer.get()) = *last_stamp_;
     feeder_->push(std::move(buffer), deadline);
   } catch (const std::exception& error) {
     release();
@@ -102,6 +105,7 @@ void SegmentWriter::append(const Packet& packet, const StopDeadline& deadline) {
 void SegmentWriter::open(const Packet& packet) {
   path_ = settings_.next_path(packet, next_number_);
   start_ = packet.time;
+  last_stamp_.reset();
   caps_.reset(gst_caps_ref(packet.caps.get()));
   if (std::error_code error; !fs::is_other(path_, error)) {
     if (settings_.retention) settings_.retention->opened(path_);

@@ -52,6 +52,7 @@ class SegmentWriter {
   Owned<GstCaps> caps_;
   fs::path path_;
   Nanos start_ = 0;
+  std::optional<Nanos> last_stamp_;
   std::int64_t frames_ = 0;
   std::int64_t next_number_ = 0;
   Nanos latest_time_ = 0;

@@ -19,6 +19,12 @@ class Timeline {
       const Nanos stated = *dts + offset_;
       if (stated > due_ + kLongestGap || stated < *last_ - kLongestStepBack) offset_ = due_ - *dts;
     }
+    // Any container's clock starts again where two files were put end to end. Only its times of showing are
+    // sure.
+    if (!has_clock_jumps_ && is_key && pts && latest_shown_ &&
+        *pts + offset_ < *latest_shown_ - kLongestStepBack)
+      offset_ = *latest_shown_ + duration - *pts;
+    if (pts) latest_shown_ = std::max(latest_shown_.value_or(*pts + offset_), *pts + offset_);
     if (pts && dts && is_key) delay_ = *pts - *dts;
     last_ = dts ? *dts + offset_ : last_ || !pts ? due_ : *pts;
     due_ = *last_ + duration;
@@ -30,6 +36,7 @@ class Timeline {
   /// The decoding time of the last packet, and the one expected of the next.
   std::optional<Nanos> last_;
   Nanos due_ = 0;
+  std::optional<Nanos> latest_shown_;
   Nanos offset_ = 0;
   /// From decoding to showing, as of the last key frame.
   Nanos delay_ = 0;

@@ -14,6 +14,7 @@ class RecordingSource final : public Source {
         folder_(folder.parent_path()),
         delivery_(setup),
         index_(read_index(folder_)) {
+    warn_of_what_is_not_played(folder);
     // max_gb removes a camera's oldest. A file that is missing after one that is there is a fault.
     std::set<std::string> begun;
     std::erase_if(index_.segments, [&](const RecordingIndex::Segment& segment) {
@@ -43,8 +44,14 @@ class RecordingSource final : public Source {
   SourceInfo probe() override {
     std::vector<FileSelection> files;
     files.reserve(index_.segments.size());
-    for (const RecordingIndex::Segment& segment : index_.segments)
-      files.push_back({.path = folder_ / segment.file, .start = std::max<Nanos>(origin_ - segment.start, 0)});
+    const RecordingIndex::Segment* earlier = nullptr;
+    for (const RecordingIndex::Segment& segment : index_.segments) {
+      files.push_back({.path = folder_ / segment.file,
+                       .start = std::max<Nanos>(origin_ - segment.start, 0),
+                       .is_segment = true,
+                       .follows_on = earlier != nullptr && !has_outage_between(*earlier, segment)});
+      earlier = &segment;
+    }
     if (files.empty()) return {};
     DecodeRequest request = delivery_.decode_request();
     request.is_recording = true;
@@ -71,6 +78,39 @@ class RecordingSource final : public Source {
   }
 
  private:
+  [[nodiscard]] bool has_outage_between(const RecordingIndex::Segment& earlier,
+                                        const RecordingIndex::Segment& later) const {
+    return std::any_of(
+        index_.outages.begin(), index_.outages.end(), [&](const RecordingIndex::Outage& outage) {
+          return outage.camera == later.camera && outage.start >= earlier.start && outage.start < later.start;
+        });
+  }
+
+  /// Neither need be a fault: max_gb removes the oldest, and a power cut can take the index's last lines.
+  void warn_of_what_is_not_played(const fs::path& folder) const {
+    std::set<fs::path> unlisted;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+      if (entry->path().extension() == ".mkv") unlisted.insert(entry->path().filename());
+    }
+    int gone = 0;
+    bool has_begun = false;
+    for (const RecordingIndex::Segment& segment : index_.segments) {
+      if (segment.camera != folder.filename()) continue;
+      has_begun |= unlisted.erase(fs::path(segment.file).filename()) > 0;
+      gone += has_begun ? 0 : 1;
+    }
+    if (gone > 0)
+      log::warn(
+          "camera \"{}\": its first {} of the recording's segments are gone, as when max_gb removed them",
+          name_, gone);
+    if (!unlisted.empty())
+      log::warn(
+          "camera \"{}\": the index does not list {} of the segments in {}, from {} on, so they are not "
+          "played",
+          name_, unlisted.size(), folder.string(), unlisted.begin()->string());
+  }
+
   /// The first frame of the next segment that has one.
   const Decoded* open_next() {
     while (next_ == 0 || reader_->next_file()) {

@@ -37,6 +37,9 @@ class VideoFileSource final : public Source {
     if (stores_packets_) {
       setup_.recorder->expect_packets(true);
       setup_.recorder->set_orientation(first->frame.format.orientation);
+    } else if (setup_.recorder) {
+      log::info("camera \"{}\": {} cannot be recorded as it is, so it is encoded anew", setup_.camera.name,
+                file_.name());
     }
     SourceInfo info = delivery_.describe(*first);
     if (!loops_) info.duration = std::max<Nanos>(reader_->info().duration - file_.start, 0);

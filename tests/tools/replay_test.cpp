@@ -44,6 +44,9 @@ class Replay : public OnBackends {
   }
   [[nodiscard]] fs::path plain_clip() const { return clip(kinds_of_groups()[0]); }
 
+  /// Its B-frames are packed, and its encoder keeps the last two back.
+  [[nodiscard]] fs::path xvid_clip() const { return clip({"n-xvid.avi", "-c:v libxvid -g 11 -bf 2 -q:v 3"}); }
+
   fs::path remux(const fs::path& from, const std::string& name, const std::string& before = "",
                  const std::string& after = "") {
     expect(0, "ffmpeg -v error -y " + before + " -i " + in_quotes(from) + " -c copy " + after + " " + name);
@@ -131,7 +134,7 @@ TEST_P(Replay, SplittingChangesNoByte) {
 
 TEST_P(Replay, AnyStartGivesTheSameFramesWithTheSameNumbers) {
   std::vector<fs::path> files = all_kinds();
-  files.push_back(remux(files[1], "trimmed.mp4", "-ss 0.32"));
+  files.insert(files.end(), {remux(files[1], "trimmed.mp4", "-ss 0.32"), xvid_clip()});
   const std::vector<std::string> whole = play(files);
   const std::size_t frame_bytes = kClipWidth * kClipHeight * 4;
   for (const int start : {1, 9, 11, 43, 44, 86, 98, 105}) {
@@ -346,15 +349,66 @@ TEST_P(Replay, APlaylistLeadsToNoOtherFile) {
 }
 
 TEST_P(Replay, ARecordingOfAFileGivesItsFramesAgain) {
-  const std::vector<fs::path> files = {clip(kinds_of_groups()[2]), clip(kinds_of_groups()[3]),
-                                       clip(kinds_of_groups()[6]), clip(kinds_of_groups()[9]),
-                                       remux(plain_clip(), "trimmed.mp4", "-ss 0.2")};
+  const fs::path pyramid = clip(kinds_of_groups()[1]);
+  const std::string whole = read_file(remux(pyramid, "whole.mkv"));
+  // The frames that the cut hides come back, with times that crowd together.
+  remux(pyramid, "cut.mp4", "-ss 1.5");
+  write("parts.txt", "file '" + pyramid.string() + "'\nfile cut.mp4\n");
+  std::vector<fs::path> files = all_kinds();
+  files.insert(
+      files.end(),
+      {remux(plain_clip(), "trimmed.mp4", "-ss 0.2"), write("twice.mkv", whole + whole),
+       remux("parts.txt", "crowded.mp4", "-f concat -safe 0"), clip({"n-h264.mpg", kX264 + " -g 13 -bf 3"}),
+       clip({"n-refresh-b.mp4", kX264 + " -g 12 -bf 3 -x264-params intra-refresh=1"}), xvid_clip()});
   for (const fs::path& file : files) {
     expect(0, camlane("run one.yaml --set 'record={dir: rec, segment_s: 1}' --set cameras.0.uri=" +
                       in_quotes(file)));
+    const std::string direct = read("out.rgba");
     expect(0, camlane("replay one.yaml rec --set decode.sessions=3"));
     EXPECT_EQ(played(), numbers_by_ffmpeg(file)) << file;
+    if (file.stem().string().starts_with("n-refresh")) {
+      EXPECT_TRUE(read("out.rgba") == direct) << file;
+    }
   }
+}
+
+TEST_P(Replay, WhatARecordingLacksIsMentioned) {
+  expect(0, camlane("run one.yaml --set 'record={dir: rec, segment_s: 1}' --set cameras.0.uri=" +
+                    in_quotes(clip(kinds_of_groups()[5]))));
+  const std::vector<fs::path> segments = files_in("rec");
+  fs::rename(segments[0], segments[0].parent_path() / "000099.mkv");
+  EXPECT_THAT(expect(0, camlane("replay one.yaml rec")).err,
+              ::testing::AllOf(HasSubstr("its first 1 of"), HasSubstr("from 000099.mkv on")));
+  // The intra refresh is half-drawn at first, and its frames still count.
+  ASSERT_EQ(played().size(), kFrames - 36);
+  EXPECT_EQ(played().back(), kFrames - 1);
+}
+
+TEST_P(Replay, AStartMayLieInTheSecondOfTwoJoinedFiles) {
+  const std::string whole = read_file(remux(clip(kinds_of_groups()[1]), "whole.mkv"));
+  write("twice.mkv", whole + whole);
+  expect(0, camlane("replay one.yaml twice.mkv --start 6"));
+  EXPECT_EQ(played(), counting(150 - kFrames, kFrames));
+}
+
+TEST_P(Replay, WhatFfmpegPassesOverIsReported) {
+  for (const std::string name : {"a.mp4", "a.flv"}) {
+    const std::string whole = read_file(remux(plain_clip(), name));
+    write(name, whole + whole);
+    EXPECT_THAT(expect(1, camlane("replay one.yaml " + name)).err,
+                HasSubstr("at byte " + std::to_string(whole.size())));
+  }
+  for (const fs::path& file : {remux(plain_clip(), "b.flv"), clip({"n-raw.avi", "-c:v rawvideo"})}) {
+    std::string bytes = read_file(file);
+    std::fill_n(&bytes[bytes.size() / 2], bytes.size() / 10, '\0');
+    const fs::path holed = write("holed" + file.extension().string(), bytes);
+    EXPECT_THAT(expect(1, camlane("replay one.yaml " + in_quotes(holed))).err, HasSubstr("is damaged"));
+  }
+}
+
+TEST_P(Replay, AProfileRefusesAPipe) {
+  EXPECT_THAT(expect(2, camlane("profile one.yaml --set cameras.0.uri=- </dev/null")).err,
+              HasSubstr("a pipe cannot"));
 }
 
 TEST_P(Replay, OnlyStagesWithStateRunForFramesThatNobodyWants) {
