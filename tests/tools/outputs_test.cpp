@@ -25,7 +25,8 @@ TEST_F(Outputs, OddAndTinySizesWorkInAllOfThem) {
         "camlane replay c.yaml in.png --overwrite --set 'outputs=[o.mp4, o.mkv, o.ts, {uri: h265.mp4, codec: "
         "h265}, o.png, o.jpg, o.rgba, \"gst:video/x-raw,format=RGBA ! filesink location={camera}.raw\"]'");
     for (const std::string video : {"o.mp4", "o.mkv", "o.ts", "h265.mp4"}) {
-      expect(0, "ffmpeg -v error -y -i " + video + " -sws_flags accurate_rnd+full_chroma_int back.png");
+      expect(0,
+             "ffmpeg -v error -y -i " + video + " -vsync 0 -sws_flags accurate_rnd+full_chroma_int back.png");
       const cv::Mat back = picture_at(folder / "back.png");
       if (size.height > 100) {
         EXPECT_EQ(back.size(), size + cv::Size(1, 1)) << video;

@@ -130,13 +130,29 @@ TEST_P(VideoFiles, RealOnesGiveFfmpegsFramesAndPicture) {
 
 TEST_P(VideoFiles, EveryLayoutAndColourGivesFfmpegsPicture) { expect_as_ffmpeg(made_clips()); }
 
+/// Sets the track's matrix. No flag of FFmpeg's does that in both version 4 and version 7.
+std::string turned(std::string mp4, int degrees) {
+  constexpr std::size_t kMatrixAt = 44;
+  const std::size_t matrix = mp4.rfind("tkhd") + kMatrixAt;
+  const long cosine = std::lround(std::cos(degrees * CV_PI / 180));
+  const long sine = std::lround(std::sin(degrees * CV_PI / 180));
+  // The whole parts of big-endian 16.16 numbers.
+  for (const auto& [place, value] : {std::pair{0, cosine}, {1, sine}, {3, -sine}, {4, cosine}}) {
+    mp4[matrix + 4 * place] = static_cast<char>(value >> 8);
+    mp4[matrix + 4 * place + 1] = static_cast<char>(value);
+  }
+  return mp4;
+}
+
 TEST_P(VideoFiles, ComeOutUpright) {
   MADE_CLIP(plain, "plain.mp4", made({320, 240}, "-pix_fmt yuv420p"))
   std::vector<Clip> clips;
   for (const int degrees : {0, 90, 180, 270}) {
-    clips.push_back({"turned-" + std::to_string(degrees) + ".mp4", 4,
-                     degrees % 180 == 0 ? cv::Size(320, 240) : cv::Size(240, 320), "auto",
-                     "-i " + in_quotes(plain) + " -c copy -metadata:s:v rotate=" + std::to_string(degrees)});
+    clips.push_back(
+        {"turned-" + std::to_string(degrees) + ".mp4", 4,
+         degrees % 180 == 0 ? cv::Size(320, 240) : cv::Size(240, 320), "auto",
+         "-i " + in_quotes(write(std::to_string(degrees) + ".mp4", turned(read_file(plain), degrees))) +
+             " -c copy"});
   }
   expect_as_ffmpeg(clips);
 }
