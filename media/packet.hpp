@@ -43,7 +43,7 @@ struct PacketInfo {
   bool may_lead = false;
   /// It cannot be decoded without the group before that key frame.
   bool needs_earlier_group = false;
-  /// It is the first of its file, and is decoded with the pictures of the file before.
+  /// Its file is decoded with the pictures of the file before.
   bool needs_earlier_file = false;
   Seam seam = Seam::none;
   std::shared_ptr<const CodedFormat> format = {};

@@ -125,14 +125,28 @@ std::optional<std::uint64_t> break_in_transport_stream(Bytes& file) {
 
 constexpr std::uint64_t kFlvTagHeader = 11;
 
-std::optional<std::uint64_t> break_in_flv(Bytes& file) {
+/// Where a tag's data ends. Its length comes once more after that.
+std::uint64_t end_of_flv_tag(Bytes& file, std::uint64_t at) {
+  return at + kFlvTagHeader + file.number(at + 1, 3);
+}
+
+bool is_flv_tag(Bytes& file, std::uint64_t at) {
   // Sound, video and script data.
   static const std::set<std::uint64_t> kTypes = {8, 9, 18};
-  for (std::uint64_t at = file.number(5, 4) + 4; at < file.filled();
-       at += kFlvTagHeader + file.number(at + 1, 3) + 4) {
-    if (!kTypes.contains(file.number(at, 1) & 0x1F)) return at;
-  }
-  return {};
+  return kTypes.contains(file.number(at, 1) & 0x1F);
+}
+
+/// The last tag's place, or the first where a tag should be and is not.
+std::uint64_t walk_flv(Bytes& file) {
+  std::uint64_t at = file.number(5, 4) + 4;
+  while (is_flv_tag(file, at) && end_of_flv_tag(file, at) + 4 < file.filled())
+    at = end_of_flv_tag(file, at) + 4;
+  return at;
+}
+
+std::optional<std::uint64_t> break_in_flv(Bytes& file) {
+  const std::uint64_t at = walk_flv(file);
+  return is_flv_tag(file, at) ? std::nullopt : std::optional(at);
 }
 
 /// FFmpeg reads only one header, so it plays the rest in part or not at all.
@@ -145,21 +159,36 @@ std::optional<std::uint64_t> second_file_in_mp4(Bytes& file) {
   return {};
 }
 
-/// Each tag is followed by its own length, whose last bytes may be zeros.
 bool is_flv_cut_short(Bytes& file) {
-  if (!file.head().starts_with("FLV")) return false;
-  for (std::uint64_t end = file.filled(); end <= std::min(file.size, file.filled() + 3); ++end) {
-    const std::uint64_t length = file.number(end - 4, 4);
-    if (length + 4 <= end && file.number(end - 4 - length + 1, 3) + kFlvTagHeader == length) return false;
+  const std::uint64_t last = walk_flv(file);
+  if (!is_flv_tag(file, last)) return false;
+  const std::uint64_t end = end_of_flv_tag(file, last);
+  // Some writers put 0 after every tag, or nothing after the last.
+  const bool is_zeroed = end < file.size && end >= file.filled() && file.number(last - 4, 4) != 0;
+  return end > file.size || is_zeroed;
+}
+
+std::uint64_t riff_length_at(Bytes& file, std::uint64_t at) {
+  return __builtin_bswap32(static_cast<std::uint32_t>(file.number(at + 4, 4)));
+}
+
+/// Whether zeros begin among its frames, and cover the index that should follow them.
+bool is_avi_zeroed(Bytes& file) {
+  const std::uint64_t end = std::min(file.size, riff_length_at(file, 0) + 8);
+  for (std::uint64_t at = 12; at < file.filled();) {
+    const bool has_frames = file.text(at + 8, 4) == "movi";
+    const std::uint64_t length = riff_length_at(file, at);
+    at += 8 + length + length % 2;
+    if (has_frames) return at >= file.filled() && at + 8 < end;
   }
-  return true;
+  return false;
 }
 
 bool ends_early(Bytes& file) {
   const std::string head = file.head();
   if (is_matroska(head)) return is_matroska_cut_short(file);
   if (head.starts_with("RIFF")) {
-    const std::uint64_t length = __builtin_bswap32(static_cast<std::uint32_t>(file.number(4, 4)));
+    const std::uint64_t length = riff_length_at(file, 0);
     return length != 0xFFFFFFFFU && length + 8 > file.size;
   }
   return is_transport_stream(head) && file.filled() > file.size - file.size % kTsPacket;
@@ -184,7 +213,8 @@ bool is_text_file(const fs::path& path) {
 
 bool is_cut_short(const fs::path& path) {
   Bytes file(path);
-  return ends_early(file) || is_flv_cut_short(file);
+  if (file.head().starts_with("FLV")) return is_flv_cut_short(file);
+  return ends_early(file) || (file.head().starts_with("RIFF") && is_avi_zeroed(file));
 }
 
 bool is_cut_short(const PipeSummary& pipe) {

@@ -188,16 +188,17 @@ AvOwned<AVPacket> Demuxer::read() {
         log::warn("{}: another video track begins in mid-file, and is not played", file_.name());
     }
     if (packet->stream_index != track_->index || is_torn) continue;
-    if (cries_wolf && losses_.follows_a_loss(*packet)) note_loss(*packet);
+    if (cries_wolf) note(losses_.add(*packet));
     ++next_entry_;
     if (!first_) first_ = {packet->dts, packet->pos, packet->size};
     return packet;
   }
 }
 
-void Demuxer::note_loss(const AVPacket& next) {
+void Demuxer::note(LossWatch::Finding finding) {
+  if (finding == LossWatch::Finding::nothing) return;
   const std::string what = fmt::format("frames are missing before byte {}", avio_tell(input_->context()));
-  if ((next.flags & AV_PKT_FLAG_KEY) == 0) {
+  if (finding == LossWatch::Finding::loss) {
     if (faults_.damage.empty()) faults_.damage = what;
   } else if (!std::exchange(has_warned_of_a_gap_, true)) {
     log::warn("{}: {}, unless two files were joined there", file_.name(), what);

@@ -43,7 +43,7 @@ class Demuxer {
   [[noreturn]] void refuse_to_open(const AVInputFormat* format, int score, int error) const;
   void choose_track();
   void describe();
-  void note_loss(const AVPacket& next);
+  void note(LossWatch::Finding finding);
   [[nodiscard]] bool is_format(std::string_view name) const;
   [[nodiscard]] bool has_index_past_the_end() const;
 

@@ -18,7 +18,7 @@ struct FileSelection {
   Nanos start = 0;
   /// Of a recording, whose index counts every packet as a frame, half-drawn or not.
   bool is_segment = false;
-  /// Its stream goes on from that of the file before it, with no packet lost between.
+  /// Its stream goes on from that of the file before it.
   bool follows_on = false;
 
   [[nodiscard]] bool is_standard_input() const { return path == kStandardInput; }

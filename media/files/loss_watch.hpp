@@ -9,21 +9,32 @@ namespace camlane::media {
 /// all the time. So it is a loss only if time is missing there too.
 class LossWatch {
  public:
-  /// For each packet of the track.
-  bool follows_a_loss(const AVPacket& packet) {
+  /// Next to a key frame, a loss looks like a join.
+  enum class Finding { nothing, loss, loss_or_join };
+
+  /// For each packet of the track. A finding comes up to two packets late.
+  Finding add(const AVPacket& packet) {
     // The mark is on the frame that was being gathered, and FFmpeg's parser may be one behind.
     constexpr int kReach = 3;
     const bool has_gap = packet.dts != AV_NOPTS_VALUE && packet.duration > 0 && last_dts_ != AV_NOPTS_VALUE &&
                          av_sat_sub64(packet.dts, last_dts_) / 3 > packet.duration / 2;
     last_dts_ = packet.dts;
     suspects_ = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0 ? kReach : std::max(suspects_ - 1, 0);
-    return suspects_ > 0 && has_gap;
+    if (suspects_ > 0 && has_gap && undecided_ == 0) undecided_ = kReach;
+    if (undecided_ == 0) return Finding::nothing;
+    if ((packet.flags & AV_PKT_FLAG_KEY) != 0) {
+      undecided_ = 0;
+      return Finding::loss_or_join;
+    }
+    return --undecided_ == 0 ? Finding::loss : Finding::nothing;
   }
 
  private:
   std::int64_t last_dts_ = AV_NOPTS_VALUE;
   /// How many packets the last mark may still stand for.
   int suspects_ = 0;
+  /// For how many more a key frame is awaited after a gap.
+  int undecided_ = 0;
 };
 
 }  // namespace camlane::media

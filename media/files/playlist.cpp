@@ -17,6 +17,7 @@ void Playlist::release_before(std::int64_t file) {
 bool Playlist::open_next() {
   const std::int64_t file = file_ + 1;
   if (has_ended_ || stop_.raised() || (!loops_ && file >= std::ssize(files_))) return false;
+  link_.begin_file(!loops_ && files_[file].follows_on);
   try {
     if (loops_ && open_) {
       open_->rewind();
@@ -26,7 +27,6 @@ bool Playlist::open_next() {
     }
     with_status(file, [&](FileStatus& status) { status.info = open_->info(); });
     is_at_file_end_ = false;
-    is_at_file_start_ = true;
   } catch (const std::exception& error) {
     const bool names_the_file = dynamic_cast<const Refusal*>(&error) != nullptr;
     const std::string name = files_[loops_ ? 0 : file].name();
@@ -34,39 +34,23 @@ bool Playlist::open_next() {
       status.refusal = (names_the_file ? "" : name + ": ") + error.what();
     });
     open_.reset();
-    last_format_.reset();
     has_ended_ = loops_;
   }
   file_ = file;
   return true;
 }
 
-/// An intra refresh has no whole picture to start a file with, so the decoder of the file before must go on.
-void Playlist::link_to_earlier_file(PacketInfo& packet) {
-  if (std::exchange(is_at_file_start_, false)) {
-    packet.needs_earlier_file = !loops_ && files_[file_].follows_on && packet.format->starts_in_refresh &&
-                                last_format_ && last_format_->codec == packet.format->codec &&
-                                last_format_->size == packet.format->size;
-    earlier_parameters_ = packet.needs_earlier_file ? last_format_->parameters : nullptr;
-  }
-  if (earlier_parameters_) {
-    auto format = std::make_shared<CodedFormat>(*packet.format);
-    format->parameters = earlier_parameters_;
-    packet.format = std::move(format);
-  }
-  last_format_ = packet.format;
-}
-
 std::optional<Packet> Playlist::read() {
   std::optional<Packet> packet = open_->next();
+  std::optional<Nanos> repeated_at;
+  for (; packet && !link_.admit(*packet); packet = open_->next()) repeated_at = packet->time;
   if (!packet) return {};
   packet->info.file = file_;
   packet->info.index = packets_++;
-  link_to_earlier_file(packet->info);
   with_status(file_, [&](FileStatus& status) {
     if (status.packets++ == 0) {
-      status.origin = open_->origin();
-      status.skipped = open_->skipped();
+      status.origin = repeated_at ? repeated_at : open_->origin();
+ status.skipped = repeated_at ? 1 : open_->skipped();
       status.info.can_be_stored = open_->info().can_be_stored && packet->info.shows == Shows::frame;
       if (const std::int64_t lost = open_->packets_before_key_frame(); lost > 0 && file_ == 0)
         log::info("{} starts {} frames before its first key frame, and those cannot be decoded",

@@ -3,6 +3,7 @@
 #include "media/decode/frame_times.hpp"
 #include "media/decode/parallel_decoder.hpp"
 #include "media/files/file_selection.hpp"
+#include "media/files/segment_link.hpp"
 
 namespace camlane::media {
 
@@ -54,7 +55,6 @@ class Playlist final : public PacketSource {
 
  private:
   bool open_next();
-  void link_to_earlier_file(PacketInfo& packet);
   std::optional<Packet> read();
   void finish_file(const std::string& failure);
 
@@ -63,10 +63,7 @@ class Playlist final : public PacketSource {
   bool keeps_packets_;
   Flag stop_;
   std::unique_ptr<PacketFile> open_;
-  std::shared_ptr<const CodedFormat> last_format_;
-  /// Stand in for the open file's own, since a decoder is kept only while they stay the same.
-  std::shared_ptr<const AVCodecParameters> earlier_parameters_;
-  bool is_at_file_start_ = true;
+  SegmentLink link_;
   bool is_at_file_end_ = true;
   bool has_ended_ = false;
   std::int64_t packets_ = 0;

@@ -273,13 +273,23 @@ TEST_P(Replay, ZerosAtTheEndAreNoDamage) {
   }
 }
 
-TEST_P(Replay, AnFlvThatStopsHalfwayIsTruncated) {
-  const std::string whole = read_file(remux(plain_clip(), "whole.flv"));
-  const std::string half = whole.substr(0, whole.size() / 2);
-  for (const std::string& bytes : {half, half + std::string(half.size(), '\0')}) {
-    write("cut.flv", bytes);
-    EXPECT_THAT(expect(1, camlane("replay one.yaml cut.flv")).err, HasSubstr("cut.flv is truncated"));
+TEST_P(Replay, AnFlvOrAviThatStopsHalfwayIsTruncated) {
+  for (const std::string name : {"cut.flv", "cut.avi"}) {
+    const std::string whole = read_file(name == "cut.avi" ? clip(kinds_of_groups()[8]) : remux(plain_clip(), name));
+    const std::string half = whole.substr(0, whole.size() / 2);
+    for (const std::string& bytes : {half, half + std::string(whole.size() - half.size(), '\0')}) {
+      write(name, bytes);
+      EXPECT_THAT(expect(1, camlane("replay one.yaml " + name)).err, HasSubstr(name + " is truncated"));
+    }
   }
+}
+
+TEST_P(Replay, ASkippedFrameBeforeAJoinIsNoDamage) {
+  const std::string part = read_file(from_ffmpeg("n-skips.ts", "-i " + in_quotes(plain_clip()) +
+      " -vf 'select=not(eq(n\\,118))' -vsync vfr -bf 0 " + kX264));
+  write("joined.ts", part + part);
+  expect(0, camlane("replay one.yaml joined.ts"));
+  EXPECT_EQ(played().size(), 2 * (kFrames - 1));
 }
 
 TEST_P(Replay, AFrameThatATransportStreamLostIsReported) {
@@ -368,6 +378,10 @@ TEST_P(Replay, ARecordingOfAFileGivesItsFramesAgain) {
     EXPECT_EQ(played(), numbers_by_ffmpeg(file)) << file;
     if (file.stem().string().starts_with("n-refresh")) {
       EXPECT_TRUE(read("out.rgba") == direct) << file;
+      expect(0, camlane("replay one.yaml rec --output times.mkv --output 'numbers/{frame}.png'"));
+      EXPECT_NEAR(frame_times(folder / "times.mkv").back(), (kFrames - 1) / 25.0, 0.002) << file;
+      EXPECT_EQ(files_in("numbers").size(), kFrames);
+      EXPECT_EQ(files_in("numbers").back().stem(), "000119");
     }
   }
 }
