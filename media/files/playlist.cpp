@@ -50,7 +50,7 @@ std::optional<Packet> Playlist::read() {
   with_status(file_, [&](FileStatus& status) {
     if (status.packets++ == 0) {
       status.origin = repeated_at ? repeated_at : open_->origin();
- status.skipped = repeated_at ? 1 : open_->skipped();
+      status.skipped = repeated_at ? 1 : open_->skipped();
       status.info.can_be_stored = open_->info().can_be_stored && packet->info.shows == Shows::frame;
       if (const std::int64_t lost = open_->packets_before_key_frame(); lost > 0 && file_ == 0)
         log::info("{} starts {} frames before its first key frame, and those cannot be decoded",

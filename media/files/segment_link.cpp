@@ -8,7 +8,8 @@ namespace {
 bool is_same_picture(const Packet& a, const Packet& b) {
   const MappedBytes first(a.data.get());
   const MappedBytes second(b.data.get());
-  return read_access_unit(first.view(), VideoCodec::h264).slices == read_access_unit(second.view(), VideoCodec::h264).slices;
+  return read_access_unit(first.view(), VideoCodec::h264).slices ==
+         read_access_unit(second.view(), VideoCodec::h264).slices;
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 
 namespace camlane::media {
 
-/// Makes one stream again of a recording's segments where they were cut inside an intra refresh. Such a segment has
-/// no whole picture to start from, so the decoder of the one before must go on.
+/// Makes one stream again of a recording's segments where they were cut inside an intra refresh. Such a
+/// segment has no whole picture to start from, so the decoder of the one before must go on.
 class SegmentLink {
  public:
   /// `follows_on` if its stream goes on from that of the file before.

@@ -53,7 +53,8 @@ void SegmentWriter::write(const Packet& packet, const StopDeadline& deadline) {
 
   if (!at_cut_.empty()) {
     // A file's times may also go back after a closed key frame, and only its packets say which ones lead.
-    const bool is_own = packet.demuxed && at_cut_[0].info.access == RandomAccess::closed && !packet.info.may_lead;
+    const bool is_own =
+        packet.demuxed && at_cut_[0].info.access == RandomAccess::closed && !packet.info.may_lead;
     if (shown_earlier && !is_own) {
       at_cut_.push_back(packet.share());
       return;

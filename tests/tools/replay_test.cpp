@@ -134,7 +134,7 @@ TEST_P(Replay, SplittingChangesNoByte) {
 
 TEST_P(Replay, AnyStartGivesTheSameFramesWithTheSameNumbers) {
   std::vector<fs::path> files = all_kinds();
-  files.insert(files.end(), {remux(files[1], "trimmed.mp4", "-ss 0.32"), xvid_clip()});
+  files.push_back(remux(files[1], "trimmed.mp4", "-ss 0.32"));
   const std::vector<std::string> whole = play(files);
   const std::size_t frame_bytes = kClipWidth * kClipHeight * 4;
   for (const int start : {1, 9, 11, 43, 44, 86, 98, 105}) {
@@ -153,6 +153,17 @@ TEST_P(Replay, AnyStartGivesTheSameFramesWithTheSameNumbers) {
     }
   }
   EXPECT_THAT(log_, HasSubstr("n-open.mp4: its index passes over"));
+}
+
+TEST_P(Replay, AStartAmongPackedFramesKeepsTheirNumbers) {
+  for (const std::string start : {"0.44", "0.5", "0.9", "1.3", "2.1", "3.5"}) {
+    expect(0, camlane("replay one.yaml " + in_quotes(xvid_clip()) + " --frames 3 --start " + start +
+                      " --output out.rgba --output '" + start + "/{frame}.png'"));
+    const int number = std::stoi(files_in(start).at(0).stem());
+    EXPECT_EQ(played(), counting(number, number + 3)) << start;
+    // Its times have a gap of one frame at the beginning.
+    EXPECT_EQ(number, std::ceil(std::stod(start) * 25 - 0.01) - 1) << start;
+  }
 }
 
 TEST_P(Replay, NvdecGivesWhatSoftwareGives) {
@@ -275,7 +286,8 @@ TEST_P(Replay, ZerosAtTheEndAreNoDamage) {
 
 TEST_P(Replay, AnFlvOrAviThatStopsHalfwayIsTruncated) {
   for (const std::string name : {"cut.flv", "cut.avi"}) {
-    const std::string whole = read_file(name == "cut.avi" ? clip(kinds_of_groups()[8]) : remux(plain_clip(), name));
+    const std::string whole =
+        read_file(name == "cut.avi" ? clip(kinds_of_groups()[8]) : remux(plain_clip(), name));
     const std::string half = whole.substr(0, whole.size() / 2);
     for (const std::string& bytes : {half, half + std::string(whole.size() - half.size(), '\0')}) {
       write(name, bytes);
@@ -285,8 +297,9 @@ TEST_P(Replay, AnFlvOrAviThatStopsHalfwayIsTruncated) {
 }
 
 TEST_P(Replay, ASkippedFrameBeforeAJoinIsNoDamage) {
-  const std::string part = read_file(from_ffmpeg("n-skips.ts", "-i " + in_quotes(plain_clip()) +
-      " -vf 'select=not(eq(n\\,118))' -vsync vfr -bf 0 " + kX264));
+  const std::string part =
+      read_file(from_ffmpeg("n-skips.ts", "-i " + in_quotes(plain_clip()) +
+                                              " -vf 'select=not(eq(n\\,118))' -vsync vfr -bf 0 " + kX264));
   write("joined.ts", part + part);
   expect(0, camlane("replay one.yaml joined.ts"));
   EXPECT_EQ(played().size(), 2 * (kFrames - 1));
