@@ -61,7 +61,7 @@ TEST(FrameTimes, StampsInTheOrderOfDecodingAreSortedAndLostFramesCounted) {
   EXPECT_EQ(times.missing(), 1);
 }
 
-TEST(Timeline, OnlyAClockThatMayJumpHasItsJumpsClosed) {
+TEST(Timeline, AStepBackIsAlwaysClosedAndALongGapOnlyWhereTheClockMayJump) {
   for (const bool may_jump : {true, false}) {
     media::Timeline timeline(may_jump);
     std::vector<Nanos> seconds;
@@ -70,7 +70,7 @@ TEST(Timeline, OnlyAClockThatMayJumpHasItsJumpsClosed) {
                      timeline.place((stated + 1) * kSecond, stated * kSecond, kSecond, true) / kSecond);
     }
     EXPECT_EQ(seconds,
-              (may_jump ? std::vector<Nanos>{6, 7, 10, 11, 12} : std::vector<Nanos>{6, 7, 10, 3601, 1}));
+              (may_jump ? std::vector<Nanos>{6, 7, 10, 11, 12} : std::vector<Nanos>{6, 7, 10, 3601, 3602}));
   }
 }
 
