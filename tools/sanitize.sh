@@ -10,6 +10,8 @@ configure() { cmake -G Ninja -DCAMLANE_CUDA=OFF -DCMAKE_BUILD_TYPE=None --log-le
 # GLib has no frame pointers, and without a stack its own leaks cannot be told from ours.
 export ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=9
 export LSAN_OPTIONS=suppressions=$PWD/tests/support/leaks.txt:print_suppressions=0
+# Before 2.76, GLib hands freed blocks out again itself, and a sanitizer takes two GstBuffers for one.
+export G_SLICE=always-malloc
 
 # setarch, since older sanitizers do not start under the wider address randomisation of new kernels.
 case ${1:-} in
