@@ -56,7 +56,8 @@ class NvdecDecoder final : public Decoder {
         frames_(request.nvdec_frames),
         device_(request.device ? request.device : make_cuda_device(0)) {
     device_->bind_thread();
-    stream_ = device_->make_stream();
+    // The driver decodes JPEG on the default stream, and mapping a picture does not wait for that.
+    stream_ = codec == VideoCodec::jpeg ? device_->make_blocking_stream() : device_->make_stream();
     copied_ = device_->make_event(Event::Use::wake);
   }
 

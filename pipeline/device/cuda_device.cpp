@@ -37,9 +37,9 @@ EventHandle new_event(unsigned flags) {
   return {event, [](cudaEvent_t done) { release(cudaEventDestroy, done); }};
 }
 
-StreamHandle new_stream() {
+StreamHandle new_stream(unsigned flags = cudaStreamNonBlocking) {
   cudaStream_t stream = nullptr;
-  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
+  check_cuda(cudaStreamCreateWithFlags(&stream, flags), "making a stream");
   return {stream, [](cudaStream_t done) { release(cudaStreamDestroy, done); }};
 }
 
@@ -102,6 +102,8 @@ class CudaEvent final : public Event {
 
 class CudaStream final : public Stream {
  public:
+  explicit CudaStream(StreamHandle stream) : stream_(std::move(stream)) {}
+
   void wait(Event& event) override {
     check_cuda(cudaStreamWaitEvent(stream_.get(), static_cast<cudaEvent_t>(event.native())),
                "ordering streams");
@@ -114,7 +116,7 @@ class CudaStream final : public Stream {
   [[nodiscard]] Executor executor() const override { return Executor::cuda(stream_.get()); }
 
  private:
-  StreamHandle stream_ = new_stream();
+  StreamHandle stream_;
 };
 
 class CudaDevice final : public Device {
@@ -138,7 +140,10 @@ class CudaDevice final : public Device {
   }
 
   void bind_thread() const override { check_cuda(cudaSetDevice(*info_.gpu), "opening the GPU"); }
-  std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(); }
+  std::unique_ptr<Stream> make_stream() override { return std::make_unique<CudaStream>(new_stream()); }
+  std::unique_ptr<Stream> make_blocking_stream() override {
+    return std::make_unique<CudaStream>(new_stream(cudaStreamDefault));
+  }
   std::unique_ptr<Event> make_event(Event::Use use) override {
     return std::make_unique<CudaEvent>(use, clock_);
   }

@@ -83,6 +83,8 @@ class Device : public std::enable_shared_from_this<Device> {
   virtual void bind_thread() const {}
 
   virtual std::unique_ptr<Stream> make_stream() = 0;
+  /// One that takes turns with CUDA's default stream, for a library that queues work there.
+  virtual std::unique_ptr<Stream> make_blocking_stream() { return make_stream(); }
   virtual std::unique_ptr<Event> make_event(Event::Use use) = 0;
   virtual Buffer allocate(std::size_t bytes, Memory memory);
   /// A copy for kernels to read. It blocks, so it is for planning.

@@ -206,6 +206,23 @@ TEST_P(Replay, NvdecGivesWhatSoftwareGives) {
   EXPECT_GE(by_nvdec, 30);
 }
 
+TEST_P(Replay, AGpuThatIsBusyElsewhereChangesNoFrame) {
+  if (!on_gpu()) GTEST_SKIP() << "it needs two processes to share a GPU";
+  const std::vector<Recipe> recipes = kinds_of_groups();
+  const std::vector<fs::path> files = {clip(recipes[1]), clip(recipes[3]), clip(recipes[6]), clip(recipes[7]),
+                                       clip(recipes[8])};
+  // Work that is out of order shows only when the GPU is late with some of it.
+  write("load.yaml", "cameras: [{uri: 'test://', live: false}]\nstages: [{type: bilateral, diameter: 41}]");
+  const auto load = start("camlane run load.yaml --backend cuda");
+  ASSERT_TRUE(load->logs(" fps at ")) << load->log();
+  for (const std::string sessions : {"1", "2"}) {
+    const std::vector<std::string> frames = play(files, "--set decode.sessions=" + sessions);
+    for (std::size_t i = 0; i < files.size(); ++i)
+      EXPECT_EQ(numbers_in(frames[i]), counting(0, kFrames)) << files[i] << " in sessions: " << sessions;
+  }
+  EXPECT_EQ(load->interrupt().status, 0);
+}
+
 TEST_P(Replay, PartsThatWereJoinedPlayAsOneWhateverTheirSizes) {
   for (const Recipe& recipe :
        {kinds_of_groups()[1], kinds_of_groups()[3], kinds_of_groups()[6], kinds_of_groups()[8]}) {
