@@ -14,7 +14,7 @@ AvOwned<AVPacket> with_bytes(const AVPacket& packet, std::string_view bytes) {
   AvOwned<AVPacket> result = av_own(av_packet_alloc());
   check_av(av_new_packet(result.get(), static_cast<int>(bytes.size())), "make a packet");
   check_av(av_packet_copy_props(result.get(), &packet), "copy a packet");
-  std::copy(bytes.begin(), bytes.end(), result->data);
+  bytes.copy(reinterpret_cast<char*>(result->data), bytes.size());
   return result;
 }
 

@@ -1,5 +1,8 @@
 #include "media/nvdec/cuvid.hpp"
 
+#include <map>
+#include <mutex>
+
 #include "media/decode/decoded.hpp"
 #include "media/shared_library.hpp"
 
@@ -22,6 +25,21 @@ std::optional<std::pair<cudaVideoSurfaceFormat, PixelFormat>> surface_for(const 
   if (format.chroma_format == cudaVideoChromaFormat_422) return {};
   if (format.bit_depth_luma_minus8 > 0) return {{cudaVideoSurfaceFormat_P016, PixelFormat::p010}};
   return {{cudaVideoSurfaceFormat_NV12, PixelFormat::nv12}};
+}
+
+/// Asked once, since the driver takes milliseconds to answer and holds up every other session meanwhile.
+CUVIDDECODECAPS caps_for(const CUVIDEOFORMAT& format, int gpu) {
+  static std::mutex mutex;
+  static std::map<std::array<int, 4>, CUVIDDECODECAPS> answers;
+  const std::array<int, 4> question = {gpu, format.codec, format.chroma_format, format.bit_depth_luma_minus8};
+  const std::lock_guard lock(mutex);
+  if (const auto known = answers.find(question); known != answers.end()) return known->second;
+  CUVIDDECODECAPS caps = {.eCodecType = format.codec,
+                          .eChromaFormat = format.chroma_format,
+                          .nBitDepthMinus8 = format.bit_depth_luma_minus8};
+  check_cuvid(find_cuvid()->get_decoder_caps(&caps), "ask what the GPU decodes");
+  answers.emplace(question, caps);
+  return caps;
 }
 
 }  // namespace
@@ -51,13 +69,10 @@ void check_cuvid(CUresult result, const char* action) {
   if (result != CUDA_SUCCESS) fail("cannot {}: CUDA error {}", action, static_cast<int>(result));
 }
 
-NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces) {
+NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces, int gpu) {
   constexpr unsigned kMostSurfaces = 32;
   constexpr unsigned kMacroblockPixels = 16 * 16;
-  CUVIDDECODECAPS caps = {.eCodecType = format.codec,
-                          .eChromaFormat = format.chroma_format,
-                          .nBitDepthMinus8 = format.bit_depth_luma_minus8};
-  check_cuvid(find_cuvid()->get_decoder_caps(&caps), "ask what the GPU decodes");
+  const CUVIDDECODECAPS caps = caps_for(format, gpu);
   // The identity matrix. NVDEC would pass its green, blue and red planes off as YUV.
   if (format.codec != cudaVideoCodec_JPEG && format.chroma_format == cudaVideoChromaFormat_444 &&
       format.video_signal_description.matrix_coefficients == 0)

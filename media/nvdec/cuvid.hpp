@@ -38,7 +38,7 @@ struct NvdecSetup {
   int engines = 1;
 };
 
-/// Asks the current GPU. Throws why it cannot decode this.
-NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces);
+/// `gpu` is the thread's current one. Throws why it cannot decode this.
+NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces, int gpu);
 
 }  // namespace camlane::media
