@@ -30,11 +30,11 @@ def output_of(command: list[str]) -> str:
     return result.stdout
 
 
-def seconds_of(branches: list[list[str]]) -> float:
-    """Runs GStreamer's elements alone, each list as a chain, and gives the time from the first frame on."""
+def seconds_of(branches: list[list[str]], from_first_output: bool = True) -> float:
+    """Runs GStreamer's elements alone, each list as a chain, and gives the time to the end."""
     launch = ["env", "LC_ALL=C", "gst-launch-1.0"]
     for branch in branches:
-        launch += " ! ".join([*branch, "fakesink sync=false"]).split(" ")
+        launch += " ! ".join([*branch, f"fakesink sync=false async={str(from_first_output).lower()}"]).split(" ")
     took = re.search(r"after (\d+):(\d+):([\d.]+)", output_of(launch))
     if took is None:
         raise RuntimeError("gst-launch-1.0 gave no time")
@@ -159,10 +159,11 @@ class Jobs:
             self._run({"cameras": self._files(4), "outputs": [sink]})
         output = {"uri": f"{self._folder}/x264/{{camera}}.mp4", "encoder": "software", "overwrite": True}
         report = self._run({"cameras": self._files(4), "outputs": [output]})
+        # By its first output, x264 has done most of a frame for each of its threads.
         seconds = seconds_of([[f"filesrc location={path} blocksize={1920 * 1080 * 3 // 2}",
                                "rawvideoparse format=nv12 width=1920 height=1080 framerate=30/1",
                                "x264enc bitrate=8000 key-int-max=60 speed-preset=superfast bframes=0 vbv-buf-capacity=0"]
-                              for path in raw])
+                              for path in raw], from_first_output=False)
         return {"fps": report["fps"], "limit": frames_of(report) / seconds, "peak_rss_mb": report["peak_rss_mb"]}
 
     def capacity(self) -> Figures:
