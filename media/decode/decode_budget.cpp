@@ -7,10 +7,10 @@ std::size_t bytes_for_frames(std::size_t budget_bytes, std::size_t session_bytes
 }
 
 bool another_session_pays(const SessionLoad& load) {
-  // A second session keeps an engine busy while the first drains or waits for room.
-  constexpr double kSessionsForAnEngine = 2;
-  // An estimate of making one and destroying it, which the driver does for one at a time.
-  constexpr double kSessionSeconds = 0.07;
+  // The spare ones keep an engine busy while a session drains or waits for room.
+  constexpr double kSessionsForAnEngine = 1.5;
+  // Making one and destroying it, which the driver does for one at a time.
+  constexpr double kSessionSeconds = 0.1;
   constexpr double kStarved = 0.1;
   if (load.engines < 2 || load.starved < kStarved || load.reading > 0.5) return false;
   const int sessions = load.sessions + 1;

@@ -108,8 +108,8 @@ std::shared_ptr<ParallelDecoder::Group> ParallelDecoder::free_group() const {
 bool ParallelDecoder::may_read_ahead() const {
   // A group may be the whole file.
   constexpr std::size_t kMostPacketBytes = 64'000'000;
-  // A few more than the sessions, so that one that is done early need not wait for the first.
-  const int most_groups = sessions_ + 2;
+  // Groups differ in length, and a session that is done early should not wait for the first.
+  const int most_groups = 2 * sessions_ + 1;
   return !is_reading_ && !has_read_all_ && std::ssize(groups_) < most_groups &&
          groups_.back()->packet_bytes < kMostPacketBytes;
 }

@@ -49,7 +49,7 @@ class NvdecDecoder final : public Decoder {
       : codec_(codec),
         // A file's pictures are decoded while earlier ones are copied out. A camera's must not wait, and nor
         // may those of a codec whose next sequence `decode` cannot see coming.
-        display_delay_(request.live || !has_nal_units(codec) ? 0 : 2),
+        display_delay_(request.live || !has_nal_units(codec) ? 0 : 1),
         sets_(codec),
         memory_(request.device && request.may_stay_on_gpu ? Memory::device : Memory::pinned),
         listener_(std::move(listener)),
@@ -58,13 +58,18 @@ class NvdecDecoder final : public Decoder {
     device_->bind_thread();
     // The driver decodes JPEG on the default stream, and mapping a picture does not wait for that.
     stream_ = codec == VideoCodec::jpeg ? device_->make_blocking_stream() : device_->make_stream();
-    copied_ = device_->make_event(Event::Use::wake);
+    earlier_.copied = device_->make_event(Event::Use::wake);
+    newest_.copied = device_->make_event(Event::Use::wake);
   }
 
   ~NvdecDecoder() override {
     const CudaContextGuard guard;
     try {
       device_->bind_thread();
+      // Their frames are about to go back to the pool.
+      for (const Copy* copy : {&earlier_, &newest_}) {
+        if (copy->frame) copy->copied->wait();
+      }
       destroy_parser();
       destroy_decoder();
     } catch (const std::exception& error) {
@@ -79,7 +84,8 @@ class NvdecDecoder final : public Decoder {
     // An estimate, since the driver does not say: bitstream buffers, and the motion vectors kept with each
     // surface.
     constexpr std::size_t kFixedBytes = 20'000'000;
-    const std::size_t surfaces = setup_.decoder.ulNumDecodeSurfaces + setup_.decoder.ulNumOutputSurfaces;
+    // And one for the frame that is being copied.
+    const std::size_t surfaces = setup_.decoder.ulNumDecodeSurfaces + setup_.decoder.ulNumOutputSurfaces + 1;
     return kFixedBytes + surfaces * kernels::layout_bytes(setup_.image) * 4 / 3;
   }
 
@@ -99,11 +105,20 @@ class NvdecDecoder final : public Decoder {
   void drain() override {
     if (parser_ == nullptr) return;
     parse({.flags = CUVID_PKT_ENDOFSTREAM});
+    hand_over(newest_);
     // The next group may lie anywhere, so nothing of this one is kept but the costly decoder.
     destroy_parser();
   }
 
  private:
+  /// A picture on its way from the session's surface to a frame.
+  struct Copy {
+    Frame frame;
+    std::int64_t packet_index = 0;
+    bool is_damaged = false;
+    std::unique_ptr<Event> copied;
+  };
+
   bool begins_sequence(const PacketInfo& packet, std::string_view bytes) {
     if (!has_nal_units(codec_) || packet.access == RandomAccess::none) return false;
     return sets_.note(read_access_unit(bytes, codec_)) && packet.access != RandomAccess::rough;
@@ -169,6 +184,7 @@ class NvdecDecoder final : public Decoder {
       // VP9 may do that, and then refers to pictures of the old size.
       if (decoder_ != nullptr && packet_.access == RandomAccess::none)
         fail("its size changes between key frames");
+      hand_over(newest_);
       destroy_decoder();
       check_cuvid(cuvid_.create_decoder(&decoder_, &setup.decoder), "start a session");
     }
@@ -189,23 +205,37 @@ class NvdecDecoder final : public Decoder {
     // The parser sorts timestamps as it sees fit, so they serve only where packets are never reordered. Those
     // codecs can show one surface twice.
     const bool reorders = has_nal_units(codec_);
-    const std::int64_t index = reorders ? packet_of_surface_.at(picture.picture_index) : picture.timestamp;
-    Frame frame = frames_->acquire(setup_.image, memory_, *device_);
-    copy_out(picture, frame);
-    CUVIDGETDECODESTATUS status = {};
-    // Not every GPU and codec can tell.
-    const bool has_status =
-        cuvid_.get_decode_status(decoder_, picture.picture_index, &status) == CUDA_SUCCESS;
-    const bool is_damaged = has_status && (status.decodeStatus == cuvidDecodeStatus_Error ||
-                                           status.decodeStatus == cuvidDecodeStatus_Error_Concealed);
-    // To the CPU's kernels it is memory like any other.
-    if (memory_ == Memory::pinned) frame.view.memory = Memory::host;
-    listener_(std::move(frame), index, is_damaged);
+    std::swap(earlier_, newest_);
+    newest_.packet_index = reorders ? packet_of_surface_.at(picture.picture_index) : picture.timestamp;
+    newest_.frame = frames_->acquire(setup_.image, memory_, *device_);
+    start_copy(picture, newest_);
+    newest_.is_damaged = is_damaged(picture);
+    // Where pictures may wait, one is handed over with the next. Its copy is done by then, which saves a
+    // sleep.
+    hand_over(display_delay_ > 0 ? earlier_ : newest_);
     return 1;
   }
 
-  /// The session has one surface to map, and a frame may be held for long.
-  void copy_out(const CUVIDPARSERDISPINFO& picture, const Frame& frame) {
+  [[nodiscard]] bool is_damaged(const CUVIDPARSERDISPINFO& picture) const {
+    CUVIDGETDECODESTATUS status = {};
+    // Not every GPU and codec can tell.
+    if (cuvid_.get_decode_status(decoder_, picture.picture_index, &status) != CUDA_SUCCESS) return false;
+    return status.decodeStatus == cuvidDecodeStatus_Error ||
+           status.decodeStatus == cuvidDecodeStatus_Error_Concealed;
+  }
+
+  void hand_over(Copy& copy) {
+    if (!copy.frame) return;
+    copy.copied->wait();
+    Frame frame = std::exchange(copy.frame, {});
+    // To the CPU's kernels it is memory like any other.
+    if (memory_ == Memory::pinned) frame.view.memory = Memory::host;
+    listener_(std::move(frame), copy.packet_index, copy.is_damaged);
+  }
+
+  /// The session has one surface to map, and a frame may be held for long. It can be unmapped at once, since
+  /// the next picture is written to it on the same stream.
+  void start_copy(const CUVIDPARSERDISPINFO& picture, Copy& copy) {
     const Executor on = stream_->executor();
     CUVIDPROCPARAMS processing = {};
     processing.progressive_frame = picture.progressive_frame;
@@ -218,9 +248,8 @@ class NvdecDecoder final : public Decoder {
                 "map a picture");
     try {
       kernels::copy(shown_part_of(reinterpret_cast<std::uint8_t*>(surface), static_cast<int>(pitch), setup_),
-                    frame.view, on);
-      stream_->record(*copied_);
-      copied_->wait();
+                    copy.frame.view, on);
+      stream_->record(*copy.copied);
     } catch (...) {
       // The first failure is the one to tell.
       static_cast<void>(cuvid_.unmap_frame(decoder_, surface));
@@ -238,7 +267,8 @@ class NvdecDecoder final : public Decoder {
   std::shared_ptr<NvdecFramePool> frames_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<Stream> stream_;
-  std::unique_ptr<Event> copied_;
+  Copy earlier_;
+  Copy newest_;
   CUvideoparser parser_ = nullptr;
   CUvideodecoder decoder_ = nullptr;
   CUVIDEOFORMAT format_ = {};

@@ -92,7 +92,7 @@ TEST_F(Nvdec, SplitsAFileByItselfWithinItsBudget) {
   const Played roomy = play({file}, budget_of({}));
   EXPECT_EQ(numbers_in(roomy.pixels), counting(0, 1000));
   EXPECT_GT(roomy.most_sessions, 1);
-  EXPECT_LE(roomy.most_sessions, 14);
+  EXPECT_LE(roomy.most_sessions, 11);
   const Played tight = play({.path = file, .start = 30 * pipeline::kSecond}, budget_of({}, 1'000'000));
   EXPECT_EQ(numbers_in(tight.pixels), counting(750, 1000));
   EXPECT_EQ(tight.most_sessions, 1);
