@@ -22,33 +22,56 @@ ColorTags tags_in(bool has_vui, const Vui& vui) {
           vui.video_full_range_flag != 0};
 }
 
-ColorTags h264_tags(const guint8* bytes, std::size_t size) {
+struct SequenceHeader {
+  ColorTags color;
+  kernels::Rect shown;
+};
+
+template <class Sps>
+kernels::Rect shown_part_in(bool is_cropped, const Sps& set) {
+  if (!is_cropped) return {0, 0, set.width, set.height};
+  return {set.crop_rect_x, set.crop_rect_y, set.crop_rect_width, set.crop_rect_height};
+}
+
+std::vector<SequenceHeader> h264_headers(const guint8* bytes, std::size_t size) {
   const std::unique_ptr<GstH264NalParser, void (*)(GstH264NalParser*)> parser(gst_h264_nal_parser_new(),
                                                                               gst_h264_nal_parser_free);
+  std::vector<SequenceHeader> headers;
   for (GstH264NalUnit unit = {}; gst_h264_parser_identify_nalu(parser.get(), bytes, unit.offset + unit.size,
                                                                size, &unit) == GST_H264_PARSER_OK;) {
     GstH264SPS set = {};
     if (unit.type != GST_H264_NAL_SPS || gst_h264_parse_sps(&unit, &set) != GST_H264_PARSER_OK) continue;
-    const ColorTags tags = tags_in(set.vui_parameters_present_flag != 0, set.vui_parameters);
+    headers.push_back({tags_in(set.vui_parameters_present_flag != 0, set.vui_parameters),
+                       shown_part_in(set.frame_cropping_flag != 0, set)});
     gst_h264_sps_clear(&set);
-    return tags;
   }
-  return {};
+  return headers;
 }
 
-ColorTags h265_tags(const guint8* bytes, std::size_t size) {
+std::vector<SequenceHeader> h265_headers(const guint8* bytes, std::size_t size) {
   const std::unique_ptr<GstH265Parser, void (*)(GstH265Parser*)> parser(gst_h265_parser_new(),
                                                                         gst_h265_parser_free);
+  std::vector<SequenceHeader> headers;
   for (GstH265NalUnit unit = {}; gst_h265_parser_identify_nalu(parser.get(), bytes, unit.offset + unit.size,
                                                                size, &unit) == GST_H265_PARSER_OK;) {
     if (unit.type == GST_H265_NAL_VPS && gst_h265_parser_parse_nal(parser.get(), &unit) != GST_H265_PARSER_OK)
       break;
     GstH265SPS set = {};
-    if (unit.type == GST_H265_NAL_SPS &&
-        gst_h265_parse_sps(parser.get(), &unit, &set, TRUE) == GST_H265_PARSER_OK)
-      return tags_in(set.vui_parameters_present_flag != 0, set.vui_params);
+    if (unit.type != GST_H265_NAL_SPS ||
+        gst_h265_parse_sps(parser.get(), &unit, &set, TRUE) != GST_H265_PARSER_OK)
+      continue;
+    headers.push_back({tags_in(set.vui_parameters_present_flag != 0, set.vui_params),
+                       shown_part_in(set.conformance_window_flag != 0, set)});
   }
-  return {};
+  return headers;
+}
+
+std::vector<SequenceHeader> read_sequence_headers(std::string sets, VideoCodec codec) {
+  start_gstreamer();
+  // A unit ends where the next begins.
+  sets.append(kStartCode).append("\1\1");
+  const auto* bytes = reinterpret_cast<const guint8*>(sets.data());
+  return codec == VideoCodec::h265 ? h265_headers(bytes, sets.size()) : h264_headers(bytes, sets.size());
 }
 
 }  // namespace
@@ -65,11 +88,15 @@ std::optional<kernels::Matrix> matrix_of(int gst_color_matrix) {
 }
 
 ColorTags read_color_tags(std::string sets, VideoCodec codec) {
-  start_gstreamer();
-  // A unit ends where the next begins.
-  sets.append(kStartCode).append("\1\1");
-  const auto* bytes = reinterpret_cast<const guint8*>(sets.data());
-  return codec == VideoCodec::h265 ? h265_tags(bytes, sets.size()) : h264_tags(bytes, sets.size());
+  const std::vector<SequenceHeader> headers = read_sequence_headers(std::move(sets), codec);
+  return headers.empty() ? ColorTags() : headers.front().color;
+}
+
+std::vector<kernels::Rect> read_shown_parts(std::string sets, VideoCodec codec) {
+  std::vector<kernels::Rect> parts;
+  for (const SequenceHeader& header : read_sequence_headers(std::move(sets), codec))
+    parts.push_back(header.shown);
+  return parts;
 }
 
 }  // namespace camlane::media

@@ -8,6 +8,9 @@ namespace camlane::media {
 /// what these say.
 ColorTags read_color_tags(std::string sets, VideoCodec codec);
 
+/// What is left of the coded picture after cropping, for each sequence parameter set among them.
+std::vector<kernels::Rect> read_shown_parts(std::string sets, VideoCodec codec);
+
 std::optional<kernels::Matrix> matrix_of(int gst_color_matrix);
 
 }  // namespace camlane::media

@@ -4,6 +4,7 @@
 
 #include "kernels/copy/copy.hpp"
 #include "media/bitstream/parameter_sets.hpp"
+#include "media/gst/stream_tags.hpp"
 #include "media/nvdec/cuvid.hpp"
 #include "media/nvdec/nvdec_frame_pool.hpp"
 #include "pipeline/device/cuda_context.hpp"
@@ -28,6 +29,21 @@ bool is_same_setup(const NvdecSetup& a, const NvdecSetup& b) {
                       info.ulNumDecodeSurfaces);
   };
   return essentials(a.decoder) == essentials(b.decoder);
+}
+
+/// The driver's parser leaves out what H.264 crops from the left and the top. Of several sequences, the other
+/// two edges tell which is meant.
+CUVIDEOFORMAT with_whole_crop(CUVIDEOFORMAT format, const std::vector<kernels::Rect>& shown_parts) {
+  for (const kernels::Rect& part : shown_parts) {
+    const int right = part.x + part.width;
+    const int bottom = part.y + part.height;
+    if (shown_parts.size() > 1 &&
+        (right != format.display_area.right || bottom != format.display_area.bottom))
+      continue;
+    format.display_area = {part.x, part.y, right, bottom};
+    break;
+  }
+  return format;
 }
 
 /// The part of a mapped surface that is shown. Its planes lie one below the other.
@@ -120,8 +136,13 @@ class NvdecDecoder final : public Decoder {
   };
 
   bool begins_sequence(const PacketInfo& packet, std::string_view bytes) {
-    if (!has_nal_units(codec_) || packet.access == RandomAccess::none) return false;
-    return sets_.note(read_access_unit(bytes, codec_)) && packet.access != RandomAccess::rough;
+    if (!has_nal_units(codec_)) return false;
+    if (sets_.note(read_access_unit(bytes, codec_))) {
+      shown_parts_ = read_shown_parts(sets_.all(), codec_);
+      has_new_sets_ = true;
+    }
+    if (packet.access == RandomAccess::none) return false;
+    return std::exchange(has_new_sets_, false) && packet.access != RandomAccess::rough;
   }
 
   void parse(CUVIDSOURCEDATAPACKET data) {
@@ -169,7 +190,8 @@ class NvdecDecoder final : public Decoder {
   }
 
   /// Returns how many surfaces the parser may use.
-  int on_sequence(CUVIDEOFORMAT& format) {
+  int on_sequence(CUVIDEOFORMAT& parsed) {
+    const CUVIDEOFORMAT format = with_whole_crop(parsed, shown_parts_);
     // With no more than the stream needs, decoding would wait for each copy.
     constexpr int kSpareSurfaces = 2;
     if (decoder_ != nullptr && std::memcmp(&format, &format_, sizeof format) == 0)
@@ -262,6 +284,9 @@ class NvdecDecoder final : public Decoder {
   VideoCodec codec_;
   int display_delay_;
   ParameterSets sets_;
+  /// Since the last key frame.
+  bool has_new_sets_ = false;
+  std::vector<kernels::Rect> shown_parts_;
   Memory memory_;
   FrameListener listener_;
   std::shared_ptr<NvdecFramePool> frames_;

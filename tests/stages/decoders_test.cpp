@@ -68,6 +68,8 @@ class Nvdec : public StandInDecoders {
 TEST_F(Nvdec, EveryLayoutGivesSoftwaresBytesInOneSessionOrSeveral) {
   for (const auto& [name, options] : std::map<std::string, std::string>{
            {"s-cropped.mp4", kX264 + " -g 9 -bf 0 -bsf:v h264_metadata=crop_left=6:crop_top=4:crop_right=2"},
+           {"s-cropped-h265.mp4",
+            kX265 + ":keyint=9:bframes=0 -bsf:v hevc_metadata=crop_left=6:crop_top=4:crop_bottom=2"},
            {"s-open.ts", kX264 + " -g 11 -bf 3 -x264-params open-gop=1"},
            {"s-10.mp4", kX265 + ":open-gop=1:bframes=3:keyint=11 -pix_fmt yuv420p10le"},
            {"s-444.mkv", kX265 + ":keyint=9 -pix_fmt yuv444p"},

@@ -3,6 +3,7 @@
 //   - it has seven engines, and a session decodes only so fast
 //   - a surface has the coded size, a wider pitch, and its planes one below the other; the crop is the
 //   caller's
+//   - it tells only the right and bottom edges of a crop
 //   - pictures are shown late by the display delay, and a session that is destroyed loses them
 //   - timestamps come out sorted, whichever pictures they went in with
 //   - it takes no 4:2:2 but JPEG's, and no H.264 of 10 bits
@@ -123,8 +124,7 @@ class Parser {
     format.coded_height = context_->coded_height;
     if (!waiting_.empty())
       corner_ = {static_cast<int>(waiting_.back()->crop_left), static_cast<int>(waiting_.back()->crop_top)};
-    format.display_area = {corner_[0], corner_[1], corner_[0] + context_->width,
-                           corner_[1] + context_->height};
+    format.display_area = {0, 0, corner_[0] + context_->width, corner_[1] + context_->height};
     const std::array<int, 5> sequence = {context_->width, context_->height, context_->pix_fmt, corner_[0],
                                          corner_[1]};
     if (std::exchange(sequence_, sequence) != sequence &&

@@ -181,6 +181,7 @@ TEST_P(Replay, NvdecGivesWhatSoftwareGives) {
            {"n-av1-10.mp4", "-c:v libaom-av1 -cpu-used 8 -pix_fmt yuv420p10le"},
            {"n-fields.ts", kX264 + " -flags +ildct+ilme -top 1"},
            {"n-cropped.mp4", kX264 + " -bsf:v h264_metadata=crop_left=6:crop_top=4:crop_right=2"},
+           {"n-cropped-h265.mp4", kX265 + " -bsf:v hevc_metadata=crop_left=6:crop_top=4:crop_bottom=2"},
            {"n-jpeg-420.avi", "-c:v mjpeg -pix_fmt yuvj420p -q:v 3"}})
     files.push_back(clip(recipe));
   const std::vector<std::string> software = play(files, "", "software");
