@@ -56,16 +56,20 @@ FrameConverter::~FrameConverter() { sws_freeContext(scaler_); }
 AvOwned<AVFrame> FrameConverter::convert(const AVFrame& frame) {
   const AVPixelFormat target = nearest_format_to(frame);
   AvOwned<AVFrame> result = av_own(av_frame_alloc());
+  // At an odd width, swscale leaves the last column of P010's chroma unwritten. The one more sample of luma
+  // that an even width reads is padding, or the next row's.
+  const int width = target == AV_PIX_FMT_P010LE ? frame.width + frame.width % 2 : frame.width;
   result->format = target;
-  result->width = frame.width;
+  result->width = width;
   result->height = frame.height;
   check_av(av_frame_get_buffer(result.get(), 0), "make a frame");
   const auto source = static_cast<AVPixelFormat>(frame.format);
-  scaler_ = sws_getCachedContext(scaler_, frame.width, frame.height, source, frame.width, frame.height,
-                                 target, SWS_BILINEAR | SWS_ACCURATE_RND, nullptr, nullptr, nullptr);
+  scaler_ = sws_getCachedContext(scaler_, width, frame.height, source, width, frame.height, target,
+                                 SWS_BILINEAR | SWS_ACCURATE_RND, nullptr, nullptr, nullptr);
   if (scaler_ == nullptr) fail("FFmpeg cannot convert its {} pixels", av_get_pix_fmt_name(source));
   check_av(sws_scale(scaler_, frame.data, frame.linesize, 0, frame.height, result->data, result->linesize),
            "convert a frame");
+  result->width = frame.width;
   return result;
 }
 
