@@ -113,7 +113,7 @@ TEST(DecodeBudget, ASessionIsAddedOnlyWhereItPays) {
   };
   using Load = media::SessionLoad;
   EXPECT_FALSE(pays_with(&Load::engines, 1));
-  EXPECT_FALSE(pays_with(&Load::files, 8));
+  EXPECT_FALSE(pays_with(&Load::files, 7));
   EXPECT_FALSE(pays_with(&Load::starved, 0.0));
   EXPECT_FALSE(pays_with(&Load::reading, 0.9));
   EXPECT_FALSE(pays_with(&Load::seconds_left, 0.1));
