@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "kernels/convert/convert.hpp"
+#include "media/pictures/picture_encoding.hpp"
 #include "media/shared_library.hpp"
 #include "pipeline/device/cuda_context.hpp"
 
@@ -94,6 +95,10 @@ NvjpegEncoder::NvjpegEncoder(Device& device) : device_(device), handle_(nvjpeg_h
   state_ = own_nvjpeg(part, nvjpeg()->destroy_state);
   check_nvjpeg(nvjpeg()->create_settings(handle_, &part, stream_->executor().stream), "make its settings");
   settings_ = own_nvjpeg(part, nvjpeg()->destroy_settings);
+  // Its kernels are loaded when they first run, and that holds up everything else on the GPU.
+  const ImageFormat trial = {PixelFormat::rgba, 64, 64};
+  const Buffer black = device.copy_in(std::vector<std::byte>(kernels::layout_bytes(trial)));
+  encode(kernels::lay_out(trial, black.get(), Memory::device), kJpegQuality);
 }
 
 /// nvJPEG takes no RGBA.
