@@ -14,9 +14,13 @@ std::string describe(const CUVIDEOFORMAT& format) {
   return fmt::format("{}-bit {}", 8 + format.bit_depth_luma_minus8, kChroma.at(format.chroma_format));
 }
 
-/// One that keeps all of the chroma, except for JPEG, which NVDEC gives only as 4:2:0.
+/// One that keeps all of the chroma, except for the 4:2:2 JPEG of cameras, which NVDEC gives as 4:2:0.
 std::optional<std::pair<cudaVideoSurfaceFormat, PixelFormat>> surface_for(const CUVIDEOFORMAT& format) {
-  if (format.codec == cudaVideoCodec_JPEG) return {{cudaVideoSurfaceFormat_NV12, PixelFormat::nv12}};
+  if (format.codec == cudaVideoCodec_JPEG) {
+    // It would lose three quarters of its chroma, and may be RGB.
+    if (format.chroma_format == cudaVideoChromaFormat_444) return {};
+    return {{cudaVideoSurfaceFormat_NV12, PixelFormat::nv12}};
+  }
   if (format.bit_depth_luma_minus8 > 2) return {};
   if (format.chroma_format == cudaVideoChromaFormat_444) {
     if (format.bit_depth_luma_minus8 > 0) return {};

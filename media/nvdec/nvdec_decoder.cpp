@@ -112,10 +112,12 @@ class NvdecDecoder final : public Decoder {
     // A new sequence may need a new session, and the old one takes its waiting pictures with it.
     if (begins_sequence(packet.info, bytes.view())) drain();
     packet_ = packet.info;
-    parse({.flags = CUVID_PKT_TIMESTAMP | CUVID_PKT_ENDOFPICTURE,
+    has_shown_ = false;
+    parse({.flags = CUVID_PKT_ENDOFPICTURE,
            .payload_size = bytes.view().size(),
-           .payload = reinterpret_cast<const unsigned char*>(bytes.view().data()),
-           .timestamp = packet.info.index});
+           .payload = reinterpret_cast<const unsigned char*>(bytes.view().data())});
+    // The parser passes over VP9's show_existing_frame without a word.
+    if (codec_ == VideoCodec::vp9 && !has_shown_) fail("it leaves out a frame that VP9 shows again");
   }
 
   void drain() override {
@@ -224,11 +226,11 @@ class NvdecDecoder final : public Decoder {
   }
 
   int on_display(CUVIDPARSERDISPINFO& picture) {
-    // The parser sorts timestamps as it sees fit, so they serve only where packets are never reordered. Those
-    // codecs can show one surface twice.
-    const bool reorders = has_nal_units(codec_);
+    has_shown_ = true;
     std::swap(earlier_, newest_);
-    newest_.packet_index = reorders ? packet_of_surface_.at(picture.picture_index) : picture.timestamp;
+    // The parser mixes up timestamps, so none is used. The other codecs show a picture with its own packet.
+    newest_.packet_index =
+        has_nal_units(codec_) ? packet_of_surface_.at(picture.picture_index) : packet_.index;
     newest_.frame = frames_->acquire(setup_.image, memory_, *device_);
     start_copy(picture, newest_);
     newest_.is_damaged = is_damaged(picture);
@@ -300,6 +302,7 @@ class NvdecDecoder final : public Decoder {
   NvdecSetup setup_;
   /// The one being parsed.
   PacketInfo packet_;
+  bool has_shown_ = false;
   std::array<std::int64_t, 64> packet_of_surface_ = {};
   std::exception_ptr failure_;
 };

@@ -94,7 +94,7 @@ TEST_F(Nvdec, SplitsAFileByItselfWithinItsBudget) {
   const Played roomy = play({file}, budget_of({}));
   EXPECT_EQ(numbers_in(roomy.pixels), counting(0, 1000));
   EXPECT_GT(roomy.most_sessions, 1);
-  EXPECT_LE(roomy.most_sessions, 11);
+  EXPECT_LE(roomy.most_sessions, 9);
   const Played tight = play({.path = file, .start = 30 * pipeline::kSecond}, budget_of({}, 1'000'000));
   EXPECT_EQ(numbers_in(tight.pixels), counting(750, 1000));
   EXPECT_EQ(tight.most_sessions, 1);
@@ -139,6 +139,21 @@ TEST_F(Nvdec, WhatItsSurfacesCannotHoldGoesToSoftware) {
   for (const std::string layout : {"gbrp", "yuv444p10le", "yuv420p12le"}) {
     const fs::path file = from_ffmpeg("s-" + layout + ".mp4", numbered(5, kX265 + " -pix_fmt " + layout));
     EXPECT_EQ(play({file}, budget_of(1)).frames_by["avdec_h265"], 5) << layout;
+  }
+  const fs::path jpeg = from_ffmpeg("s-444.avi", numbered(5, "-c:v mjpeg -pix_fmt yuvj444p"));
+  EXPECT_EQ(play({jpeg}, budget_of(1)).frames_by["avdec_mjpeg"], 5);
+}
+
+TEST_F(Nvdec, Vp9WithHiddenFramesLosesNone) {
+  for (const auto& [layers, decoder] : {std::pair{1, "nvvp9dec"}, {6, "avdec_vp9"}}) {
+    const fs::path file =
+        from_ffmpeg("s-layers-" + std::to_string(layers) + ".webm", numbered_with_hidden_frames(70, layers));
+    for (const int sessions : {1, 3}) {
+      Played played = play({file}, budget_of(sessions));
+      EXPECT_EQ(numbers_in(played.pixels), counting(0, 70)) << layers;
+      EXPECT_GT(played.frames_by[decoder], 50) << layers;
+      EXPECT_EQ(played.damage, "") << layers;
+    }
   }
 }
 

@@ -25,6 +25,14 @@ inline std::string numbered(int frames, const std::string& options, int first = 
          std::to_string(frames) + " " + options;
 }
 
+/// Only two passes give VP9 hidden frames. With more than one layer, they are shown later by packets of one
+/// byte.
+inline std::string numbered_with_hidden_frames(int frames, int layers) {
+  const std::string arguments =
+      numbered(frames, "-c:v libvpx-vp9 -cpu-used 2 -b:v 100k -g 30 -auto-alt-ref " + std::to_string(layers));
+  return arguments + " -pass 1 -f null - && ffmpeg -v error -y " + arguments + " -pass 2";
+}
+
 /// Of raw frames with so many bytes a pixel.
 inline std::vector<int> numbers_in(const std::string& frames, int channels = 4) {
   const std::size_t frame_bytes = kClipWidth * kClipHeight * channels;

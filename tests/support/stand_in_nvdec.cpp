@@ -5,7 +5,8 @@
 //   caller's
 //   - it tells only the right and bottom edges of a crop
 //   - pictures are shown late by the display delay, and a session that is destroyed loses them
-//   - timestamps come out sorted, whichever pictures they went in with
+//   - its timestamps are of no use
+//   - it passes over a VP9 packet that shows an existing frame
 //   - it takes no 4:2:2 but JPEG's, and no H.264 of 10 bits
 //
 // With CAMLANE_NVDEC_FAULT=
@@ -28,7 +29,6 @@ extern "C" {
 #include <deque>
 #include <map>
 #include <memory>
-#include <set>
 #include <string_view>
 #include <thread>
 #include <utility>
@@ -78,6 +78,8 @@ class Parser {
 
   bool parse(const CUVIDSOURCEDATAPACKET& data) {
     const bool is_end = (data.flags & CUVID_PKT_ENDOFSTREAM) != 0;
+    // Any other frame is longer.
+    if (settings_.CodecType == cudaVideoCodec_VP9 && data.payload_size == 1) return true;
     if (is_end) {
       avcodec_send_packet(context_, nullptr);
     } else if (!decode(data)) {
@@ -102,7 +104,6 @@ class Parser {
     std::memcpy(packet->data, data.payload, data.payload_size);
     surface_ = (surface_ + 1) % kSurfaces;
     packet->pts = surface_;
-    stamps_.insert(data.timestamp);
     avcodec_send_packet(context_, packet);
     av_packet_free(&packet);
     return true;
@@ -136,8 +137,7 @@ class Parser {
   }
 
   bool show(const FramePointer& frame) {
-    CUVIDPARSERDISPINFO picture = {.picture_index = static_cast<int>(frame->pts),
-                                   .timestamp = stamps_.extract(stamps_.begin()).value()};
+    CUVIDPARSERDISPINFO picture = {.picture_index = static_cast<int>(frame->pts)};
     if (++pictures_ == 20 && has_fault("drops")) return true;
     shown = frame;
     return settings_.pfnDisplayPicture(settings_.pUserData, &picture) != 0;
@@ -147,7 +147,6 @@ class Parser {
   AVCodecContext* context_;
   std::array<int, 5> sequence_ = {};
   std::array<int, 2> corner_ = {};
-  std::multiset<CUvideotimestamp> stamps_;
   std::deque<FramePointer> waiting_;
   int surface_ = 0;
   int pictures_ = 0;

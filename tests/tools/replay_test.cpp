@@ -184,6 +184,10 @@ TEST_P(Replay, NvdecGivesWhatSoftwareGives) {
            {"n-cropped-h265.mp4", kX265 + " -bsf:v hevc_metadata=crop_left=6:crop_top=4:crop_bottom=2"},
            {"n-jpeg-420.avi", "-c:v mjpeg -pix_fmt yuvj420p -q:v 3"}})
     files.push_back(clip(recipe));
+  for (const int layers : {1, 6}) {
+    files.push_back(from_ffmpeg("n-layers-" + std::to_string(layers) + ".webm",
+                                numbered_with_hidden_frames(kFrames, layers)));
+  }
   const std::vector<std::string> software = play(files, "", "software");
   const std::vector<std::string> hardware = play(files, "--set decode.sessions=2");
   int by_nvdec = 0;
