@@ -66,6 +66,8 @@ class Source {
   virtual void prepare() {}
   /// Delivers until it ends or is stopped. Throws if it fails.
   virtual void run(SourcePort& port) = 0;
+  /// After `run`, frees what is slow to free. The outputs are finishing meanwhile.
+  virtual void release() noexcept {}
 };
 
 }  // namespace camlane::pipeline

@@ -51,6 +51,7 @@ void Camera::run(Nanos epoch) {
     abandon(error.what());
   }
   end();
+  source_->release();
 }
 
 void Camera::end() {

@@ -17,6 +17,7 @@ class RecordedSource final : public Source, private SourcePort {
   [[nodiscard]] bool has_outages() const override { return source_->has_outages(); }
   SourceInfo probe() override { return source_->probe(); }
   void prepare() override { source_->prepare(); }
+  void release() noexcept override { source_->release(); }
 
   void run(SourcePort& port) override {
     port_ = &port;

@@ -57,7 +57,10 @@ class RecordingSource final : public Source {
     request.is_recording = true;
     reader_.emplace(files, request, FileReader::Options());
     const Decoded* first = open_next();
-    if (first == nullptr) return {};
+    if (first == nullptr) {
+      reader_.reset();
+      return {};
+    }
     SourceInfo info = delivery_.describe(*first);
     restore(*info.format);
     info.fps = segment_->fps;
@@ -73,9 +76,10 @@ class RecordingSource final : public Source {
         note_fault(fmt::format("{} is damaged: {}", (folder_ / segment_->file).string(), error.what()));
       }
     }
-    reader_.reset();
     for (const std::string& fault : faults_) port.report_damage(fault);
   }
+
+  void release() noexcept override { reader_.reset(); }
 
  private:
   [[nodiscard]] bool has_outage_between(const RecordingIndex::Segment& earlier,
@@ -121,7 +125,6 @@ class RecordingSource final : public Source {
         note_fault(refusal.what());
       }
     }
-    reader_.reset();
     return nullptr;
   }
 

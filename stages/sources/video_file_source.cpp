@@ -54,8 +54,9 @@ class VideoFileSource final : public Source {
       port.report_damage(
           fmt::format("{} is damaged; reading stopped {}: {}", file_.name(), position(), error.what()));
     }
-    reader_.reset();
   }
+
+  void release() noexcept override { reader_.reset(); }
 
  private:
   void explain_what_is_ignored() const {

@@ -34,6 +34,7 @@ struct Script {
   int fails_at = -1;
   int grows_at = -1;
   int goes_silent_at = -1;
+  const Flag* holds_release = nullptr;
 };
 
 /// A frame's level is its number.
@@ -59,6 +60,10 @@ class ScriptedSource final : public Source {
       frame.info = {number, time, script_.fps};
       if (!port.push(std::move(frame), script_.work)) return;
     }
+  }
+
+  void release() noexcept override {
+    if (script_.holds_release != nullptr) script_.holds_release->wait();
   }
 
  private:

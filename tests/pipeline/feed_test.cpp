@@ -79,6 +79,17 @@ TEST_F(Feeds, EachStartsAndStopsAlone) {
   expect_unbroken("output/cam1", 1, 7);
 }
 
+TEST_F(Feeds, OneEndsWithoutWaitingForItsSourceToBeFreed) {
+  Flag may_release;
+  fakes.scripts = {{"a", {.holds_release = &may_release}}};
+  set_up("{cameras: [a], stages: [{type: plus, plus: 7}], outputs: [slow]}");
+  feeds[0]->start(now());
+  EXPECT_TRUE(eventually([&] { return camera(0).state == CameraState::ended; }));
+  may_release.raise();
+  feeds[0]->wait();
+  EXPECT_EQ(fakes.seen["output/cam0"], counting(40, 7));
+}
+
 TEST_F(Feeds, AJoinStopsAloneAndItsMembersGoOn) {
   fakes.scripts = {{"a", kEndless}, {"b", kEndless}};
   set_up("{cameras: [a, b], stages: [join], outputs: [slow, {uri: fast, from: decode}]}");
