@@ -1,5 +1,7 @@
 #include "media/files/packet_inspector.hpp"
 
+#include "media/bitstream/vp9_frames.hpp"
+
 namespace camlane::media {
 namespace {
 
@@ -111,6 +113,9 @@ void PacketInspector::inspect_other(const AVPacket& packet, Findings& found) con
   // VP8 sends a picture that is only referred to in a packet of its own.
   constexpr int kVp8ShowFrame = 0x10;
   if (id == AV_CODEC_ID_VP8 && (packet.data[0] & kVp8ShowFrame) == 0) found.info.shows = Shows::nothing;
+  // VP9 may do so too.
+  if (id == AV_CODEC_ID_VP9 && what_vp9_shows(bytes_of(packet)) == Vp9Shows::nothing)
+    found.info.shows = Shows::nothing;
   // A packed B-frame takes the place of a stub, which Xvid marks as a key frame if it was packed with one.
   if (id == AV_CODEC_ID_MPEG4 && picture_type() == AV_PICTURE_TYPE_B) found.is_key = false;
   if (!found.is_key) return;

@@ -4,6 +4,7 @@
 
 #include "kernels/copy/copy.hpp"
 #include "media/bitstream/parameter_sets.hpp"
+#include "media/bitstream/vp9_frames.hpp"
 #include "media/gst/stream_tags.hpp"
 #include "media/nvdec/cuvid.hpp"
 #include "media/nvdec/nvdec_frame_pool.hpp"
@@ -33,16 +34,18 @@ bool is_same_setup(const NvdecSetup& a, const NvdecSetup& b) {
 
 /// The driver's parser leaves out what H.264 crops from the left and the top. Of several sequences, the other
 /// two edges tell which is meant.
-CUVIDEOFORMAT with_whole_crop(CUVIDEOFORMAT format, const std::vector<kernels::Rect>& shown_parts) {
-  for (const kernels::Rect& part : shown_parts) {
-    const int right = part.x + part.width;
-    const int bottom = part.y + part.height;
-    if (shown_parts.size() > 1 &&
-        (right != format.display_area.right || bottom != format.display_area.bottom))
-      continue;
-    format.display_area = {part.x, part.y, right, bottom};
-    break;
+CUVIDEOFORMAT with_whole_crop(CUVIDEOFORMAT format, std::vector<kernels::Rect> parts) {
+  if (parts.size() > 1) {
+    std::erase_if(parts, [&](const kernels::Rect& part) {
+      return part.x + part.width != format.display_area.right ||
+             part.y + part.height != format.display_area.bottom;
+    });
   }
+  if (parts.empty()) return format;
+  const kernels::Rect part = parts.front();
+  if (std::count(parts.begin(), parts.end(), part) != std::ssize(parts))
+    fail("it does not tell which of the stream's crops holds");
+  format.display_area = {part.x, part.y, part.x + part.width, part.y + part.height};
   return format;
 }
 
@@ -109,15 +112,15 @@ class NvdecDecoder final : public Decoder {
     const MappedBytes bytes(packet.data.get());
     // The parser would take it for the end.
     if (bytes.view().empty()) return;
+    // The parser would pass over it without a word.
+    if (codec_ == VideoCodec::vp9 && what_vp9_shows(bytes.view()) == Vp9Shows::existing_frame)
+      fail("it leaves out the frames that VP9 shows again");
     // A new sequence may need a new session, and the old one takes its waiting pictures with it.
     if (begins_sequence(packet.info, bytes.view())) drain();
     packet_ = packet.info;
-    has_shown_ = false;
     parse({.flags = CUVID_PKT_ENDOFPICTURE,
            .payload_size = bytes.view().size(),
            .payload = reinterpret_cast<const unsigned char*>(bytes.view().data())});
-    // The parser passes over VP9's show_existing_frame without a word.
-    if (codec_ == VideoCodec::vp9 && !has_shown_) fail("it leaves out a frame that VP9 shows again");
   }
 
   void drain() override {
@@ -226,26 +229,29 @@ class NvdecDecoder final : public Decoder {
   }
 
   int on_display(CUVIDPARSERDISPINFO& picture) {
-    has_shown_ = true;
     std::swap(earlier_, newest_);
     // The parser mixes up timestamps, so none is used. The other codecs show a picture with its own packet.
     newest_.packet_index =
         has_nal_units(codec_) ? packet_of_surface_.at(picture.picture_index) : packet_.index;
     newest_.frame = frames_->acquire(setup_.image, memory_, *device_);
     start_copy(picture, newest_);
-    newest_.is_damaged = is_damaged(picture);
+    cuvidDecodeStatus status = status_of(picture);
+    if (status == cuvidDecodeStatus_InProgress) {
+      newest_.copied->wait();
+      status = status_of(picture);
+    }
+    newest_.is_damaged = status == cuvidDecodeStatus_Error || status == cuvidDecodeStatus_Error_Concealed;
     // Where pictures may wait, one is handed over with the next. Its copy is done by then, which saves a
     // sleep.
     hand_over(display_delay_ > 0 ? earlier_ : newest_);
     return 1;
   }
 
-  [[nodiscard]] bool is_damaged(const CUVIDPARSERDISPINFO& picture) const {
+  [[nodiscard]] cuvidDecodeStatus status_of(const CUVIDPARSERDISPINFO& picture) const {
     CUVIDGETDECODESTATUS status = {};
     // Not every GPU and codec can tell.
-    if (cuvid_.get_decode_status(decoder_, picture.picture_index, &status) != CUDA_SUCCESS) return false;
-    return status.decodeStatus == cuvidDecodeStatus_Error ||
-           status.decodeStatus == cuvidDecodeStatus_Error_Concealed;
+    const bool can_tell = cuvid_.get_decode_status(decoder_, picture.picture_index, &status) == CUDA_SUCCESS;
+    return can_tell ? status.decodeStatus : cuvidDecodeStatus_Invalid;
   }
 
   void hand_over(Copy& copy) {
@@ -302,7 +308,6 @@ class NvdecDecoder final : public Decoder {
   NvdecSetup setup_;
   /// The one being parsed.
   PacketInfo packet_;
-  bool has_shown_ = false;
   std::array<std::int64_t, 64> packet_of_surface_ = {};
   std::exception_ptr failure_;
 };

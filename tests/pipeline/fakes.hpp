@@ -34,7 +34,9 @@ struct Script {
   int fails_at = -1;
   int grows_at = -1;
   int goes_silent_at = -1;
-  const Flag* holds_release = nullptr;
+  /// `release` raises the first, and waits for the second.
+  Flag* release_has_begun = nullptr;
+  const Flag* release_may_end = nullptr;
 };
 
 /// A frame's level is its number.
@@ -63,7 +65,9 @@ class ScriptedSource final : public Source {
   }
 
   void release() noexcept override {
-    if (script_.holds_release != nullptr) script_.holds_release->wait();
+    if (script_.release_has_begun == nullptr) return;
+    script_.release_has_begun->raise();
+    script_.release_may_end->wait();
   }
 
  private:

@@ -80,13 +80,15 @@ TEST_F(Feeds, EachStartsAndStopsAlone) {
 }
 
 TEST_F(Feeds, OneEndsWithoutWaitingForItsSourceToBeFreed) {
-  Flag may_release;
-  fakes.scripts = {{"a", {.holds_release = &may_release}}};
+  Flag has_begun;
+  Flag may_end;
+  fakes.scripts = {{"a", {.release_has_begun = &has_begun, .release_may_end = &may_end}}};
   set_up("{cameras: [a], stages: [{type: plus, plus: 7}], outputs: [slow]}");
   feeds[0]->start(now());
   EXPECT_TRUE(eventually([&] { return camera(0).state == CameraState::ended; }));
-  may_release.raise();
+  may_end.raise();
   feeds[0]->wait();
+  EXPECT_TRUE(has_begun.raised());
   EXPECT_EQ(fakes.seen["output/cam0"], counting(40, 7));
 }
 

@@ -157,6 +157,35 @@ TEST_F(Nvdec, Vp9WithHiddenFramesLosesNone) {
   }
 }
 
+TEST_F(Nvdec, AHiddenVp9FrameInAPacketOfItsOwnIsNoLoss) {
+  const fs::path file = from_ffmpeg("s-unpacked.webm", numbered_with_hidden_frames(70, 1) +
+                                                           " -bsf:v vp9_superframe_split -fflags -autobsf");
+  ASSERT_GT(std::stoi(sh("ffprobe -v error -count_packets -show_entries stream=nb_read_packets -of csv=p=0 " +
+                         in_quotes(file))
+                          .out),
+            70);
+  Played played = play({file}, budget_of(2));
+  EXPECT_EQ(numbers_in(played.pixels), counting(0, 70));
+  EXPECT_EQ(played.frames_by["nvvp9dec"], 70);
+  EXPECT_EQ(played.damage, "");
+}
+
+TEST_F(Nvdec, EachOfTwoSequencesKeepsItsOwnCrop) {
+  const std::string plain = read_file(from_ffmpeg("s-id-0.h264", numbered(20, kX264 + " -bf 0")));
+  for (const std::string edge : {"top", "bottom"}) {
+    const std::string crop = "crop_left=16:crop_" + edge + "=8";
+    const std::string cropped = read_file(
+        from_ffmpeg("s-id-1-" + edge + ".h264",
+                    numbered(20, kX264 + " -bf 0 -x264-params sps-id=1 -bsf:v h264_metadata=" + crop)));
+    for (const std::string& bytes : {plain + cropped, cropped + plain}) {
+      const fs::path file = write("joined.h264", bytes);
+      const Played hardware = play({file}, budget_of(1));
+      EXPECT_EQ(hardware.pixels.size(), 20 * 4 * (160 * 144 + 144 * 136)) << crop;
+      EXPECT_TRUE(hardware.pixels == play({file}).pixels) << crop;
+    }
+  }
+}
+
 TEST_F(Nvdec, ASessionThatFindsNoMemoryCostsTheOthersNothing) {
   setenv("CAMLANE_NVDEC_FAULT", "is_full", 1);
   Played played = play({open_groups()}, budget_of(5));

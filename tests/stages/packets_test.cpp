@@ -5,6 +5,7 @@
 #include <random>
 
 #include "media/bitstream/parameter_sets.hpp"
+#include "media/bitstream/vp9_frames.hpp"
 #include "media/decode/decode_budget.hpp"
 #include "media/decode/frame_times.hpp"
 #include "media/decode/seeker.hpp"
@@ -94,6 +95,35 @@ TEST(ParameterSets, AKeyFrameGetsTheNewestOfEachId) {
   EXPECT_FALSE(sets.note(unit_of(stream({second_pps, new_pps, "\x41\x88"}))));
   EXPECT_EQ(sets.complete(unit_of(stream({"\x09\x10", "\x06\x01", "\x65\x88"}))),
             stream({"\x09\x10", sps, new_pps, second_pps, "\x06\x01"}) + stream({"\x65\x88"}).substr(1));
+}
+
+TEST(Vp9Frames, APacketTellsWhatItShows) {
+  using media::Vp9Shows;
+  using media::what_vp9_shows;
+  EXPECT_EQ(what_vp9_shows("\x86..."), Vp9Shows::new_frame);
+  EXPECT_EQ(what_vp9_shows("\x84..."), Vp9Shows::nothing);
+  EXPECT_EQ(what_vp9_shows("\x8D"), Vp9Shows::existing_frame);
+  // Profile 3.
+  EXPECT_EQ(what_vp9_shows("\xB3..."), Vp9Shows::new_frame);
+  EXPECT_EQ(what_vp9_shows("\xB4."), Vp9Shows::existing_frame);
+  // Superframes that begin with a hidden frame.
+  EXPECT_EQ(what_vp9_shows("\x84..\x86.\xC1\3\2\xC1"), Vp9Shows::new_frame);
+  EXPECT_EQ(what_vp9_shows("\x84..\x8D\xC1\3\1\xC1"), Vp9Shows::existing_frame);
+  EXPECT_EQ(what_vp9_shows("\x84..\x84.\xC1\3\2\xC1"), Vp9Shows::nothing);
+}
+
+TEST(Vp9Frames, AnIndexOfNoiseLeadsNowhereOutsideThePacket) {
+  std::mt19937 random(9);
+  for (int round = 0; round < 20000; ++round) {
+    // No frame can start with these, and the frames' sizes are anything.
+    std::string packet(random() % 40, '.');
+    const auto marker = static_cast<unsigned>(0xC0 | random() % 32);
+    packet += static_cast<char>(marker);
+    for (unsigned byte = 0; byte < ((marker & 7) + 1) * ((marker >> 3 & 3) + 1); ++byte)
+      packet += static_cast<char>(random() % 2 * random());
+    packet += static_cast<char>(marker);
+    ASSERT_EQ(media::what_vp9_shows(packet), media::Vp9Shows::new_frame) << round;
+  }
 }
 
 TEST(DecodeBudget, ASessionIsAddedOnlyWhereItPays) {
