@@ -84,22 +84,45 @@ bool is_matroska_cut_short(Bytes& file) {
   return at > file.size;
 }
 
-std::optional<std::uint64_t> break_in_matroska(Bytes& file) {
+struct MatroskaWalk {
+  /// The first place where an element should be and is not, or the end of the last.
+  std::uint64_t at = 0;
+  /// None in a file that was written as a stream.
+  std::optional<std::uint64_t> segment_end;
+
+  /// The last few bytes may be a head that a killed writer left torn.
+  [[nodiscard]] bool has_reached(std::uint64_t end) const { return at + 12 >= end; }
+};
+
+MatroskaWalk walk_matroska(Bytes& file) {
   constexpr std::uint64_t kSegment = 0x18538067;
   constexpr std::uint64_t kCluster = 0x1F43B675;
   // The header, what a segment holds, and what a cluster holds.
   static const std::set<std::uint64_t> kSkipped = {
       0x1A45DFA3, 0x114D9B74, 0x1549A966, 0x1654AE6B, 0x1C53BB6B, 0x1941A469, 0x1043A770, 0x1254C367, 0xEC,
       0xBF,       0xE7,       0x5854,     0xA7,       0xAB,       0xA3,       0xA0,       0xAF};
-  // The last few bytes may be a head that a killed writer left torn.
-  for (std::uint64_t at = 0, end = file.filled(); at + 12 < end;) {
-    const std::optional<Element> element = element_at(file, at);
+  MatroskaWalk walk;
+  while (walk.at < std::min(file.filled(), walk.segment_end.value_or(file.size))) {
+    const std::optional<Element> element = element_at(file, walk.at);
     const bool is_entered = element && (element->id == kSegment || element->id == kCluster);
-    if (!is_entered && !(element && element->length && kSkipped.contains(element->id))) return at;
-    if (element->id == kSegment && element->length) end = std::min(end, element->body + *element->length);
-    at = element->body + (is_entered ? 0 : *element->length);
+    if (!is_entered && !(element && element->length && kSkipped.contains(element->id))) break;
+    if (element->id == kSegment && element->length) walk.segment_end = element->body + *element->length;
+    walk.at = element->body + (is_entered ? 0 : *element->length);
   }
-  return {};
+  return walk;
+}
+
+std::optional<std::uint64_t> break_in_matroska(Bytes& file) {
+  const MatroskaWalk walk = walk_matroska(file);
+  const bool is_whole = walk.has_reached(std::min(file.filled(), walk.segment_end.value_or(file.size)));
+  return is_whole ? std::nullopt : std::optional(walk.at);
+}
+
+/// Whether zeros cover elements that its segment still has room for.
+bool is_matroska_zeroed(Bytes& file) {
+  if (file.filled() == file.size) return false;
+  const MatroskaWalk walk = walk_matroska(file);
+  return walk.segment_end && !walk.has_reached(*walk.segment_end) && walk.has_reached(file.filled());
 }
 
 constexpr std::size_t kTsPacket = 188;
@@ -194,10 +217,29 @@ bool ends_early(Bytes& file) {
   return is_transport_stream(head) && file.filled() > file.size - file.size % kTsPacket;
 }
 
+std::string say_second_file(std::string_view kind, std::uint64_t at) {
+  return fmt::format("a second {0} begins at byte {1}; join {0} files with FFmpeg's concat", kind, at);
+}
+
 }  // namespace
+
+void PipeSummary::look_for_second_file(std::string_view bytes) {
+  // An MP4's first box with its brand, or an FLV's whole header. No frame holds so many by chance.
+  constexpr std::size_t kSignatureBytes = 12;
+  if (second_file) return;
+  const std::uint64_t start = size - tail_.size();
+  tail_ += bytes;
+  if (head.size() < kSignatureBytes) return;
+  if (head.starts_with("FLV") || head.substr(4, 4) == "ftyp") {
+    const std::size_t found = tail_.find(head.data(), start == 0 ? 1 : 0, kSignatureBytes);
+    if (found != std::string::npos) second_file = start + found;
+  }
+  tail_.erase(0, tail_.size() - (kSignatureBytes - 1));
+}
 
 void PipeSummary::add(std::string_view bytes) {
   head += bytes.substr(0, kHeadBytes - head.size());
+  look_for_second_file(bytes);
   if (const std::size_t last = bytes.find_last_not_of('\0'); last != std::string_view::npos)
     filled = size + last + 1;
   size += bytes.size();
@@ -214,6 +256,7 @@ bool is_text_file(const fs::path& path) {
 bool is_cut_short(const fs::path& path) {
   Bytes file(path);
   if (file.head().starts_with("FLV")) return is_flv_cut_short(file);
+  if (is_matroska(file.head())) return ends_early(file) || is_matroska_zeroed(file);
   return ends_early(file) || (file.head().starts_with("RIFF") && is_avi_zeroed(file));
 }
 
@@ -222,12 +265,17 @@ bool is_cut_short(const PipeSummary& pipe) {
   return ends_early(file);
 }
 
+std::string find_broken_framing(const PipeSummary& pipe) {
+  return pipe.second_file ? say_second_file(pipe.head.starts_with("FLV") ? "FLV" : "MP4", *pipe.second_file)
+                          : "";
+}
+
 std::string find_broken_framing(const fs::path& path) {
   Bytes file(path);
   const std::string head = file.head();
   std::optional<std::uint64_t> at;
   if (file.text(4, 4) == "ftyp") at = second_file_in_mp4(file);
-  if (at) return fmt::format("a second MP4 begins at byte {}; join MP4 files with FFmpeg's concat", *at);
+  if (at) return say_second_file("MP4", *at);
   if (is_matroska(head)) at = break_in_matroska(file);
   if (is_transport_stream(head)) at = break_in_transport_stream(file);
   if (head.starts_with("FLV")) at = break_in_flv(file);

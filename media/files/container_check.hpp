@@ -11,8 +11,16 @@ struct PipeSummary {
   std::uint64_t size = 0;
   /// Without the zeros at the end.
   std::uint64_t filled = 0;
+  /// Where an MP4 or an FLV begins anew.
+  std::optional<std::uint64_t> second_file;
 
   void add(std::string_view bytes);
+
+ private:
+  void look_for_second_file(std::string_view bytes);
+
+  /// The last few bytes, in which that beginning may have started.
+  std::string tail_;
 };
 
 /// Whether it starts as a text does. FFmpeg would take some texts for playlists, and others for art.
@@ -26,5 +34,7 @@ bool is_cut_short(const PipeSummary& pipe);
 /// Walks a whole MP4, Matroska file, FLV or transport stream. Says where its first corrupt data is, or
 /// nothing.
 std::string find_broken_framing(const fs::path& path);
+/// In a pipe it finds only a second file.
+std::string find_broken_framing(const PipeSummary& pipe);
 
 }  // namespace camlane::media

@@ -216,12 +216,17 @@ bool Demuxer::has_index_past_the_end() const {
 }
 
 FileFaults Demuxer::find_faults() {
+  // FFmpeg stops at an MP4's last frame, whatever follows.
+  if (!input_->is_regular() && is_mp4(*context_->iformat)) input_->read_to_the_end();
   FileFaults faults = faults_;
   if (!input_->error().empty()) return {.damage = "it cannot be read: " + input_->error()};
   if (is_mp4(*context_->iformat)) faults.is_cut_short |= has_index_past_the_end();
   faults.is_cut_short |=
       input_->is_regular() ? is_cut_short(input_->path()) : is_cut_short(input_->summary());
-  if (faults.damage.empty() && input_->is_regular()) faults.damage = find_broken_framing(input_->path());
+  if (faults.damage.empty()) {
+    faults.damage =
+        input_->is_regular() ? find_broken_framing(input_->path()) : find_broken_framing(input_->summary());
+  }
   // FFmpeg searches on past a hole.
   const int unread = is_format("avi") && !faults.is_cut_short ? count_entries(track_) - next_entry_ : 0;
   if (faults.damage.empty() && unread > 0)

@@ -8,6 +8,8 @@
 namespace camlane::media {
 namespace {
 
+constexpr int kBufferBytes = 1 << 16;
+
 int open_descriptor(const FileSelection& file) {
   if (file.is_standard_input() && isatty(STDIN_FILENO) == 1)
     refuse("standard input is a terminal; pipe a video into it");
@@ -26,7 +28,6 @@ FileInput::FileInput(const FileSelection& file, const Flag& stop)
       descriptor_(open_descriptor(file)),
       // The program before a pipe may have a camera or a server to wait for.
       first_data_timeout_((file.is_standard_input() ? 60 : 7) * kSecond) {
-  constexpr int kBufferBytes = 1 << 16;
   struct stat status = {};
   if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
   const auto on_read = [](void* self, std::uint8_t* into, int most) {
@@ -72,6 +73,13 @@ int FileInput::read(std::uint8_t* into, int most) {
     if (errno != EINTR && errno != EAGAIN) error_ = errno_text();
   }
   return AVERROR_EXIT;
+}
+
+void FileInput::read_to_the_end() {
+  std::vector<std::uint8_t> ignored(kBufferBytes);
+  // A second file is all that there is to find, and more may follow it for ever.
+  while (!summary_.second_file && read(ignored.data(), kBufferBytes) > 0) {
+  }
 }
 
 std::int64_t FileInput::seek(std::int64_t offset, int whence) {

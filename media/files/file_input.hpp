@@ -26,6 +26,8 @@ class FileInput {
   [[nodiscard]] const std::string& error() const { return error_; }
   /// Of a pipe, which cannot be looked at again.
   [[nodiscard]] const PipeSummary& summary() const { return summary_; }
+  /// Adds what is left in a pipe to its summary.
+  void read_to_the_end();
 
  private:
   int read(std::uint8_t* into, int most);

@@ -9,6 +9,7 @@
 #include "media/decode/decode_budget.hpp"
 #include "media/decode/frame_times.hpp"
 #include "media/decode/seeker.hpp"
+#include "media/files/container_check.hpp"
 #include "media/files/timeline.hpp"
 #include "pipeline/base/text.hpp"
 #include "tests/support/numbered_clips.hpp"
@@ -123,6 +124,23 @@ TEST(Vp9Frames, AnIndexOfNoiseLeadsNowhereOutsideThePacket) {
       packet += static_cast<char>(random() % 2 * random());
     packet += static_cast<char>(marker);
     ASSERT_EQ(media::what_vp9_shows(packet), media::Vp9Shows::new_frame) << round;
+  }
+}
+
+TEST(PipeSummary, FindsASecondFileHoweverTheBytesArrive) {
+  const std::string file = std::string(
+                               "\0\0\0\x20"
+                               "ftypisom",
+                               12) +
+                           std::string(2000, 'x');
+  for (const int files : {1, 2, 3}) {
+    std::string bytes;
+    for (int count = 0; count < files; ++count) bytes += file;
+    for (const std::size_t step : {1, 5, 12, 1007, 9999}) {
+      media::PipeSummary summary;
+      for (std::size_t at = 0; at < bytes.size(); at += step) summary.add(bytes.substr(at, step));
+      EXPECT_EQ(summary.second_file.value_or(0), files > 1 ? file.size() : 0) << step;
+    }
   }
 }
 

@@ -318,6 +318,28 @@ TEST_P(Replay, AnFlvOrAviThatStopsHalfwayIsTruncated) {
   }
 }
 
+TEST_P(Replay, ZerosInPlaceOfItsSecondHalfAreReportedWhateverTheDecoderSays) {
+  const std::vector<Recipe> recipes = kinds_of_groups();
+  for (const fs::path& file : {remux(clip(recipes[3]), "h265.mkv"), clip(recipes[6]), clip(recipes[7]),
+                               remux(clip(recipes[6]), "vp9.mp4", "", "-movflags faststart")}) {
+    std::string bytes = read_file(file);
+    std::fill(bytes.begin() + std::ssize(bytes) / 2, bytes.end(), '\0');
+    const fs::path zeroed = write("zeroed" + file.extension().string(), bytes);
+    EXPECT_THAT(expect(1, camlane("replay one.yaml " + in_quotes(zeroed))).err,
+                ::testing::ContainsRegex("is (truncated|damaged)"))
+        << file;
+    EXPECT_GT(played().size(), 30) << file;
+  }
+}
+
+TEST_P(Replay, ASecondFileInAPipeIsReported) {
+  for (const std::string name : {"a.mp4", "a.flv"}) {
+    const fs::path file = remux(plain_clip(), name, "", name == "a.mp4" ? "-movflags faststart" : "");
+    EXPECT_THAT(expect(1, "cat " + name + " " + name + " | " + camlane("replay one.yaml -")).err,
+                HasSubstr("begins at byte " + std::to_string(fs::file_size(file))));
+  }
+}
+
 TEST_P(Replay, ASkippedFrameBeforeAJoinIsNoDamage) {
   const std::string part =
       read_file(from_ffmpeg("n-skips.ts", "-i " + in_quotes(plain_clip()) +
