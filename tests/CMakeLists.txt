@@ -53,6 +53,7 @@ set_target_properties(stand-in-nvdec PROPERTIES OUTPUT_NAME nvcuvid SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/stand-ins/nvdec)
 target_link_libraries(stand-in-nvdec PRIVATE PkgConfig::LIBAV PkgConfig::NVDEC)
 add_dependencies(stages-tests stand-in-nvdec)
+add_dependencies(tools-tests stand-in-nvdec)
 
 add_library(glib-locks MODULE support/glib_locks.cpp)
 target_compile_options(glib-locks PRIVATE -fno-sanitize=all)

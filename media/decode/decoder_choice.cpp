@@ -45,7 +45,9 @@ bool wants_hardware(const DecodeRequest& request) {
 
 /// A Jetson's decoder is reached only through GStreamer, and so is any from a build without CUDA.
 bool calls_nvdec_directly(const DecodeRequest& request) {
-  return (request.device || kernels::kHasCuda) && this_platform().board.empty() && has_nvdec();
+  if (!this_platform().board.empty() || !has_nvdec()) return false;
+  // The driver's library may be installed where no GPU is in sight.
+  return request.device || !list_gpus().gpus.empty();
 }
 
 DecoderChoice gstreamer_choice(const Chain& chain, const Packet& first, const DecodeRequest& request) {

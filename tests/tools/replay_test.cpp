@@ -275,6 +275,16 @@ TEST_P(Replay, DamageInsideAFrameIsReportedByEveryDecoder) {
   EXPECT_GE(noticed, 5);
 }
 
+TEST_P(Replay, ADriverWithNoGpuIsNoHardwareDecoder) {
+  const std::string machine =
+      "CUDA_VISIBLE_DEVICES= LD_LIBRARY_PATH=" + in_quotes(program_folder() / "stand-ins/nvdec") +
+      ":$LD_LIBRARY_PATH ";
+  EXPECT_THAT(expect(2, machine + "camlane replay one.yaml --set cameras.0.decoder=hardware " +
+                            in_quotes(plain_clip()))
+                  .err,
+              HasSubstr("there is no hardware decoder"));
+}
+
 TEST_P(Replay, ASecondTrackIsMentionedAndCanBeChosen) {
   const fs::path rear = from_ffmpeg("n-rear.mp4", numbered(20, kX264, 500));
   remux(plain_clip(), "both.mp4", "-i " + in_quotes(rear), "-map 1 -map 0");
