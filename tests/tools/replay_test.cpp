@@ -276,9 +276,10 @@ TEST_P(Replay, DamageInsideAFrameIsReportedByEveryDecoder) {
 }
 
 TEST_P(Replay, ADriverWithNoGpuIsNoHardwareDecoder) {
+  // GStreamer's usual registry remembers the decoders of a GPU that it has seen.
   const std::string machine =
-      "CUDA_VISIBLE_DEVICES= LD_LIBRARY_PATH=" + in_quotes(program_folder() / "stand-ins/nvdec") +
-      ":$LD_LIBRARY_PATH ";
+      "CUDA_VISIBLE_DEVICES= GST_REGISTRY=" + in_quotes(cache_folder() / "no-gpu.registry") +
+      " LD_LIBRARY_PATH=" + in_quotes(program_folder() / "stand-ins/nvdec") + ":$LD_LIBRARY_PATH ";
   EXPECT_THAT(expect(2, machine + "camlane replay one.yaml --set cameras.0.decoder=hardware " +
                             in_quotes(plain_clip()))
                   .err,
