@@ -130,6 +130,10 @@ constexpr char kTsSync = 0x47;
 
 bool is_matroska(const std::string& head) { return head.starts_with("\x1A\x45\xDF\xA3"); }
 
+bool is_flv(const std::string& head) { return head.starts_with("FLV"); }
+
+bool is_mp4_head(const std::string& head) { return head.size() >= 8 && head.substr(4, 4) == "ftyp"; }
+
 bool is_transport_stream(const std::string& head) {
   return head.size() > 2 * kTsPacket && head[0] == kTsSync && head[kTsPacket] == kTsSync &&
          head[2 * kTsPacket] == kTsSync;
@@ -226,14 +230,13 @@ std::string say_second_file(std::string_view kind, std::uint64_t at) {
 void PipeSummary::look_for_second_file(std::string_view bytes) {
   // An MP4's first box with its brand, or an FLV's whole header. No frame holds so many by chance.
   constexpr std::size_t kSignatureBytes = 12;
-  if (second_file) return;
+  const bool has_signature = head.size() >= kSignatureBytes;
+  if (second_file || (has_signature && !is_flv(head) && !is_mp4_head(head))) return;
   const std::uint64_t start = size - tail_.size();
   tail_ += bytes;
-  if (head.size() < kSignatureBytes) return;
-  if (head.starts_with("FLV") || head.substr(4, 4) == "ftyp") {
-    const std::size_t found = tail_.find(head.data(), start == 0 ? 1 : 0, kSignatureBytes);
-    if (found != std::string::npos) second_file = start + found;
-  }
+  if (!has_signature) return;
+  const std::size_t found = tail_.find(head.data(), start == 0 ? 1 : 0, kSignatureBytes);
+  if (found != std::string::npos) second_file = start + found;
   tail_.erase(0, tail_.size() - (kSignatureBytes - 1));
 }
 
@@ -255,9 +258,11 @@ bool is_text_file(const fs::path& path) {
 
 bool is_cut_short(const fs::path& path) {
   Bytes file(path);
-  if (file.head().starts_with("FLV")) return is_flv_cut_short(file);
-  if (is_matroska(file.head())) return ends_early(file) || is_matroska_zeroed(file);
-  return ends_early(file) || (file.head().starts_with("RIFF") && is_avi_zeroed(file));
+  const std::string head = file.head();
+  if (is_flv(head)) return is_flv_cut_short(file);
+  if (ends_early(file)) return true;
+  if (is_matroska(head)) return is_matroska_zeroed(file);
+  return head.starts_with("RIFF") && is_avi_zeroed(file);
 }
 
 bool is_cut_short(const PipeSummary& pipe) {
@@ -266,19 +271,18 @@ bool is_cut_short(const PipeSummary& pipe) {
 }
 
 std::string find_broken_framing(const PipeSummary& pipe) {
-  return pipe.second_file ? say_second_file(pipe.head.starts_with("FLV") ? "FLV" : "MP4", *pipe.second_file)
-                          : "";
+  return pipe.second_file ? say_second_file(is_flv(pipe.head) ? "FLV" : "MP4", *pipe.second_file) : "";
 }
 
 std::string find_broken_framing(const fs::path& path) {
   Bytes file(path);
   const std::string head = file.head();
   std::optional<std::uint64_t> at;
-  if (file.text(4, 4) == "ftyp") at = second_file_in_mp4(file);
+  if (is_mp4_head(head)) at = second_file_in_mp4(file);
   if (at) return say_second_file("MP4", *at);
   if (is_matroska(head)) at = break_in_matroska(file);
   if (is_transport_stream(head)) at = break_in_transport_stream(file);
-  if (head.starts_with("FLV")) at = break_in_flv(file);
+  if (is_flv(head)) at = break_in_flv(file);
   return at ? fmt::format("it has corrupt data at byte {}", *at) : "";
 }
 
