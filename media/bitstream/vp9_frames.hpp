@@ -4,7 +4,7 @@
 
 namespace camlane::media {
 
-/// Of several frames, the last of these that any has.
+/// In order of precedence, lowest first: a superframe counts as the highest among its frames.
 enum class Vp9Shows { nothing, new_frame, existing_frame };
 
 /// For a packet of one frame or a superframe. One that cannot be read is taken to show a new frame.
