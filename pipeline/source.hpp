@@ -61,7 +61,8 @@ class Source {
   /// Whether its times are capture times, in which a gap is an outage.
   [[nodiscard]] virtual bool has_outages() const { return is_live(); }
   /// Learns what it can without opening a live camera or writing anything. Refuses what cannot be read.
-  virtual SourceInfo probe() = 0;
+  /// A wait for the first frame ends once `stop` is raised, with nothing learnt.
+  virtual SourceInfo probe(const Flag& stop) = 0;
   /// Slow preparations, so that they are not counted in the run.
   virtual void prepare() {}
   /// Delivers until it ends or is stopped. Throws if it fails.

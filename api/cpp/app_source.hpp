@@ -12,7 +12,9 @@ class AppSource final : public pipeline::Source {
         fps_(params.get<stages::ModeParams>().fps.value_or(pipeline::kDefaultFps)) {}
 
   [[nodiscard]] bool is_live() const override { return pace_.live.value_or(true); }
-  pipeline::SourceInfo probe() override { return {.format_is_certain = false, .fps = fps_}; }
+  pipeline::SourceInfo probe(const pipeline::Flag& /*stop*/) override {
+    return {.format_is_certain = false, .fps = fps_};
+  }
   void run(pipeline::SourcePort& port) override;
 
   bool push(const kernels::ImageView& picture, std::optional<pipeline::Nanos> captured);

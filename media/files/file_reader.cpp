@@ -68,13 +68,14 @@ const Decoded* FileReader::peek(const Flag& stop) {
   return peeked_ ? &*peeked_ : nullptr;
 }
 
-const Decoded* FileReader::open() {
+const Decoded* FileReader::open(const Flag& stop) {
   const std::string name = file().name();
   try {
-    if (const Decoded* first = peek(Flag())) return first;
+    if (const Decoded* first = peek(stop)) return first;
   } catch (const StreamError& error) {
     refuse("{}: {}", name, error.what());
   }
+  if (stop.raised()) return nullptr;
   const std::string refusal = playlist_.with_status(file_, [&](const FileStatus& status) {
     info_ = status.info;
     return status.refusal;

@@ -20,9 +20,9 @@ class FileReader {
   FileReader(const FileReader&) = delete;
   FileReader& operator=(const FileReader&) = delete;
 
-  /// Goes as far as this file's first frame from its start. Null if it ends before that. Refuses a file that
-  /// has no frame at all, by cause.
-  const Decoded* open();
+  /// Goes as far as this file's first frame from its start. Null if it ends before that, and once `stop` is
+  /// raised. Refuses a file that has no frame at all, by cause.
+  const Decoded* open(const Flag& stop);
   /// A frame's time counts from the start. None at this file's end, and once `stop` is raised. Throws a
   /// StreamError.
   std::optional<Decoded> next(const Flag& stop);

@@ -17,7 +17,7 @@ Camera::Camera(FeedLabel feed, std::unique_ptr<Source> source, Device& device, M
 
 void Camera::probe() {
   device_.bind_thread();
-  info_ = source_->probe();
+  info_ = source_->probe(stop_);
   set_decoder(info_.decoder);
 }
 

@@ -15,7 +15,7 @@ class RecordedSource final : public Source, private SourcePort {
 
   [[nodiscard]] bool is_live() const override { return source_->is_live(); }
   [[nodiscard]] bool has_outages() const override { return source_->has_outages(); }
-  SourceInfo probe() override { return source_->probe(); }
+  SourceInfo probe(const Flag& stop) override { return source_->probe(stop); }
   void prepare() override { source_->prepare(); }
   void release() noexcept override { source_->release(); }
 

@@ -59,14 +59,14 @@ class BoardViews {
   void add_video(const fs::path& path) {
     constexpr int kMostTried = 60;
     FileReader reader({{path}}, {.camera = path.string(), .decoder = Preference::software}, {});
+    const Flag never;
     try {
-      reader.open();
+      reader.open(never);
     } catch (const Refusal& refusal) {
       skip(path.string(), refusal.what());
       return;
     }
     const Nanos step = reader.info().duration / kMostTried;
-    const Flag never;
     HostPicture rgba;
     HostPicture upright;
     std::optional<Nanos> due;

@@ -42,7 +42,7 @@ class PictureSource final : public Source {
 
   [[nodiscard]] bool is_live() const override { return false; }
 
-  SourceInfo probe() override {
+  SourceInfo probe(const Flag& /*stop*/) override {
     if (first_ >= std::ssize(files_) && !loops_) return {};
     SourceInfo info;
     try {

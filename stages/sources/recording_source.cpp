@@ -41,7 +41,7 @@ class RecordingSource final : public Source {
   [[nodiscard]] bool is_live() const override { return false; }
   [[nodiscard]] bool has_outages() const override { return true; }
 
-  SourceInfo probe() override {
+  SourceInfo probe(const Flag& stop) override {
     std::vector<FileSelection> files;
     files.reserve(index_.segments.size());
     const RecordingIndex::Segment* earlier = nullptr;
@@ -56,7 +56,7 @@ class RecordingSource final : public Source {
     DecodeRequest request = delivery_.decode_request();
     request.is_recording = true;
     reader_.emplace(files, request, FileReader::Options());
-    const Decoded* first = open_next();
+    const Decoded* first = open_next(stop);
     if (first == nullptr) {
       reader_.reset();
       return {};
@@ -69,7 +69,7 @@ class RecordingSource final : public Source {
   }
 
   void run(SourcePort& port) override {
-    for (bool more = reader_.has_value(); more; more = open_next() != nullptr) {
+    for (bool more = reader_.has_value(); more; more = open_next(port.stop()) != nullptr) {
       try {
         if (!play(port)) break;
       } catch (const StreamError& error) {
@@ -116,11 +116,11 @@ class RecordingSource final : public Source {
   }
 
   /// The first frame of the next segment that has one.
-  const Decoded* open_next() {
-    while (next_ == 0 || reader_->next_file()) {
+  const Decoded* open_next(const Flag& stop) {
+    while (!stop.raised() && (next_ == 0 || reader_->next_file())) {
       segment_ = &index_.segments[next_++];
       try {
-        if (const Decoded* first = reader_->open()) return first;
+        if (const Decoded* first = reader_->open(stop)) return first;
       } catch (const Refusal& refusal) {
         note_fault(refusal.what());
       }

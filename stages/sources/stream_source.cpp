@@ -20,7 +20,7 @@ StreamSource::StreamSource(const SourceSetup& setup, std::unique_ptr<CameraInput
   request_.start = live_ ? 0 : setup.context.start;
 }
 
-SourceInfo StreamSource::probe() {
+SourceInfo StreamSource::probe(const Flag& stop) {
   if (live_) {
     const ModeParams& mode = setup_.mode();
     SourceInfo info = {.format_is_certain = false, .fps = mode.fps.value_or(0), .decoder = "unknown"};
@@ -32,7 +32,7 @@ SourceInfo StreamSource::probe() {
   }
   try {
     open({8 * kSecond, 0});
-    const Decoded* first = reader_->peek(Flag());
+    const Decoded* first = reader_->peek(stop);
     SourceInfo info = first != nullptr ? delivery_.describe(*first) : SourceInfo();
     info.duration = reader_->duration();
     return info;

@@ -12,7 +12,7 @@ class StreamSource final : public Source {
   StreamSource(const SourceSetup& setup, std::unique_ptr<CameraInput> input);
 
   [[nodiscard]] bool is_live() const override { return live_; }
-  SourceInfo probe() override;
+  SourceInfo probe(const Flag& stop) override;
   void prepare() override;
   void run(SourcePort& port) override;
 

@@ -62,7 +62,9 @@ class TestSource final : public Source {
   }
 
   [[nodiscard]] bool is_live() const override { return live_; }
-  SourceInfo probe() override { return {.format = format_, .own_buffers = cycle_length(), .fps = fps_}; }
+  SourceInfo probe(const Flag& /*stop*/) override {
+    return {.format = format_, .own_buffers = cycle_length(), .fps = fps_};
+  }
 
   void prepare() override {
     const Size size = format_.image.size();

@@ -23,12 +23,13 @@ class VideoFileSource final : public Source {
 
   [[nodiscard]] bool is_live() const override { return false; }
 
-  SourceInfo probe() override {
+  SourceInfo probe(const Flag& stop) override {
     reader_.emplace(std::vector{file_}, delivery_.decode_request(),
                     FileReader::Options{.loops = loops_, .keeps_packets = setup_.recorder != nullptr});
-    const Decoded* first = reader_->open();
+    const Decoded* first = reader_->open(stop);
     if (first == nullptr) {
-      log::warn("--start {:g} is past the end of {}", to_seconds(file_.start), file_.name());
+      if (!stop.raised())
+        log::warn("--start {:g} is past the end of {}", to_seconds(file_.start), file_.name());
       reader_.reset();
       return {};
     }
@@ -49,7 +50,7 @@ class VideoFileSource final : public Source {
   void run(SourcePort& port) override {
     if (!reader_) return;
     try {
-      while (play(port) && reader_->next_file()) reader_->open();
+      while (play(port) && reader_->next_file()) reader_->open(port.stop());
     } catch (const StreamError& error) {
       port.report_damage(
           fmt::format("{} is damaged; reading stopped {}: {}", file_.name(), position(), error.what()));

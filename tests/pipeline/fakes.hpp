@@ -44,7 +44,9 @@ class ScriptedSource final : public Source {
  public:
   explicit ScriptedSource(Script script) : script_(script) {}
   [[nodiscard]] bool is_live() const override { return script_.live; }
-  SourceInfo probe() override { return {.format = format_, .uses_pool = true, .fps = script_.fps}; }
+  SourceInfo probe(const Flag& /*stop*/) override {
+    return {.format = format_, .uses_pool = true, .fps = script_.fps};
+  }
 
   void run(SourcePort& port) override {
     for (int number = 0; number < script_.frames; ++number) {

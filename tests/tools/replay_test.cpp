@@ -413,6 +413,17 @@ TEST_P(Replay, ASignalEndsTheWaitForAPipe) {
   EXPECT_EQ(running->wait(20).status, 0);
 }
 
+TEST_P(Replay, ASignalEndsTheWaitForAFirstFrame) {
+  expect(0, "mkfifo pipe");
+  // More than a pipe holds, so it has been read once this returns, and too little to tell the format by.
+  const auto writer = start("sh -c 'exec > pipe; head -c 100000 /dev/zero; touch read; exec sleep 100'");
+  const auto running = start(camlane("replay one.yaml - < pipe"));
+  ASSERT_TRUE(eventually([&] { return fs::exists(folder / "read"); })) << running->log();
+  running->signal(SIGTERM);
+  EXPECT_EQ(running->wait(20).status, 0) << running->log();
+  EXPECT_EQ(report()["cameras"][0]["frames_in"], 0);
+}
+
 TEST_P(Replay, APlaylistLeadsToNoOtherFile) {
   remux(plain_clip(), "a.ts");
   const std::string hls =
