@@ -2,8 +2,6 @@
 
 extern "C" {
 #include <libavutil/opt.h>
-
-#include "media/libav/libav_log.hpp"
 }
 
 namespace camlane::media {
@@ -47,6 +45,8 @@ Demuxer::Demuxer(const FileSelection& file, const Flag& stop)
   // It fails for a track that it cannot describe, which need not be ours. The decoder has the last word.
   if (const int result = avformat_find_stream_info(context_.get(), nullptr); result < 0)
     log::debug("{}: {}", file_.name(), av_error_text(result));
+  // For a program stream's length it has read on from anywhere, and may have taken any bytes for a packet.
+  if (input_->is_regular() && is_format("mpeg")) watch_.take_torn_end();
   choose_track();
   describe();
   // AVI and program streams leave out many times of showing, which in these codecs follow from the next
@@ -78,6 +78,7 @@ void Demuxer::open(const Flag& stop) {
 int Demuxer::try_to_open(const AVInputFormat* format, int flags) {
   AvOwned<AVFormatContext> context = av_own(avformat_alloc_context());
   context->pb = input_->context();
+  context->opaque = &watch_;
   context->flags |= AVFMT_FLAG_CUSTOM_IO | flags;
   // A demuxer opens what a file refers to either through the one or under the other.
   context->io_open = [](AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) {
@@ -165,6 +166,8 @@ void Demuxer::describe() {
 
 AvOwned<AVPacket> Demuxer::read() {
   if (peeked_) return std::move(peeked_);
+  // GStreamer's plugin takes the log when it is loaded, which may be at any time.
+  capture_libav_log();
   // A transport stream marks a packet as corrupt also where two were joined, and stumbles over zeros at its
   // end.
   const bool cries_wolf = is_format("mpegts");
@@ -188,14 +191,18 @@ AvOwned<AVPacket> Demuxer::read() {
         log::warn("{}: another video track begins in mid-file, and is not played", file_.name());
     }
     if (packet->stream_index != track_->index || is_torn) continue;
-    if (cries_wolf) note(losses_.add(*packet));
+    if (cries_wolf) look_for_loss(*packet);
     ++next_entry_;
     if (!first_) first_ = {packet->dts, packet->pos, packet->size};
     return packet;
   }
 }
 
-void Demuxer::note(LossWatch::Finding finding) {
+void Demuxer::look_for_loss(const AVPacket& packet) {
+  // A skip is heard once the transport packet that shows it has been read, which may be this frame's first.
+  constexpr int kLongestTransportPacket = 204;
+  const bool counter_skips = watch_.take_counter_skip(track_->id, packet.pos + kLongestTransportPacket);
+  const LossWatch::Finding finding = losses_.add(packet, counter_skips);
   if (finding == LossWatch::Finding::nothing) return;
   const std::string what = fmt::format("frames are missing before byte {}", avio_tell(input_->context()));
   if (finding == LossWatch::Finding::loss) {
@@ -218,6 +225,7 @@ bool Demuxer::has_index_past_the_end() const {
 FileFaults Demuxer::find_faults() {
   // FFmpeg stops at an MP4's last frame, whatever follows.
   if (!input_->is_regular() && is_mp4(*context_->iformat)) input_->read_to_the_end();
+  faults_.is_cut_short |= watch_.take_torn_end() && !is_format("mpegts");
   FileFaults faults = faults_;
   if (!input_->error().empty()) return {.damage = "it cannot be read: " + input_->error()};
   if (is_mp4(*context_->iformat)) faults.is_cut_short |= has_index_past_the_end();

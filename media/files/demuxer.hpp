@@ -2,6 +2,7 @@
 
 #include "media/files/file_input.hpp"
 #include "media/files/loss_watch.hpp"
+#include "media/libav/libav_log.hpp"
 
 namespace camlane::media {
 
@@ -43,12 +44,13 @@ class Demuxer {
   [[noreturn]] void refuse_to_open(const AVInputFormat* format, int score, int error) const;
   void choose_track();
   void describe();
-  void note(LossWatch::Finding finding);
+  void look_for_loss(const AVPacket& packet);
   [[nodiscard]] bool is_format(std::string_view name) const;
   [[nodiscard]] bool has_index_past_the_end() const;
 
   FileSelection file_;
   std::unique_ptr<FileInput> input_;
+  DemuxerWatch watch_;
   AvOwned<AVFormatContext> context_;
   AVStream* track_ = nullptr;
   FileInfo info_;

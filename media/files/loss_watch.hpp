@@ -4,23 +4,24 @@
 
 namespace camlane::media {
 
-/// Finds the frames that a transport stream has lost whole, which no decoder reports. FFmpeg marks a packet
-/// as corrupt where the stream's counters skip, but they also do where files were joined, and in some muxers
-/// all the time. So it is a loss only if time is missing there too.
+/// Finds the frames that a transport stream has lost whole, which no decoder reports. The stream's counters
+/// skip there, but they also do where files were joined, and in some muxers all the time. So it is a loss
+/// only if time is missing there too.
 class LossWatch {
  public:
   /// Next to a key frame, a loss looks like a join.
   enum class Finding { nothing, loss, loss_or_join };
 
-  /// For each packet of the track. A finding comes up to two packets late.
-  Finding add(const AVPacket& packet) {
-    // The mark is on the frame that was being gathered, and FFmpeg's parser may be one behind.
+  /// For each packet of the track, with whether the counter has skipped since the last. A finding comes up to
+  /// two packets late.
+  Finding add(const AVPacket& packet, bool counter_skips) {
+    // A mark as corrupt is on the frame that was being gathered, and FFmpeg's parser may be one behind.
     constexpr int kReach = 3;
     const bool has_gap = packet.dts != AV_NOPTS_VALUE && packet.duration > 0 && last_dts_ != AV_NOPTS_VALUE &&
                          av_sat_sub64(packet.dts, last_dts_) / 3 > packet.duration / 2;
     last_dts_ = packet.dts;
     suspects_ = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0 ? kReach : std::max(suspects_ - 1, 0);
-    if (suspects_ > 0 && has_gap && undecided_ == 0) undecided_ = kReach;
+    if ((counter_skips || suspects_ > 0) && has_gap && undecided_ == 0) undecided_ = kReach;
     if (undecided_ == 0) return Finding::nothing;
     if ((packet.flags & AV_PKT_FLAG_KEY) != 0) {
       undecided_ = 0;

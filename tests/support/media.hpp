@@ -48,12 +48,16 @@ inline json probe(const fs::path& file) {
 inline std::vector<double> frame_times(const fs::path& file) {
   const Outcome outcome =
       Process("/tmp",
-              "ffprobe -v error -select_streams v:0 -show_entries frame=pts_time -of json " + in_quotes(file))
+              "ffprobe -v error -select_streams v:0 -show_entries frame=pts_time,pkt_pts_time -of json " +
+                  in_quotes(file))
           .wait();
   const json frames = json::parse(outcome.out).at("frames");
+  // The second is FFmpeg 4.4's name for it.
+  const auto time_of = [](const json& frame) {
+    return std::stod(frame.value("pts_time", frame.value("pkt_pts_time", "")));
+  };
   std::vector<double> times;
-  for (const json& frame : frames)
-    times.push_back(std::stod(frame.value("pts_time", "")) - std::stod(frames[0].value("pts_time", "")));
+  for (const json& frame : frames) times.push_back(time_of(frame) - time_of(frames[0]));
   return times;
 }
 

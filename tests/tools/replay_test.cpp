@@ -361,21 +361,46 @@ TEST_P(Replay, ASkippedFrameBeforeAJoinIsNoDamage) {
 }
 
 TEST_P(Replay, AFrameThatATransportStreamLostIsReported) {
-  const std::string whole = read_file(remux(plain_clip(), "whole.ts"));
-  const json packets =
-      json::parse(expect(0, "ffprobe -v error -show_packets -of json whole.ts").out)["packets"];
-  const auto place_of = [&](int frame) { return std::stoul(packets[frame]["pos"].get<std::string>()); };
-  const auto lose = [&](int frame) {
-    write("lost.ts", whole.substr(0, place_of(frame)) + whole.substr(place_of(frame + 1)));
-  };
-  for (const int frame : {40, 44}) {
-    lose(frame);
-    EXPECT_THAT(expect(1, camlane("replay one.yaml lost.ts")).err, HasSubstr("lost.ts is damaged")) << frame;
+  // With its packets' lengths stated, and with the 192-byte packets of camcorders.
+  for (const std::string options : {"", "-omit_video_pes_length 0", "-mpegts_m2ts_mode 1"}) {
+    SCOPED_TRACE(options);
+    const std::string whole = read_file(remux(plain_clip(), "whole.ts", "", options));
+    const json packets =
+        json::parse(expect(0, "ffprobe -v error -show_packets -of json whole.ts").out)["packets"];
+    const auto place_of = [&](int frame) { return std::stoul(packets[frame]["pos"].get<std::string>()); };
+    const auto lose = [&](int frame) {
+      write("lost.ts", whole.substr(0, place_of(frame)) + whole.substr(place_of(frame + 1)));
+    };
+    lose(40);
+    EXPECT_THAT(expect(1, camlane("replay one.yaml lost.ts")).err, HasSubstr("lost.ts is damaged"));
+    lose(44);
+    EXPECT_THAT(expect(1, "cat lost.ts | " + camlane("replay one.yaml -")).err,
+                HasSubstr("input is damaged"));
+    // Before a key frame it looks like a join.
+    lose(49);
+    EXPECT_THAT(expect(0, camlane("replay one.yaml lost.ts")).err, HasSubstr("frames are missing"));
+    EXPECT_EQ(played().size(), kFrames - 1);
   }
-  // Before a key frame it looks like a join.
-  lose(49);
-  EXPECT_THAT(expect(0, camlane("replay one.yaml lost.ts")).err, HasSubstr("frames are missing"));
-  EXPECT_EQ(played().size(), kFrames - 1);
+}
+
+TEST_P(Replay, ACutIsReportedInAFileThatStatesNoLength) {
+  for (const fs::path& file :
+       {remux(plain_clip(), "streamed.mkv", "", "-live 1"),
+        from_ffmpeg("n-vp9.ivf", numbered(kFrames, "-c:v libvpx-vp9 -deadline realtime"))}) {
+    SCOPED_TRACE(file);
+    const std::string whole = read_file(file);
+    const std::string name = "cut" + file.extension().string();
+    write(name, whole);
+    expect(0, camlane("replay one.yaml " + name));
+    expect(0, "cat " + name + " | " + camlane("replay one.yaml -"));
+    const json packet =
+        json::parse(expect(0, "ffprobe -v error -show_packets -of json " + name).out)["packets"][70];
+    write(name, whole.substr(0, std::stoul(packet["pos"].get<std::string>()) +
+                                    std::stoul(packet["size"].get<std::string>()) - 1));
+    EXPECT_THAT(expect(1, camlane("replay one.yaml " + name)).err, HasSubstr("is truncated"));
+    EXPECT_THAT(expect(1, "cat " + name + " | " + camlane("replay one.yaml -")).err,
+                HasSubstr("is truncated"));
+  }
 }
 
 TEST_P(Replay, StandardInputTakesWhatCanBeStreamed) {
