@@ -173,7 +173,8 @@ AvOwned<AVPacket> Demuxer::read() {
   const bool cries_wolf = is_format("mpegts");
   for (AvOwned<AVPacket> packet = av_own(av_packet_alloc());; av_packet_unref(packet.get())) {
     const int result = av_read_frame(context_.get(), packet.get());
-    if (result == AVERROR_EOF || result == AVERROR_EXIT) return nullptr;
+    if (result == AVERROR_EXIT) return nullptr;
+    if (result == AVERROR_EOF) break;
     const bool is_at_the_end = avio_feof(input_->context()) != 0;
     if (result < 0) {
       if (result != AVERROR(EAGAIN) && !cries_wolf && !is_at_the_end && faults_.damage.empty())
@@ -181,7 +182,7 @@ AvOwned<AVPacket> Demuxer::read() {
       faults_.is_cut_short |= is_at_the_end && is_mp4(*context_->iformat);
       // Many demuxers find their footing again. One that does not move has not.
       const std::int64_t position = avio_tell(input_->context());
-      if (position <= std::exchange(failed_at_, position)) return nullptr;
+      if (position <= std::exchange(failed_at_, position)) break;
       continue;
     }
     const bool is_torn = (packet->flags & AV_PKT_FLAG_CORRUPT) != 0 && is_at_the_end && !cries_wolf;
@@ -196,13 +197,18 @@ AvOwned<AVPacket> Demuxer::read() {
     if (!first_) first_ = {packet->dts, packet->pos, packet->size};
     return packet;
   }
+  note(losses_.finish());
+  return nullptr;
 }
 
 void Demuxer::look_for_loss(const AVPacket& packet) {
   // A skip is heard once the transport packet that shows it has been read, which may be this frame's first.
   constexpr int kLongestTransportPacket = 204;
   const bool counter_skips = watch_.take_counter_skip(track_->id, packet.pos + kLongestTransportPacket);
-  const LossWatch::Finding finding = losses_.add(packet, counter_skips);
+  note(losses_.add(packet, counter_skips));
+}
+
+void Demuxer::note(LossWatch::Finding finding) {
   if (finding == LossWatch::Finding::nothing) return;
   const std::string what = fmt::format("frames are missing before byte {}", avio_tell(input_->context()));
   if (finding == LossWatch::Finding::loss) {

@@ -45,6 +45,7 @@ class Demuxer {
   void choose_track();
   void describe();
   void look_for_loss(const AVPacket& packet);
+  void note(LossWatch::Finding finding);
   [[nodiscard]] bool is_format(std::string_view name) const;
   [[nodiscard]] bool has_index_past_the_end() const;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "media/libav/libav.hpp"
 
 namespace camlane::media {
@@ -29,6 +31,9 @@ class LossWatch {
     }
     return --undecided_ == 0 ? Finding::loss : Finding::nothing;
   }
+
+  /// After the last packet, when no key frame can follow a gap.
+  Finding finish() { return std::exchange(undecided_, 0) > 0 ? Finding::loss : Finding::nothing; }
 
  private:
   std::int64_t last_dts_ = AV_NOPTS_VALUE;

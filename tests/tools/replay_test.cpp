@@ -371,8 +371,11 @@ TEST_P(Replay, AFrameThatATransportStreamLostIsReported) {
     const auto lose = [&](int frame) {
       write("lost.ts", whole.substr(0, place_of(frame)) + whole.substr(place_of(frame + 1)));
     };
-    lose(40);
-    EXPECT_THAT(expect(1, camlane("replay one.yaml lost.ts")).err, HasSubstr("lost.ts is damaged"));
+    for (const int frame : {40, kFrames - 3, kFrames - 2}) {
+      lose(frame);
+      EXPECT_THAT(expect(1, camlane("replay one.yaml lost.ts")).err, HasSubstr("lost.ts is damaged"))
+          << frame;
+    }
     lose(44);
     EXPECT_THAT(expect(1, "cat lost.ts | " + camlane("replay one.yaml -")).err,
                 HasSubstr("input is damaged"));
