@@ -39,6 +39,20 @@ class Replay : public OnBackends {
     write("one.yaml", "cameras: [{name: cam, uri: x}]\noutputs: [out.rgba]");
   }
 
+  struct PacketPlace {
+    std::size_t start = 0;
+    std::size_t size = 0;
+  };
+
+  /// Where ffprobe finds each of a file's packets.
+  std::vector<PacketPlace> packets_of(const std::string& name) {
+    const json listing = json::parse(expect(0, "ffprobe -v error -show_packets -of json " + name).out);
+    std::vector<PacketPlace> places;
+    for (const json& packet : listing.at("packets"))
+      places.push_back({std::stoul(packet.value("pos", "")), std::stoul(packet.value("size", ""))});
+    return places;
+  }
+
   [[nodiscard]] fs::path clip(const Recipe& recipe) const {
     return from_ffmpeg(recipe.name, numbered(kFrames, recipe.options));
   }
@@ -365,13 +379,11 @@ TEST_P(Replay, AFrameThatATransportStreamLostIsReported) {
   for (const std::string options : {"", "-omit_video_pes_length 0", "-mpegts_m2ts_mode 1"}) {
     SCOPED_TRACE(options);
     const std::string whole = read_file(remux(plain_clip(), "whole.ts", "", options));
-    const json packets =
-        json::parse(expect(0, "ffprobe -v error -show_packets -of json whole.ts").out)["packets"];
-    const auto place_of = [&](int frame) { return std::stoul(packets[frame]["pos"].get<std::string>()); };
+    const std::vector<PacketPlace> packets = packets_of("whole.ts");
     const auto lose = [&](int frame) {
-      write("lost.ts", whole.substr(0, place_of(frame)) + whole.substr(place_of(frame + 1)));
+      write("lost.ts", whole.substr(0, packets.at(frame).start) + whole.substr(packets.at(frame + 1).start));
     };
-    for (const int frame : {40, kFrames - 3, kFrames - 2}) {
+    for (const int frame : {40, 44, kFrames - 3, kFrames - 2}) {
       lose(frame);
       EXPECT_THAT(expect(1, camlane("replay one.yaml lost.ts")).err, HasSubstr("lost.ts is damaged"))
           << frame;
@@ -396,10 +408,8 @@ TEST_P(Replay, ACutIsReportedInAFileThatStatesNoLength) {
     write(name, whole);
     expect(0, camlane("replay one.yaml " + name));
     expect(0, "cat " + name + " | " + camlane("replay one.yaml -"));
-    const json packet =
-        json::parse(expect(0, "ffprobe -v error -show_packets -of json " + name).out)["packets"][70];
-    write(name, whole.substr(0, std::stoul(packet["pos"].get<std::string>()) +
-                                    std::stoul(packet["size"].get<std::string>()) - 1));
+    const PacketPlace packet = packets_of(name).at(70);
+    write(name, whole.substr(0, packet.start + packet.size - 1));
     EXPECT_THAT(expect(1, camlane("replay one.yaml " + name)).err, HasSubstr("is truncated"));
     EXPECT_THAT(expect(1, "cat " + name + " | " + camlane("replay one.yaml -")).err,
                 HasSubstr("is truncated"));
