@@ -119,4 +119,14 @@ NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces, int gpu) 
   return setup;
 }
 
+CUvideodecoder start_session(const NvdecSetup& setup) {
+  // Sessions that are made at the same time get uneven shares of the engines, and are ready no sooner.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  CUVIDDECODECREATEINFO settings = setup.decoder;
+  CUvideodecoder session = nullptr;
+  check_cuvid(find_cuvid()->create_decoder(&session, &settings), "start a session");
+  return session;
+}
+
 }  // namespace camlane::media

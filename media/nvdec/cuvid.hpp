@@ -41,4 +41,7 @@ struct NvdecSetup {
 /// `gpu` is the thread's current one. Throws why it cannot decode this.
 NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces, int gpu);
 
+/// On the thread's current GPU. The caller destroys it.
+CUvideodecoder start_session(const NvdecSetup& setup);
+
 }  // namespace camlane::media

@@ -201,7 +201,8 @@ class NvdecDecoder final : public Decoder {
     constexpr int kSpareSurfaces = 2;
     if (decoder_ != nullptr && std::memcmp(&format, &format_, sizeof format) == 0)
       return static_cast<int>(setup_.decoder.ulNumDecodeSurfaces);
-    NvdecSetup setup = set_up_for(format, display_delay_ + kSpareSurfaces, device_->info().gpu.value_or(0));
+    const NvdecSetup setup =
+        set_up_for(format, display_delay_ + kSpareSurfaces, device_->info().gpu.value_or(0));
     const Size stated = packet_.format->size;
     // As with two fields of Motion JPEG in one packet.
     if (codec_ == VideoCodec::jpeg && packet_.format->parameters && stated.height >= 2 * setup.image.height &&
@@ -213,7 +214,7 @@ class NvdecDecoder final : public Decoder {
         fail("its size changes between key frames");
       hand_over(newest_);
       destroy_decoder();
-      check_cuvid(cuvid_.create_decoder(&decoder_, &setup.decoder), "start a session");
+      decoder_ = start_session(setup);
     }
     setup_ = setup;
     std::memcpy(&format_, &format, sizeof format);

@@ -58,11 +58,13 @@ class Nvdec : public StandInDecoders {
  protected:
   void SetUp() override {
     StandInDecoders::SetUp();
-    ASSERT_NE(dlopen((program_folder() / "stand-ins/nvdec/libnvcuvid.so.1").c_str(), RTLD_NOW), nullptr)
-        << dlerror();
+    driver_ = dlopen((program_folder() / "stand-ins/nvdec/libnvcuvid.so.1").c_str(), RTLD_NOW);
+    ASSERT_NE(driver_, nullptr) << dlerror();
     if (!media::this_platform().board.empty()) GTEST_SKIP() << "this process is a Jetson";
     unsetenv("CAMLANE_NVDEC_FAULT");
   }
+
+  void* driver_ = nullptr;
 };
 
 TEST_F(Nvdec, EveryLayoutGivesSoftwaresBytesInOneSessionOrSeveral) {
@@ -98,6 +100,15 @@ TEST_F(Nvdec, SplitsAFileByItselfWithinItsBudget) {
   const Played tight = play({.path = file, .start = 30 * pipeline::kSecond}, budget_of({}, 1'000'000));
   EXPECT_EQ(numbers_in(tight.pixels), counting(750, 1000));
   EXPECT_EQ(tight.most_sessions, 1);
+}
+
+TEST_F(Nvdec, SessionsAreMadeOneAtATime) {
+  Played played = play({open_groups()}, budget_of(8));
+  EXPECT_EQ(played.frames_by["nvh264dec"], 120);
+  EXPECT_EQ(played.most_sessions, 8);
+  const auto made_at_once = reinterpret_cast<int (*)()>(dlsym(driver_, "stand_in_sessions_made_at_once"));
+  ASSERT_NE(made_at_once, nullptr);
+  EXPECT_EQ(made_at_once(), 0);
 }
 
 TEST_F(Nvdec, ANewSizeOrAProfileThatItRefusesLosesNoFrame) {

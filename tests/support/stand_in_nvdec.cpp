@@ -1,6 +1,6 @@
 // libnvcuvid, made of FFmpeg's decoders, with its surfaces in ordinary memory. It keeps the library's calling
 // rules, and these of its habits:
-//   - it has seven engines, and a session decodes only so fast
+//   - it has seven engines, and a session takes a while to make and decodes only so fast
 //   - a surface has the coded size, a wider pitch, and its planes one below the other; the crop is the
 //   caller's
 //   - it tells only the right and bottom edges of a crop
@@ -41,6 +41,8 @@ const auto kOutOfMemory = static_cast<CUresult>(2);
 constexpr int kSurfaces = 32;
 
 std::atomic<int> live_sessions = 0;
+std::atomic<int> sessions_being_made = 0;
+std::atomic<int> sessions_made_at_once = 0;
 
 bool has_fault(std::string_view name) {
   const char* fault = std::getenv("CAMLANE_NVDEC_FAULT");
@@ -199,6 +201,9 @@ CUresult cuvidGetDecoderCaps(CUVIDDECODECAPS* caps) {
 
 CUresult cuvidCreateDecoder(CUvideodecoder* session, CUVIDDECODECREATEINFO* settings) {
   if (settings->ulTargetWidth % 2 != 0 || settings->ulTargetHeight % 2 != 0) return kInvalid;
+  if (++sessions_being_made > 1) ++sessions_made_at_once;
+  std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  --sessions_being_made;
   if (++live_sessions > 2 && has_fault("is_full")) {
     --live_sessions;
     return kOutOfMemory;
@@ -206,6 +211,9 @@ CUresult cuvidCreateDecoder(CUvideodecoder* session, CUVIDDECODECREATEINFO* sett
   *session = new Session{*settings};
   return CUDA_SUCCESS;
 }
+
+/// Not the driver's. The real one would have spread these unevenly over its engines.
+int stand_in_sessions_made_at_once() { return sessions_made_at_once; }
 
 CUresult cuvidDestroyDecoder(CUvideodecoder session) {
   --live_sessions;
