@@ -46,7 +46,8 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
     pipeline.meters().report_failure(fmt::format("the trace is incomplete: {}", error.what()));
   }
   const std::vector<CameraReport> cameras = pipeline.report().cameras;
-  if (options.start > 0 && std::all_of(cameras.begin(), cameras.end(), [](const CameraReport& camera) {
+  if (options.start > 0 && !was_interrupted() &&
+      std::all_of(cameras.begin(), cameras.end(), [](const CameraReport& camera) {
         return camera.frames_in == 0 && camera.state == CameraState::ended;
       }))
     pipeline.meters().report_failure("no camera has a frame from --start on");
