@@ -125,25 +125,37 @@ bool is_matroska_zeroed(Bytes& file) {
   return walk.segment_end && !walk.has_reached(*walk.segment_end) && walk.has_reached(file.filled());
 }
 
-constexpr std::size_t kTsPacket = 188;
-constexpr char kTsSync = 0x47;
-
 bool is_matroska(const std::string& head) { return head.starts_with("\x1A\x45\xDF\xA3"); }
 
 bool is_flv(const std::string& head) { return head.starts_with("FLV"); }
 
 bool is_mp4_head(const std::string& head) { return head.size() >= 8 && head.substr(4, 4) == "ftyp"; }
 
-bool is_transport_stream(const std::string& head) {
-  return head.size() > 2 * kTsPacket && head[0] == kTsSync && head[kTsPacket] == kTsSync &&
-         head[2 * kTsPacket] == kTsSync;
+constexpr char kTsSync = 0x47;
+
+struct TsPacket {
+  std::size_t size;
+  std::size_t sync_at;
+};
+
+/// None unless it is a transport stream.
+std::optional<TsPacket> ts_packet_of(const std::string& head) {
+  // Camcorders put four bytes of time before each packet.
+  for (const TsPacket packet : {TsPacket{188, 0}, TsPacket{192, 4}}) {
+    const auto is_in_sync = [&](std::size_t index) {
+      const std::size_t at = index * packet.size + packet.sync_at;
+      return at < head.size() && head[at] == kTsSync;
+    };
+    if (is_in_sync(0) && is_in_sync(1) && is_in_sync(2)) return packet;
+  }
+  return {};
 }
 
-std::optional<std::uint64_t> break_in_transport_stream(Bytes& file) {
-  constexpr std::size_t kBlock = 1024 * kTsPacket;
-  for (std::uint64_t start = 0; start < file.filled(); start += kBlock) {
-    const std::string block = file.text(start, std::min<std::uint64_t>(kBlock, file.filled() - start));
-    for (std::size_t at = 0; at < block.size(); at += kTsPacket) {
+std::optional<std::uint64_t> break_in_transport_stream(Bytes& file, const TsPacket& packet) {
+  const std::size_t block_size = 1024 * packet.size;
+  for (std::uint64_t start = 0; start < file.filled(); start += block_size) {
+    const std::string block = file.text(start, std::min<std::uint64_t>(block_size, file.filled() - start));
+    for (std::size_t at = packet.sync_at; at < block.size(); at += packet.size) {
       if (block[at] != kTsSync) return start + at;
     }
   }
@@ -218,7 +230,8 @@ bool ends_early(Bytes& file) {
     const std::uint64_t length = riff_length_at(file, 0);
     return length != 0xFFFFFFFFU && length + 8 > file.size;
   }
-  return is_transport_stream(head) && file.filled() > file.size - file.size % kTsPacket;
+  const std::optional<TsPacket> packet = ts_packet_of(head);
+  return packet && file.filled() > file.size - file.size % packet->size;
 }
 
 std::string say_second_file(std::string_view kind, std::uint64_t at) {
@@ -281,7 +294,8 @@ std::string find_broken_framing(const fs::path& path) {
   if (is_mp4_head(head)) at = second_file_in_mp4(file);
   if (at) return say_second_file("MP4", *at);
   if (is_matroska(head)) at = break_in_matroska(file);
-  if (is_transport_stream(head)) at = break_in_transport_stream(file);
+  if (const std::optional<TsPacket> packet = ts_packet_of(head))
+    at = break_in_transport_stream(file, *packet);
   if (is_flv(head)) at = break_in_flv(file);
   return at ? fmt::format("it has corrupt data at byte {}", *at) : "";
 }

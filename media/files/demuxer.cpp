@@ -205,7 +205,8 @@ void Demuxer::look_for_loss(const AVPacket& packet) {
   // A skip is heard once the transport packet that shows it has been read, which may be this frame's first.
   constexpr int kLongestTransportPacket = 204;
   const bool counter_skips = watch_.take_counter_skip(track_->id, packet.pos + kLongestTransportPacket);
-  note(losses_.add(packet, counter_skips));
+  const std::int64_t period = std::llround(1 / (info_.fps * av_q2d(track_->time_base)));
+  note(losses_.add(packet, counter_skips, period));
 }
 
 void Demuxer::note(LossWatch::Finding finding) {

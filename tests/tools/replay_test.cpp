@@ -398,6 +398,35 @@ TEST_P(Replay, AFrameThatATransportStreamLostIsReported) {
   }
 }
 
+TEST_P(Replay, ALossIsReportedInATransportStreamThatStatesNoRate) {
+  const std::string whole =
+      read_file(from_ffmpeg("n-no-rate.ts", "-i " + in_quotes(plain_clip()) +
+                                                " -vsync passthrough -enc_time_base 1/90000 -bf 0 " + kX264));
+  write("whole.ts", whole);
+  expect(0, camlane("replay one.yaml whole.ts"));
+  const std::vector<PacketPlace> packets = packets_of("whole.ts");
+  for (const int frame : {3, 44}) {
+    SCOPED_TRACE(frame);
+    write("lost.ts", whole.substr(0, packets.at(frame).start) + whole.substr(packets.at(frame + 1).start));
+    EXPECT_THAT(expect(1, camlane("replay one.yaml lost.ts")).err, HasSubstr("frames are missing"));
+    EXPECT_THAT(expect(1, "cat lost.ts | " + camlane("replay one.yaml -")).err,
+                HasSubstr("frames are missing"));
+  }
+}
+
+TEST_P(Replay, ACamcordersTransportStreamIsCheckedAsAnyOther) {
+  const std::string whole = read_file(remux(plain_clip(), "whole.m2ts"));
+  write("padded.m2ts", whole + std::string(1000, '\0'));
+  expect(0, camlane("replay one.yaml padded.m2ts"));
+  EXPECT_EQ(played(), counting(0, kFrames));
+  const std::size_t middle = packets_of("whole.m2ts").at(70).start;
+  write("cut.m2ts", whole.substr(0, middle + 50));
+  EXPECT_THAT(expect(1, camlane("replay one.yaml cut.m2ts")).err, HasSubstr("is truncated"));
+  EXPECT_THAT(expect(1, "cat cut.m2ts | " + camlane("replay one.yaml -")).err, HasSubstr("is truncated"));
+  write("hole.m2ts", whole.substr(0, middle) + std::string(16 * 192, '\0') + whole.substr(middle));
+  EXPECT_THAT(expect(1, camlane("replay one.yaml hole.m2ts")).err, HasSubstr("is damaged"));
+}
+
 TEST_P(Replay, ACutIsReportedInAFileThatStatesNoLength) {
   for (const fs::path& file :
        {remux(plain_clip(), "streamed.mkv", "", "-live 1"),
@@ -452,14 +481,16 @@ TEST_P(Replay, ASignalEndsTheWaitForAPipe) {
 }
 
 TEST_P(Replay, ASignalEndsTheWaitForAFirstFrame) {
-  expect(0, "mkfifo pipe");
-  // More than a pipe holds, so it has been read once this returns, and too little to tell the format by.
-  const auto writer = start("sh -c 'exec > pipe; head -c 100000 /dev/zero; touch read; exec sleep 100'");
-  const auto running = start(camlane("replay one.yaml - < pipe"));
-  ASSERT_TRUE(eventually([&] { return fs::exists(folder / "read"); })) << running->log();
-  running->signal(SIGTERM);
-  EXPECT_EQ(running->wait(20).status, 0) << running->log();
-  EXPECT_EQ(report()["cameras"][0]["frames_in"], 0);
+  for (const std::string flags : {"", " --start 1"}) {
+    expect(0, "rm -f pipe read && mkfifo pipe");
+    // More than a pipe holds, so it has been read once this returns, and too little to tell the format by.
+    const auto writer = start("sh -c 'exec > pipe; head -c 100000 /dev/zero; touch read; exec sleep 100'");
+    const auto running = start(camlane("replay one.yaml -" + flags + " < pipe"));
+    ASSERT_TRUE(eventually([&] { return fs::exists(folder / "read"); })) << running->log();
+    running->signal(SIGTERM);
+    EXPECT_EQ(running->wait(20).status, 0) << running->log();
+    EXPECT_EQ(report()["cameras"][0]["frames_in"], 0);
+  }
 }
 
 TEST_P(Replay, APlaylistLeadsToNoOtherFile) {
