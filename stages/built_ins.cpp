@@ -38,11 +38,14 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
       contains(read_index(path.parent_path()).cameras, path.filename().string())) {
     return make_recording_source(setup, path);
   }
-  if (std::vector<fs::path> files = find_sequence(path); !files.empty())
+  if (std::vector<fs::path> files = find_sequence(path); !files.empty()) {
+    warn_of_videos_in(path);
     return make_picture_source(setup, std::move(files));
+  }
   if (fs::is_directory(path, error))
     refuse(
-        "{} is a folder with no pictures; for one camera of a recording, name that camera's own folder, "
+        "{} is a folder with no pictures; name a video file itself, or for one camera of a recording that "
+        "camera's own folder, "
         "which needs the index.jsonl beside it",
         path.string());
   const bool is_pattern =

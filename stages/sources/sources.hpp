@@ -32,5 +32,7 @@ std::unique_ptr<Source> make_fragment_source(const SourceSetup& setup);
 
 /// The pictures that a pattern (`%05d` or `*`) or a folder stands for, in natural order.
 std::vector<fs::path> find_sequence(const fs::path& pattern);
+/// A camera's card holds thumbnails beside its videos, and only those would be played.
+void warn_of_videos_in(const fs::path& folder);
 
 }  // namespace camlane::stages
