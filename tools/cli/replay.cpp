@@ -31,8 +31,8 @@ std::map<std::string, std::string> match_files(const std::vector<std::string>& f
     if (next != in_order.end() && !matched.contains(camera)) matched[camera] = *next++;
   }
   if (next != in_order.end())
-    refuse("there are {} files, and the config has only {} cameras: {}. A pattern for pictures needs quotes",
-           files.size(), cameras.size(), join(cameras));
+    refuse("there are {} files, and the config has only {} camera{}: {}. A pattern for pictures needs quotes",
+           files.size(), cameras.size(), cameras.size() > 1 ? "s" : "", join(cameras));
   return matched;
 }
 

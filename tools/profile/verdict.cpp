@@ -100,7 +100,8 @@ bool is_bound_by_hardware_decoders(const Report& report) {
 
 std::string Verdict::text() const {
   const Report& run = overlapped;
-  std::string text = fmt::format("{} cameras on {} ({})\n", run.cameras.size(), run.device, run.backend);
+  std::string text = fmt::format("{} camera{} on {} ({})\n", run.cameras.size(),
+                                 run.cameras.size() > 1 ? "s" : "", run.device, run.backend);
   for (const std::string& note : notes) text += note + "\n";
   text += fmt::format("\nthroughput: {:.1f} fps overlapped, {:.1f} fps serial ({:.2f}x)\n\n", run.fps,
                       serial.fps, serial.fps > 0 ? run.fps / serial.fps : 0);
