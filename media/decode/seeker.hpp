@@ -12,8 +12,9 @@ inline constexpr Nanos kRoundingSlack = kMillisecond / 2;
 /// closed, the one before it goes first, with its frames hidden.
 class Seeker {
  public:
-  /// `start` counts from the stream's first frame.
-  explicit Seeker(Nanos start) : start_(start), has_arrived_(start <= 0) {}
+  /// `start` counts from the stream's first frame, or from `origin` if that is earlier.
+  explicit Seeker(Nanos start, std::optional<Nanos> origin = {})
+      : start_(start), has_arrived_(start <= 0), origin_(has_arrived_ ? std::nullopt : origin) {}
 
   /// Returns the packets to decode now.
   std::vector<Packet> add(Packet packet);
@@ -23,7 +24,7 @@ class Seeker {
   [[nodiscard]] bool has_arrived() const { return has_arrived_; }
   /// Whether a jump has left too little before the start to decode it from.
   [[nodiscard]] bool has_overshot() const { return has_arrived_ && lacks_key_frame_; }
-  /// The time of the stream's first frame, if it had to be looked for.
+  /// The time that `start` counts from, if it had to be looked for.
   [[nodiscard]] std::optional<Nanos> origin() const { return origin_; }
   [[nodiscard]] std::int64_t frames_seen() const { return frames_; }
   /// The frames before those that come out.

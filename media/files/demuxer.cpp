@@ -1,5 +1,7 @@
 #include "media/files/demuxer.hpp"
 
+#include "media/files/timeline.hpp"
+
 extern "C" {
 #include <libavutil/opt.h>
 }
@@ -135,7 +137,10 @@ void Demuxer::choose_track() {
   }
   track_ = tracks[wanted];
   info_.video_tracks = static_cast<int>(tracks.size());
-  for (AVStream* other : tracks) other->discard = other == track_ ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+  for (AVStream* other : tracks) {
+    other->discard = other == track_ ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+    if (other != track_) note_start_of(*other);
+  }
   // Such a file would have to be read backwards.
   if (!input_->is_regular() && is_mp4(*context_->iformat) && count_entries(track_) > 0 &&
       track_->codecpar->format < 0 && entry_of(track_, 0).pos < input_->position()) {
@@ -144,6 +149,15 @@ void Demuxer::choose_track() {
         "-movflags faststart",
         file_.name());
   }
+}
+
+void Demuxer::note_start_of(const AVStream& other) {
+  if (other.start_time == AV_NOPTS_VALUE || track_->start_time == AV_NOPTS_VALUE) return;
+  const Nanos start = to_nanos(other.start_time, other.time_base);
+  // The programs of a transport stream may each have a clock of their own.
+  if (has_clock_jumps() && to_nanos(track_->start_time, track_->time_base) - start > Timeline::kLongestGap)
+    return;
+  info_.others_start = std::min(info_.others_start.value_or(start), start);
 }
 
 void Demuxer::describe() {
@@ -159,6 +173,9 @@ void Demuxer::describe() {
     info_.fps = file_.fps.value_or(info_.fps);
   } else if (track_->duration > 0) {
     info_.duration = to_nanos(track_->duration, track_->time_base);
+    if (info_.others_start)
+      info_.duration +=
+          std::max<Nanos>(to_nanos(track_->start_time, track_->time_base) - *info_.others_start, 0);
   } else if (context_->duration > 0) {
     info_.duration = to_nanos(context_->duration, {1, AV_TIME_BASE});
   }

@@ -43,6 +43,7 @@ class Demuxer {
   int try_to_open(const AVInputFormat* format, int flags);
   [[noreturn]] void refuse_to_open(const AVInputFormat* format, int score, int error) const;
   void choose_track();
+  void note_start_of(const AVStream& other);
   void describe();
   void look_for_loss(const AVPacket& packet);
   void note(LossWatch::Finding finding);

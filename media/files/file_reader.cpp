@@ -41,7 +41,8 @@ bool FileReader::admit(Decoded& frame) {
     time = status.times.take(frame.packet);
     if (status.damaged_at && frame.packet.index >= *status.damaged_at) note_damage("a packet is corrupt");
     if (progress_.origin) return;
-    progress_.origin = status.origin.value_or(time.value_or(frame.time));
+    const Nanos first = status.origin.value_or(time.value_or(frame.time));
+    progress_.origin = std::min(first, status.info.others_start.value_or(first));
     progress_.number = status.skipped;
     info_ = status.info;
   });

@@ -14,7 +14,7 @@ struct FileSelection {
   std::optional<int> track = {};
   /// For a bare stream, which has no times.
   std::optional<double> fps = {};
-  /// From its first frame.
+  /// From the first frame of any of its video tracks.
   Nanos start = 0;
   /// Of a recording, whose index counts every packet as a frame, half-drawn or not.
   bool is_segment = false;
@@ -33,6 +33,8 @@ struct FileInfo {
   Nanos duration = 0;
   std::string container = {};
   int video_tracks = 0;
+  /// The earliest start of the other video tracks. Time counts from there if this one starts later.
+  std::optional<Nanos> others_start = {};
   /// It has no times of its own.
   bool is_bare = false;
   /// Matroska takes its packets as they are, and they give just the frames that are shown.

@@ -13,7 +13,7 @@ void PacketFile::open() {
   maker_.reset();
   demuxer_ = std::make_unique<Demuxer>(file_, stop_);
   maker_ = std::make_unique<PacketMaker>(*demuxer_);
-  seeker_ = Seeker(file_.start);
+  seeker_ = Seeker(file_.start, demuxer_->info().others_start);
   ready_.clear();
 }
 
@@ -33,8 +33,8 @@ void PacketFile::rewind() {
 
 void PacketFile::try_the_index() {
   has_tried_index_ = true;
-  const std::int64_t ticks =
-      av_rescale_q(file_.start, {1, static_cast<int>(kSecond)}, demuxer_->track().time_base);
+  const Nanos ahead = file_.start - (first_shown_time_ - seeker_.origin().value_or(first_shown_time_));
+  const std::int64_t ticks = av_rescale_q(ahead, {1, static_cast<int>(kSecond)}, demuxer_->track().time_base);
   const std::optional<std::int64_t> frames = demuxer_->skip_towards(av_sat_add64(*first_shown_dts_, ticks));
   if (!frames) return open();
   if (*frames == 0) return;
@@ -56,8 +56,10 @@ std::optional<Packet> PacketFile::next() {
     bytes_ += demuxed->size;
     std::optional<Packet> packet = maker_->make(std::move(demuxed));
     if (!packet) continue;
-    if (!first_shown_dts_ && packet->info.shows == Shows::frame && dts != AV_NOPTS_VALUE)
+    if (!first_shown_dts_ && packet->info.shows == Shows::frame && dts != AV_NOPTS_VALUE) {
       first_shown_dts_ = dts;
+      first_shown_time_ = packet->time;
+    }
     for (Packet& released : seeker_.add(std::move(*packet))) ready_.push_back(std::move(released));
     // The index led to no place to start from, so the packets are counted after all.
     if (seeker_.has_overshot()) open();

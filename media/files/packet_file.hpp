@@ -42,6 +42,7 @@ class PacketFile {
   Seeker seeker_;
   std::deque<Packet> ready_;
   std::optional<std::int64_t> first_shown_dts_;
+  Nanos first_shown_time_ = 0;
   bool has_tried_index_ = false;
   std::int64_t given_ = 0;
   /// Read so far.

@@ -8,13 +8,14 @@ namespace camlane::media {
 /// that starts afresh.
 class Timeline {
  public:
+  // As FFmpeg has them: less than this is a gap or jitter.
+  static constexpr Nanos kLongestGap = 10 * kSecond;
+  static constexpr Nanos kLongestStepBack = kSecond / 10;
+
   explicit Timeline(bool has_clock_jumps) : has_clock_jumps_(has_clock_jumps) {}
 
   /// For each packet, in the order of decoding.
   Nanos place(std::optional<Nanos> pts, std::optional<Nanos> dts, Nanos duration, bool is_key) {
-    // As FFmpeg has them: less than this is a gap or jitter.
-    constexpr Nanos kLongestGap = 10 * kSecond;
-    constexpr Nanos kLongestStepBack = kSecond / 10;
     if (has_clock_jumps_ && dts && last_) {
       const Nanos stated = *dts + offset_;
       if (stated > due_ + kLongestGap || stated < *last_ - kLongestStepBack) offset_ = due_ - *dts;

@@ -34,6 +34,10 @@ class VideoFileSource final : public Source {
       return {};
     }
     explain_what_is_ignored();
+    if (reader_->info().others_start && first->time > from_seconds(1 / first->fps)) {
+      log::info("camera \"{}\": its first frame is {:.2f} s into {}", setup_.camera.name,
+                to_seconds(file_.start + first->time), file_.name());
+    }
     stores_packets_ = setup_.recorder && reader_->info().can_be_stored;
     if (stores_packets_) {
       setup_.recorder->expect_packets(true);

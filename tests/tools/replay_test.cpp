@@ -312,6 +312,36 @@ TEST_P(Replay, ASecondTrackIsMentionedAndCanBeChosen) {
               HasSubstr("track: 2 does not exist"));
 }
 
+TEST_P(Replay, ATrackThatStartsLateStaysLate) {
+  const std::string plain = in_quotes(plain_clip());
+  for (const std::string name : {"late.mp4", "late.mkv", "late.ts"}) {
+    SCOPED_TRACE(name);
+    remux(plain_clip(), name, "-i " + plain + " -itsoffset 2", "-map 0 -map 1");
+    const auto play = [&](int track, const std::string& flags) {
+      expect(0,
+             camlane("replay one.yaml " + name + " --set cameras.0.track=" + std::to_string(track) + flags));
+      return played();
+    };
+    EXPECT_EQ(play(0, " --start 3"), counting(75, kFrames));
+    EXPECT_EQ(play(1, ""), counting(0, kFrames));
+    EXPECT_EQ(play(1, " --start 1"), counting(0, kFrames));
+    EXPECT_EQ(play(1, " --start 3"), counting(25, kFrames));
+    EXPECT_EQ(play(1, " --start 6"), counting(100, kFrames));
+    write("both.yaml", "cameras: [{uri: " + name + ", track: 0}, {uri: " + name +
+                           ", track: 1}]\nstages: [mosaic]\noutputs: [both.mp4]");
+    expect(0, camlane("run both.yaml"));
+    EXPECT_EQ(packets_of("both.mp4").size(), 50 + kFrames);
+  }
+}
+
+TEST_P(Replay, VideosInAFolderAreNotPassedOverInSilence) {
+  fs::create_directory(folder / "card");
+  remux(plain_clip(), "card/0001.MP4");
+  EXPECT_THAT(expect(2, camlane("replay one.yaml card")).err, HasSubstr("name a video file itself"));
+  expect(0, "ffmpeg -v error -i card/0001.MP4 -frames:v 1 card/0001.jpg");
+  EXPECT_THAT(expect(0, camlane("replay one.yaml card")).err, HasSubstr("0001.MP4"));
+}
+
 TEST_P(Replay, FpsTimesABareStreamAndNoOther) {
   remux(clip(kinds_of_groups()[1]), "bare.h264");
   expect(0, camlane("replay one.yaml bare.h264 --set cameras.0.fps=5 --output out.mkv"));
