@@ -107,6 +107,8 @@ class WebServer::Routes {
   }
 
   void listen() {
+    // nvJPEG's first start holds up the GPU, so it must not wait for a viewer, when cameras are running.
+    media::JpegEncoder(pipeline_.device()).prepare();
     server_ = make_server();
     add_routes();
     const bool bound = address_.port == 0

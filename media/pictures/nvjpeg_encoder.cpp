@@ -71,6 +71,7 @@ void* nvjpeg_handle_on(const Device& device) {
   if (void* made = nullptr; handle == nullptr) {
     check_nvjpeg(nvjpeg()->create(&made), "start");
     handle = made;
+    log::debug("nvJPEG has started");
   }
   return handle;
 }

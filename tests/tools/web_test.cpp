@@ -1,3 +1,4 @@
+#include "media/pictures/nvjpeg_encoder.hpp"
 #include "tests/tools/served.hpp"
 
 namespace camlane::tests {
@@ -42,6 +43,12 @@ TEST_P(Web, NothingIsEncodedWhileNobodyWatches) {
   pause_for(0.3);
   const json stages = json::parse(get("/api/report").body)["stages"];
   for (const json& stage : stages) EXPECT_TRUE(stage["type"] != "preview" || stage["frames"] == 0) << stage;
+}
+
+TEST_P(Web, NvjpegStartsBeforeAnyoneWatches) {
+  if (!on_gpu() || !media::NvjpegEncoder::is_installed()) GTEST_SKIP() << "it needs nvJPEG";
+  write("c.yaml", "cameras: [{" + kSmallCamera + "}]\nlog: {level: debug}");
+  EXPECT_THAT(expect(0, camlane("run c.yaml --frames 1 --web " + port)).err, HasSubstr("nvJPEG has started"));
 }
 
 TEST_P(Web, OutputsMayHaveTheNamesOfThePlannersSteps) {
