@@ -41,7 +41,7 @@ class SourcePort {
   virtual bool push(Frame frame, Nanos work) = 0;
 
   /// Counts frames that came from the camera and were dropped before they were decoded.
-  virtual void count_undecoded(std::int64_t frames) = 0;
+  virtual void count_undecoded(std::int64_t frames, const char* reason) = 0;
 
   virtual void set_decoder(const std::string& name) = 0;
   /// The elements in use, for `doctor`.

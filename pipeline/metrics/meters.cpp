@@ -134,10 +134,10 @@ void CameraMeter::drop(FrameToken token, const char* reason) {
   ++row_.dropped[reason];
 }
 
-void CameraMeter::drop_undecoded(std::int64_t frames) {
+void CameraMeter::drop_undecoded(std::int64_t frames, const char* reason) {
   const std::lock_guard lock(mutex_);
   row_.frames_received += frames;
-  row_.dropped["decoder_slow"] += frames;
+  row_.dropped[reason] += frames;
 }
 
 void CameraMeter::frame_out(FrameToken token, Nanos moment, Nanos latency) {

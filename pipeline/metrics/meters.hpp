@@ -132,7 +132,7 @@ class CameraMeter {
   void frame_out(FrameToken token, Nanos moment, Nanos latency);
   void drop(FrameToken token, const char* reason);
   /// For frames that came and were dropped before they had a token.
-  void drop_undecoded(std::int64_t frames);
+  void drop_undecoded(std::int64_t frames, const char* reason);
   /// Changes the row under the lock.
   template <class Change>
   void edit(const Change& change) {

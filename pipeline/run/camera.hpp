@@ -41,7 +41,9 @@ class Camera final : public SourcePort, public LaneInput {
   [[nodiscard]] Nanos epoch() const override { return epoch_; }
   Frame acquire(const FrameFormat& format) override;
   bool push(Frame frame, Nanos work) override;
-  void count_undecoded(std::int64_t frames) override { meter_.drop_undecoded(frames); }
+  void count_undecoded(std::int64_t frames, const char* reason) override {
+    meter_.drop_undecoded(frames, reason);
+  }
   void set_decoder(const std::string& name) override;
   void set_chain(const std::string& elements) override;
   void report_lost(const std::string& reason) override;

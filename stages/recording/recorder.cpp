@@ -36,7 +36,9 @@ class RecordedSource final : public Source, private SourcePort {
   [[nodiscard]] const Flag& stop() const override { return port_->stop(); }
   [[nodiscard]] Nanos epoch() const override { return port_->epoch(); }
   Frame acquire(const FrameFormat& format) override { return port_->acquire(format); }
-  void count_undecoded(std::int64_t frames) override { port_->count_undecoded(frames); }
+  void count_undecoded(std::int64_t frames, const char* reason) override {
+    port_->count_undecoded(frames, reason);
+  }
   void set_decoder(const std::string& name) override { port_->set_decoder(name); }
   void set_chain(const std::string& elements) override { port_->set_chain(elements); }
   void report_damage(const std::string& what) override { port_->report_damage(what); }

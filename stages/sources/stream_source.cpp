@@ -55,7 +55,7 @@ bool StreamSource::play(SourcePort& port) {
   for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
     if (delivery_.note_decoder(port, *frame) || first)
       port.set_chain(input_->elements_text() + " ! " + reader_->chain_to(*frame));
-    if (frame->undecoded > 0) port.count_undecoded(frame->undecoded);
+    if (frame->undecoded > 0) port.count_undecoded(frame->undecoded, "decoder_slow");
     number_ += frame->undecoded;
     if (first) {
       const StreamInfo stream_info = reader_->stream_info();
