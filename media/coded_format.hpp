@@ -6,6 +6,9 @@ struct AVCodecParameters;
 
 namespace camlane::media {
 
+/// The most that a camera may send as one frame.
+inline constexpr std::size_t kMostFrameBytes = 64'000'000;
+
 /// The codecs that hardware decodes, and the rest.
 enum class VideoCodec { h264, h265, vp9, av1, jpeg, other };
 
@@ -43,7 +46,7 @@ struct CodedFormat {
   bool starts_in_refresh = false;
   /// Those pictures count as frames.
   bool shows_half_drawn = false;
-  /// For FFmpeg's decoders. Null for a camera.
+  /// For FFmpeg's decoders. A camera has them only for H.264 and H.265.
   std::shared_ptr<const AVCodecParameters> parameters = {};
 
   [[nodiscard]] FrameFormat applied_to(ImageFormat image) const {

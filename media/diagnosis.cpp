@@ -1,6 +1,7 @@
 #include "media/diagnosis.hpp"
 
 #include "media/cameras/camera_reader.hpp"
+#include "media/cameras/gst_capture.hpp"
 #include "media/decode/decoder_choice.hpp"
 #include "media/encode/encoder_trial.hpp"
 #include "media/gst/element_choice.hpp"
@@ -14,8 +15,8 @@ using Result = Finding::Result;
 void find_elements(std::vector<Finding>& findings) {
   std::vector<std::string> missing;
   for (const char* element : {"appsrc", "appsink", "videoconvert", "videotestsrc", "parsebin", "h264parse",
-                              "h265parse", "jpegparse", "mp4mux", "matroskamux", "mpegtsmux", "rtspsrc",
-                              "souphttpsrc", "multipartdemux", "v4l2src"}) {
+                              "h265parse", "jpegparse", "mp4mux", "matroskamux", "mpegtsmux", "rtpjpegdepay",
+                              "flvdemux", "tsdemux", "v4l2src"}) {
     if (!this_platform().has(element))
       missing.push_back(fmt::format("{} is missing: install {}", element, package_for(element)));
   }
@@ -51,7 +52,10 @@ Finding try_decoder(const TrialCodec& codec, Preference kind, Device& device) {
       return pipe.append(chain_of(parse_chain(sample, "tail", "src")));
     };
     const DecodeRequest decode = {.camera = "doctor", .device = gpu_of(device), .decoder = kind};
-    CameraReader reader({.add_source = add_source, .decode = decode}, {8 * kSecond, 8 * kSecond});
+    const auto start = [&](std::shared_ptr<CameraStream> stream) {
+      return std::make_unique<GstCapture>(std::move(stream), add_source, GstCapture::Options());
+    };
+    CameraReader reader({.decode = decode}, start, {8 * kSecond, 8 * kSecond});
     const Decoded* frame = reader.peek(Flag());
     if (frame == nullptr) fail("it gave no frame");
     return {Result::works, subject, reader.chain_to(*frame)};
@@ -80,6 +84,8 @@ void try_encoders(Codec codec, std::vector<Finding>& findings) {
 }
 
 }  // namespace
+
+int stuck_pipes() { return BackgroundJob::running(); }
 
 std::vector<Finding> try_gstreamer(Device& device) {
   std::vector<Finding> findings;

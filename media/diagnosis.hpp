@@ -17,7 +17,7 @@ struct Finding {
 /// Looks for the elements that camlane needs, and runs a few frames through each decoder and encoder.
 std::vector<Finding> try_gstreamer(Device& device);
 
-/// GStreamer pipelines that would not stop, and whose threads make a normal exit unsafe.
+/// GStreamer pipelines and connections that would not stop, and whose threads make a normal exit unsafe.
 int stuck_pipes();
 
 }  // namespace camlane::media

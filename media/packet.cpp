@@ -2,10 +2,21 @@
 
 #include <gst/gst.h>
 
+#include "media/libav/libav.hpp"
+
 namespace camlane::media {
 
 Packet Packet::of(GstBuffer* data, GstCaps* caps, Nanos time) {
   return {own(gst_buffer_ref(data)), own(gst_caps_ref(caps)), time};
+}
+
+Packet Packet::of(std::shared_ptr<const AVPacket> bytes, bool is_key, GstCaps* caps, Nanos time) {
+  using Owner = std::shared_ptr<const AVPacket>;
+  Owned<GstBuffer> buffer(gst_buffer_new_wrapped_full(
+      GST_MEMORY_FLAG_READONLY, bytes->data, bytes->size, 0, bytes->size, new Owner(bytes),
+      [](gpointer owner) { delete static_cast<Owner*>(owner); }));
+  if (!is_key) GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DELTA_UNIT);
+  return {std::move(buffer), own(gst_caps_ref(caps)), time, {}, std::move(bytes)};
 }
 
 bool Packet::is_key() const {
@@ -29,7 +40,7 @@ Packet Packet::share() const {
 
 Packet Packet::copy() const {
   Packet result = share();
-  // A file's packets have their memory to themselves.
+  // FFmpeg's packets have their memory to themselves.
   if (demuxed) return result;
   result.data.reset(gst_buffer_copy_deep(data.get()));
   if (!result.data) fail("GStreamer cannot copy a packet");

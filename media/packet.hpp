@@ -45,6 +45,8 @@ struct PacketInfo {
   bool needs_earlier_group = false;
   /// Its file is decoded with the pictures of the file before.
   bool needs_earlier_file = false;
+  /// If it begins an intra refresh, how many reference frames that takes.
+  int refresh_frames = 0;
   Seam seam = Seam::none;
   std::shared_ptr<const CodedFormat> format = {};
 };
@@ -55,11 +57,12 @@ struct Packet {
   Owned<GstCaps> caps;
   Nanos time = 0;
   PacketInfo info = {};
-  /// The same bytes with their side data, if they are from a file.
+  /// The same bytes with their side data, for FFmpeg's decoders.
   std::shared_ptr<const AVPacket> demuxed = {};
 
   /// Takes a reference to both.
   static Packet of(GstBuffer* data, GstCaps* caps, Nanos time);
+  static Packet of(std::shared_ptr<const AVPacket> bytes, bool is_key, GstCaps* caps, Nanos time);
 
   [[nodiscard]] bool is_key() const;
   [[nodiscard]] std::size_t bytes() const;

@@ -6,7 +6,7 @@
 #include "stages/filters/filters.hpp"
 #include "stages/recording/recorder.hpp"
 #include "stages/sources/decode_params.hpp"
-#include "stages/sources/delivery.hpp"
+#include "stages/sources/stream_source.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -45,8 +45,7 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
   if (fs::is_directory(path, error))
     refuse(
         "{} is a folder with no pictures; name a video file itself, or for one camera of a recording that "
-        "camera's own folder, "
-        "which needs the index.jsonl beside it",
+        "camera's own folder, which needs the index.jsonl beside it",
         path.string());
   const bool is_pattern =
       is_picture_file(path) && path.filename().string().find_first_of("%*?") != std::string::npos;
@@ -104,8 +103,8 @@ Catalog built_in_catalog() {
       "A file, - for standard input, /dev/videoN, csi://N, rtsp://, http://, test://, gst:FRAGMENT or "
       "app://.",
       "A path (.mp4, .mkv, .ts, .png, .jpg, .rgba), null, display, rtsp:// or gst:FRAGMENT.");
-  catalog.cameras = concatenate(
-      {catalog.cameras, mode_params(), delivery_params(), pace_params(), video_file_params(), rtsp_params()});
+  catalog.cameras = concatenate({catalog.cameras, mode_params(), delivery_params(), pace_params(),
+                                 video_file_params(), network_params(), stream_params()});
   catalog.outputs = concatenate({catalog.outputs, all_sink_params()});
   // Listed in one place, since a static library would drop stages that registered themselves.
   catalog.stages = {rgba_stage(),   bilateral_stage(), gray_stage(),    flip_stage(), crop_stage(),
@@ -143,6 +142,7 @@ std::unique_ptr<Source> BuiltInFactory::make_source(const CameraConfig& camera, 
   if (scheme == "gst") source = make_fragment_source(setup);
   if (scheme == "csi") source = make_csi_source(setup);
   if (scheme == "app") source = make_app_source(camera, context);
+  if (!source) point_to_fragment(camera.uri);
   if (!source)
     refuse("unknown kind of camera \"{}://\"{}", scheme,
            suggest(scheme, {"file", "rtsp", "http", "csi", "test", "gst"}));

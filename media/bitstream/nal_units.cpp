@@ -5,14 +5,6 @@ namespace {
 
 constexpr std::string_view kShortStartCode = kStartCode.substr(1);
 
-int nal_type_of(char header, VideoCodec codec) {
-  return codec == VideoCodec::h265 ? (header >> 1) & 0x3F : header & 0x1F;
-}
-
-bool is_slice(int type, VideoCodec codec) {
-  return codec == VideoCodec::h265 ? type < 32 : type >= 1 && type <= 5;
-}
-
 /// A message's type or size, where each 255 means that more follows.
 std::size_t read_sei_number(NalReader& reader) {
   std::size_t value = 0;

@@ -6,6 +6,19 @@ namespace camlane::media {
 
 inline constexpr std::string_view kStartCode = {"\0\0\0\1", 4};
 
+/// From a unit's first byte.
+inline int nal_type_of(char header, VideoCodec codec) {
+  return codec == VideoCodec::h265 ? (header >> 1) & 0x3F : header & 0x1F;
+}
+
+inline bool is_slice(int type, VideoCodec codec) {
+  return codec == VideoCodec::h265 ? type < 32 : type >= 1 && type <= 5;
+}
+
+inline bool is_sequence_set(int type, VideoCodec codec) {
+  return type == (codec == VideoCodec::h265 ? 33 : 7);
+}
+
 /// One unit of an H.264 or H.265 byte stream, without its start code.
 struct NalUnit {
   std::string_view bytes;

@@ -1,7 +1,5 @@
 #include "media/bitstream/parameter_sets.hpp"
 
-#include <set>
-
 namespace camlane::media {
 namespace {
 
@@ -51,11 +49,19 @@ bool ParameterSets::note(const AccessUnit& unit) {
   bool has_new_sequence = false;
   for (const NalUnit& nal : unit.prefix) {
     const std::optional<Key> key = key_of(nal);
-    if (!key || sets_[*key] == nal.bytes) continue;
+    if (!key) continue;
+    if (suggested_types_.erase(nal.type) > 0)
+      std::erase_if(sets_, [&](const auto& entry) { return entry.first.first == nal.type; });
+    if (sets_[*key] == nal.bytes) continue;
     sets_[*key] = nal.bytes;
-    has_new_sequence |= nal.type == kH264Sps || nal.type == kH265Sps;
+    has_new_sequence |= is_sequence_set(nal.type, codec_);
   }
   return has_new_sequence;
+}
+
+void ParameterSets::suggest(const AccessUnit& unit) {
+  note(unit);
+  for (const auto& [key, bytes] : sets_) suggested_types_.insert(key.first);
 }
 
 std::string ParameterSets::all() const {

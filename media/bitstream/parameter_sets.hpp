@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "media/bitstream/nal_units.hpp"
 
@@ -14,6 +15,8 @@ class ParameterSets {
 
   /// For every packet. Returns whether it brings a sequence parameter set that is new.
   bool note(const AccessUnit& unit);
+  /// Before the first packet, for sets from outside the stream. Its own of a type take their place.
+  void suggest(const AccessUnit& unit);
   /// A key frame that has been noted, with every set that holds. None if it has them all already.
   [[nodiscard]] std::optional<std::string> complete(const AccessUnit& key_frame) const;
   /// As a byte stream.
@@ -26,6 +29,7 @@ class ParameterSets {
 
   VideoCodec codec_;
   std::map<Key, std::string> sets_;
+  std::set<int> suggested_types_;
 };
 
 }  // namespace camlane::media

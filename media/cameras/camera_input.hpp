@@ -1,42 +1,31 @@
 #pragma once
 
-#include "media/common.hpp"
-#include "media/gst/handles.hpp"
+#include "media/cameras/capture.hpp"
 #include "media/gst/pipe_error.hpp"
+#include "media/network/network_camera.hpp"
 
 namespace camlane::media {
 
-class Pipe;
-
-/// The GStreamer elements in front of a camera's decoder, and what is known of their ways. One thread uses
-/// it.
+/// How a kind of camera is opened, and what is known of its ways. One thread uses it.
 class CameraInput {
  public:
   virtual ~CameraInput() = default;
 
-  /// Adds the elements for one attempt, and returns the last. It may throw why the camera is not there.
-  virtual GstElement* add_elements(const Pipe& pipe) = 0;
-  /// Those elements in words, without passwords.
-  [[nodiscard]] virtual std::string elements_text() const = 0;
+  /// Starts one attempt. It may throw why the camera is not there.
+  virtual std::unique_ptr<Capture> start(std::shared_ptr<CameraStream> stream) = 0;
+  /// The source in words, without passwords.
+  [[nodiscard]] virtual std::string description() const = 0;
   /// Says what an error means for this kind of camera, and what to do.
-  virtual std::string explain(const PipeError& error) {
-    return error.detail.empty() ? error.message : fmt::format("{} ({})", error.message, error.detail);
-  }
+  virtual std::string explain(const PipeError& error) = 0;
 
   [[nodiscard]] virtual bool is_live() const { return true; }
   /// Whether the end of the stream is the camera's end, and not an outage.
   [[nodiscard]] virtual bool can_end() const { return false; }
-  /// How long its elements hold packets back.
-  [[nodiscard]] virtual Nanos latency() const { return 0; }
   [[nodiscard]] virtual Nanos longest_retry_delay() const { return 3 * kSecond / 2; }
-  [[nodiscard]] virtual Nanos stop_timeout() const { return kSecond / 2; }
 };
 
-enum class RtspTransport { tcp, udp };
-
-/// RTSP, and MJPEG over HTTP.
-std::unique_ptr<CameraInput> make_network_input(const std::string& uri, RtspTransport transport,
-                                                int latency_ms);
+/// RTSP and HTTP.
+std::unique_ptr<CameraInput> make_network_input(NetworkSettings settings);
 /// A size or rate of 0 asks nothing.
 std::unique_ptr<CameraInput> make_v4l2_input(const fs::path& device, Size size, double fps);
 /// The user's own elements, in launch syntax. They are made once to check them, but not started. `live`

@@ -1,18 +1,27 @@
 #include "media/cameras/camera_reader.hpp"
 
-#include "media/cameras/camera_stream.hpp"
+#include "media/cameras/camera_decoder.hpp"
+#include "media/gst/library.hpp"
 
 namespace camlane::media {
+namespace {
 
-CameraReader::CameraReader(const StreamRequest& request, SilenceTimeouts silence)
-    : camera_(request.decode.camera),
-      live_(request.decode.live),
-      silence_(silence),
-      stream_(std::make_unique<CameraStream>(request)) {}
+constexpr Nanos kWaitSlice = 100 * kMillisecond;
+
+}  // namespace
+
+CameraReader::CameraReader(const StreamRequest& request, const StartCapture& start, SilenceTimeouts silence)
+    : silence_(silence),
+      stream_(std::make_shared<CameraStream>(request)),
+      decoder_(std::make_unique<CameraDecoder>(*stream_)) {
+  capture_ = start(stream_);
+}
 
 CameraReader::~CameraReader() = default;
 
-StreamInfo CameraReader::stream_info() const { return stream_->stream_info(); }
+StreamInfo CameraReader::stream_info() const { return stream_->info(); }
+
+DroppedFrames CameraReader::take_dropped() { return stream_->take_dropped(); }
 
 std::string CameraReader::chain_to(const Decoded& frame) const {
   std::vector<std::string> parts = {stream_info().chain, frame.decoder ? frame.decoder->chain : ""};
@@ -21,17 +30,19 @@ std::string CameraReader::chain_to(const Decoded& frame) const {
 }
 
 const Decoded* CameraReader::peek(const Flag& stop) {
-  waiting_since_ = now();
+  wait_ = {};
   while (!peeked_ && !stop.raised()) {
-    peeked_ = stream_->next(50 * kMillisecond);
+    peeked_ = stream_->next_frame(kWaitSlice);
     if (peeked_) break;
     if (stream_->is_over()) {
-      std::optional<PipeError> error = stream_->pipe().error();
+      std::optional<PipeError> error = stream_->error();
       if (!error) break;
       if (error->is(GST_CORE_ERROR, GST_CORE_ERROR_MISSING_PLUGIN))
         error->message += "; install gstreamer1.0-libav and gstreamer1.0-plugins-bad";
       throw StreamError(*error);
     }
+    // Not by the clock, so that a pause of this process is not held against the camera.
+    note_wait(kWaitSlice);
     explain_a_long_wait();
     check_silence();
   }
@@ -39,40 +50,50 @@ const Decoded* CameraReader::peek(const Flag& stop) {
   return peeked_ ? &*peeked_ : nullptr;
 }
 
+void CameraReader::note_wait(Nanos time) {
+  const StreamInfo before = std::exchange(known_, stream_info());
+  wait_.whole += time;
+  wait_.since_data = known_.arrivals != before.arrivals ? 0 : wait_.since_data + time;
+  wait_.since_frame = known_.passed_over != before.passed_over ? 0 : wait_.since_frame + time;
+}
+
 void CameraReader::explain_a_long_wait() {
-  if (explained_wait_ || now() - waiting_since_ < kSecond || !stream_info().awaits_key_frame) return;
-  explained_wait_ = true;
-  log::info("camera \"{}\" sends video; waiting for its next key frame", camera_);
+  if (has_had_frame_ || !known_.awaits_key_frame) return;
+  const std::string& camera = stream_->request().decode.camera;
+  if (waits_explained_ == 0 && wait_.whole >= kSecond) {
+    log::info("camera \"{}\" sends video; waiting for its next key frame", camera);
+    ++waits_explained_;
+  } else if (waits_explained_ == 1 && wait_.whole >= 20 * kSecond) {
+    log::warn(
+        "camera \"{}\" has sent no key frame for 20 s. Shorten its key-frame interval, or if it uses an "
+        "intra "
+        "refresh in place of key frames, set refresh_frames",
+        camera);
+    ++waits_explained_;
+  }
 }
 
 void CameraReader::check_silence() const {
-  const Nanos moment = now();
   if (has_had_frame_) {
-    if (silence_.later > 0 && moment - waiting_since_ > silence_.later)
-      throw StreamError({fmt::format("no frames for {:g} s", to_seconds(silence_.later))});
+    const Nanos limit = silence_.later + known_.pause;
+    if (silence_.later > 0 && wait_.since_frame >= limit)
+      throw StreamError({fmt::format("no frames for {:g} s", to_seconds(limit))});
     return;
   }
   if (silence_.at_start == 0) return;
-  const StreamInfo known = stream_info();
-  // Once there is video, a decoder may take seconds to load, and a camera as long to send a key frame.
+  const bool live = stream_->is_live();
+  // Once there is video, a decoder may take seconds to load.
   const Nanos limit =
-      known.has_video ? std::max(silence_.at_start, (live_ ? 4 : 60) * kSecond) : silence_.at_start;
-  if (moment - std::max(known.last_data, waiting_since_) > limit)
+      known_.has_video ? std::max(silence_.at_start, (live ? 4 : 60) * kSecond) : silence_.at_start;
+  if (wait_.since_data >= limit + known_.pause)
     throw StreamError({fmt::format("no answer in {:g} s", to_seconds(limit))});
-  if (live_ && moment - waiting_since_ > limit + 20 * kSecond)
+  if (live && wait_.since_frame >= limit + known_.pause + 20 * kSecond)
     throw StreamError({"it sends data, but no frame that can be decoded"});
 }
 
 std::optional<Decoded> CameraReader::next(const Flag& stop) {
   peek(stop);
   return std::exchange(peeked_, std::nullopt);
-}
-
-Nanos CameraReader::duration() {
-  gint64 length = 0;
-  return gst_element_query_duration(stream_->pipe().get(), GST_FORMAT_TIME, &length) == TRUE
-             ? std::max<Nanos>(length, 0)
-             : 0;
 }
 
 }  // namespace camlane::media

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "media/cameras/capture.hpp"
 #include "media/cameras/stream_request.hpp"
 #include "media/decode/decoded.hpp"
 #include "media/stream_error.hpp"
 
 namespace camlane::media {
 
-class CameraStream;
+class CameraDecoder;
 
 /// How long a stream may give nothing; 0 is for ever.
 struct SilenceTimeouts {
@@ -16,33 +17,46 @@ struct SilenceTimeouts {
   Nanos later = 0;
 };
 
-/// Reads a GStreamer source's frames, and notices when it falls silent.
+/// One attempt at a camera. It reads the frames, and notices when they stop. One thread uses it.
 class CameraReader {
  public:
-  CameraReader(const StreamRequest& request, SilenceTimeouts silence);
+  using StartCapture = std::function<std::unique_ptr<Capture>(std::shared_ptr<CameraStream>)>;
+
+  CameraReader(const StreamRequest& request, const StartCapture& start, SilenceTimeouts silence);
   ~CameraReader();
 
   /// The next frame without taking it. Null at the end, and once `stop` is raised. Throws a StreamError.
   const Decoded* peek(const Flag& stop);
   std::optional<Decoded> next(const Flag& stop);
+  /// Since the last call.
+  DroppedFrames take_dropped();
 
   [[nodiscard]] StreamInfo stream_info() const;
   /// What lies between the source and this frame, for `doctor`.
   [[nodiscard]] std::string chain_to(const Decoded& frame) const;
-  /// What the container states, or 0.
-  Nanos duration();
+  [[nodiscard]] const Capture& capture() const { return *capture_; }
 
  private:
+  /// How long this wait for a frame has lasted, and how long since each sign of life within it.
+  struct Wait {
+    Nanos whole = 0;
+    Nanos since_data = 0;
+    Nanos since_frame = 0;
+  };
+
+  void note_wait(Nanos time);
   void explain_a_long_wait();
   void check_silence() const;
 
-  std::string camera_;
-  bool live_;
   SilenceTimeouts silence_;
-  std::unique_ptr<CameraStream> stream_;
+  std::shared_ptr<CameraStream> stream_;
+  std::unique_ptr<Capture> capture_;
+  /// After the capture, so that the stream is closed before the capture is asked to stop.
+  std::unique_ptr<CameraDecoder> decoder_;
   std::optional<Decoded> peeked_;
-  Nanos waiting_since_ = 0;
-  bool explained_wait_ = false;
+  StreamInfo known_;
+  Wait wait_;
+  int waits_explained_ = 0;
   bool has_had_frame_ = false;
 };
 

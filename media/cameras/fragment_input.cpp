@@ -3,7 +3,7 @@
 #include <gst/base/gstbasesrc.h>
 
 #include "media/cameras/camera_input.hpp"
-#include "media/gst/pipe.hpp"
+#include "media/cameras/gst_capture.hpp"
 #include "pipeline/base/secrets.hpp"
 
 namespace camlane::media {
@@ -38,17 +38,26 @@ class FragmentInput final : public CameraInput {
       : fragment_(std::move(fragment)), traits_(traits) {}
 
  private:
-  GstElement* add_elements(const Pipe& pipe) override {
-    return pipe.append(chain_of(parse_source(fragment_)));
+  std::unique_ptr<Capture> start(std::shared_ptr<CameraStream> stream) override {
+    GstCapture::Options options;
+    // Argus wedges unless it is shut down cleanly.
+    if (fragment_.find("nvarguscamerasrc") != std::string::npos) options.stop_timeout = 10 * kSecond;
+    const auto add_source = [this](const Pipe& pipe) {
+      return pipe.append(chain_of(parse_source(fragment_)));
+    };
+    return std::make_unique<GstCapture>(std::move(stream), add_source, options);
   }
-  [[nodiscard]] std::string elements_text() const override { return redact(fragment_); }
+
+  std::string explain(const PipeError& error) override {
+    if (!error.is_from_gstreamer()) return error.message;
+    const bool formats_differ = error.detail.find("not-negotiated") != std::string::npos;
+    return fmt::format("its GStreamer elements {}; try them alone with gst-launch-1.0. {}",
+                       formats_differ ? "cannot agree on a format" : "have failed", error.text());
+  }
+
+  [[nodiscard]] std::string description() const override { return redact(fragment_); }
   [[nodiscard]] bool is_live() const override { return traits_.is_live; }
   [[nodiscard]] bool can_end() const override { return traits_.has_frame_limit; }
-  /// Argus wedges unless it is shut down cleanly.
-  [[nodiscard]] Nanos stop_timeout() const override {
-    return fragment_.find("nvarguscamerasrc") != std::string::npos ? 10 * kSecond
-                                                                   : CameraInput::stop_timeout();
-  }
 
   std::string fragment_;
   FragmentTraits traits_;

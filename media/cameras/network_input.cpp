@@ -1,96 +1,77 @@
+#include <csignal>
+
+#include "media/background_job.hpp"
 #include "media/cameras/camera_input.hpp"
-#include "media/gst/pipe.hpp"
-#include "media/uri.hpp"
+#include "media/cameras/camera_stream.hpp"
+#include "media/cameras/network_capture.hpp"
+#include "media/gst/library.hpp"
 
 namespace camlane::media {
 namespace {
 
+/// OpenSSL writes to a closed socket with no flag against the signal, which is the application's to handle.
+void block_sigpipe() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  if (pthread_sigmask(SIG_BLOCK, &signals, nullptr) != 0) fail("cannot block SIGPIPE");
+}
+
+class NetworkCapture final : public Capture {
+ public:
+  NetworkCapture(const std::shared_ptr<NetworkCamera>& camera, const std::shared_ptr<CameraStream>& stream)
+      // Only the search for a host's name cannot be stopped.
+      : job_(kSecond, [camera, stream](const Flag& stop) {
+          try {
+            block_sigpipe();
+            const bool is_rtsp = camera->settings.address.scheme.starts_with("rtsp");
+            (is_rtsp ? capture_rtsp : capture_http)(*camera, stream, stop);
+            stream->end({});
+          } catch (const std::exception& error) {
+            stream->end(PipeError{error.what()});
+          }
+        }) {}
+
+  [[nodiscard]] std::shared_ptr<const Flag> ended() const override { return job_.ended(); }
+
+ private:
+  BackgroundJob job_;
+};
+
 class NetworkInput final : public CameraInput {
  public:
-  NetworkInput(const std::string& uri, RtspTransport transport, int latency_ms)
-      : address_(parse_network_uri(uri)),
-        protocol_(transport == RtspTransport::udp ? "udp" : "tcp"),
-        latency_ms_(latency_ms) {
-    make_element(factory());
+  explicit NetworkInput(NetworkSettings settings)
+      : camera_(std::make_shared<NetworkCamera>(std::move(settings))) {
+    start_gstreamer();
   }
 
  private:
-  [[nodiscard]] bool is_rtsp() const { return address_.scheme.starts_with("rtsp"); }
-  [[nodiscard]] const char* factory() const { return is_rtsp() ? "rtspsrc" : "souphttpsrc"; }
-
-  GstElement* add_elements(const Pipe& pipe) override {
-    Owned<GstElement> source = make_element(factory());
-    const auto set = [&](const char* property, const std::string& value) {
-      set_if_present(source.get(), property, value);
-    };
-    // In the location, a password would leak into messages and could be mistaken for the host.
-    set("location", address_.without_credentials());
-    if (!address_.user.empty()) {
-      set("user-id", address_.user);
-      set("user-pw",
-          address_.passwords.empty() ? "" : address_.passwords[refusals_ % address_.passwords.size()]);
-    }
-    if (!is_rtsp()) {
-      g_object_set(source.get(), "is-live", TRUE, "do-timestamp", TRUE, "retries", 0, "iradio-mode", FALSE,
-                   nullptr);
-      return pipe.append(chain_of(std::move(source), make_element("multipartdemux")));
-    }
-    set("protocols", protocol_);
-    set("latency", std::to_string(latency_ms_));
-    set("teardown-timeout", std::to_string(100 * kMillisecond));
-    gboolean (*select)(GstElement*, guint, GstCaps*, gpointer) = [](GstElement*, guint, GstCaps* caps,
-                                                                    gpointer) -> gboolean {
-      return static_cast<gboolean>(
-          g_strcmp0(gst_structure_get_string(gst_caps_get_structure(caps, 0), "media"), "video") == 0);
-    };
-    g_signal_connect(source.get(), "select-stream", G_CALLBACK(select), nullptr);
-    return pipe.append(chain_of(std::move(source)));
+  std::unique_ptr<Capture> start(std::shared_ptr<CameraStream> stream) override {
+    camera_->has_turned_us_away = false;
+    return std::make_unique<NetworkCapture>(camera_, stream);
   }
 
-  [[nodiscard]] std::string elements_text() const override {
-    return is_rtsp() ? "rtspsrc protocols=" + protocol_ + " ! parsebin" : "souphttpsrc ! multipartdemux";
-  }
+  [[nodiscard]] std::string description() const override { return camera_->settings.address.scheme; }
 
   std::string explain(const PipeError& error) override {
-    const std::string said = error.message + " " + error.detail;
-    const auto mentions = [&](const char* words) { return said.find(words) != std::string::npos; };
-    const std::string place = address_.without_credentials();
-    turned_away_ = error.is(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_NOT_AUTHORIZED) ||
-                   mentions("Unauthorized") || mentions("No supported authentication");
-    if (turned_away_) {
-      ++refusals_;
-      return fmt::format("{} answers 401 Unauthorized: {}", place,
-                         address_.user.empty() ? "it needs a user and a password in its URI"
-                                               : "wrong password or user name");
-    }
-    if (mentions("(404)")) return fmt::format("{} answers 404: there is no stream at that path", place);
-    if (mentions("Failed to connect") || mentions("Could not connect") || mentions("Connection refused"))
-      return fmt::format("cannot connect to {}", place);
-    // That is all that souphttpsrc says of either.
-    if (error.element == "souphttpsrc" && mentions("reason error"))
-      return fmt::format("cannot connect to {}, or it closed the connection", place);
-    return fmt::format("{}: {}", place, CameraInput::explain(error));
+    const std::string place = camera_->settings.address.without_credentials();
+    if (error.is_from_gstreamer())
+      return fmt::format("{} sends something that cannot be read as video: {}", place, error.text());
+    return error.message.find(place) != std::string::npos ? error.message : place + ": " + error.message;
   }
-
-  [[nodiscard]] Nanos latency() const override { return latency_ms_ * kMillisecond; }
 
   /// Cameras lock an account that fails too often.
   [[nodiscard]] Nanos longest_retry_delay() const override {
-    return turned_away_ ? 4 * kSecond : CameraInput::longest_retry_delay();
+    return camera_->has_turned_us_away ? 4 * kSecond : CameraInput::longest_retry_delay();
   }
 
-  NetworkUri address_;
-  std::string protocol_;
-  int latency_ms_;
-  std::size_t refusals_ = 0;
-  bool turned_away_ = false;
+  std::shared_ptr<NetworkCamera> camera_;
 };
 
 }  // namespace
 
-std::unique_ptr<CameraInput> make_network_input(const std::string& uri, RtspTransport transport,
-                                                int latency_ms) {
-  return std::make_unique<NetworkInput>(uri, transport, latency_ms);
+std::unique_ptr<CameraInput> make_network_input(NetworkSettings settings) {
+  return std::make_unique<NetworkInput>(std::move(settings));
 }
 
 }  // namespace camlane::media

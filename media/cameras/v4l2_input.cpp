@@ -1,6 +1,6 @@
 #include "media/cameras/camera_input.hpp"
+#include "media/cameras/gst_capture.hpp"
 #include "media/cameras/v4l2_modes.hpp"
-#include "media/gst/pipe.hpp"
 
 namespace camlane::media {
 namespace {
@@ -12,8 +12,13 @@ class V4l2Input final : public CameraInput {
   }
 
  private:
+  std::unique_ptr<Capture> start(std::shared_ptr<CameraStream> stream) override {
+    return std::make_unique<GstCapture>(std::move(stream), std::bind_front(&V4l2Input::add_elements, this),
+                                        GstCapture::Options());
+  }
+
   /// The mode is chosen anew each time, since another camera may have been plugged in.
-  GstElement* add_elements(const Pipe& pipe) override {
+  GstElement* add_elements(const Pipe& pipe) {
     caps_ = choose_mode(query_v4l2(device_, size_, fps_).modes, size_, fps_).caps();
     Owned<GstElement> source = make_element("v4l2src");
     set_if_present(source.get(), "device", device_.string());
@@ -23,11 +28,11 @@ class V4l2Input final : public CameraInput {
     return pipe.append(chain_of(std::move(source), std::move(filter)));
   }
 
-  [[nodiscard]] std::string elements_text() const override {
+  [[nodiscard]] std::string description() const override {
     return fmt::format("v4l2src device={} ! {}", device_.string(), caps_);
   }
   std::string explain(const PipeError& error) override {
-    return explain_v4l2_error(device_.string(), CameraInput::explain(error));
+    return explain_v4l2_error(device_.string(), error.text());
   }
 
   fs::path device_;

@@ -26,8 +26,6 @@ struct Decoded {
   double fps = kDefaultFps;
   Nanos work = 0;
   Nanos arrived = 0;
-  /// Live frames since the last one that the decoder had no time for.
-  std::int64_t undecoded = 0;
   bool is_damaged = false;
   /// Why no decoder can go on with this file.
   std::string failure = {};

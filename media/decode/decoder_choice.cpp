@@ -114,8 +114,8 @@ DecoderChoice choose_decoder(const Packet& first, const DecodeRequest& request) 
   const bool suits_libav =
       parameters && !(request.is_recording && first.info.format->codec == VideoCodec::jpeg);
   if (const std::string name = suits_libav ? libav_decoder_name(*parameters) : ""; !name.empty()) {
-    const auto make = [parameters](FrameListener listener, const StopDeadline&) {
-      return make_libav_decoder(parameters, std::move(listener));
+    const auto make = [parameters, live = request.live](FrameListener listener, const StopDeadline&) {
+      return make_libav_decoder(parameters, live, std::move(listener));
     };
     return {{"avdec_" + name, "libavcodec " + name}, name, make};
   }

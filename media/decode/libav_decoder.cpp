@@ -9,15 +9,21 @@ namespace {
 
 class LibavDecoder final : public Decoder {
  public:
-  LibavDecoder(std::shared_ptr<const AVCodecParameters> parameters, FrameListener listener)
+  LibavDecoder(std::shared_ptr<const AVCodecParameters> parameters, bool live, FrameListener listener)
       : parameters_(std::move(parameters)), listener_(std::move(listener)) {
     // More threads than this only add to its delay and its memory.
     constexpr int kMostThreads = 16;
+    constexpr int kMostLiveThreads = 4;
     const AVCodec* codec = avcodec_find_decoder(parameters_->codec_id);
     context_ = make_codec_context(*parameters_, codec);
     context_->thread_count = std::min(kernels::usable_cores(), kMostThreads);
     // With threads for slices, the H.264 decoder does not mend damage.
     if (is_h264()) context_->thread_type = FF_THREAD_FRAME;
+    if (live) {
+      // Each thread for frames would hold one back.
+      context_->thread_type = FF_THREAD_SLICE;
+      context_->thread_count = std::min(context_->thread_count, kMostLiveThreads);
+    }
     // Before FFmpeg 6.1, a drain ends at the first picture that it holds back as unrecovered. So it is told
     // to give those too.
     if (is_h264()) context_->flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
@@ -101,9 +107,9 @@ std::string libav_decoder_name(const AVCodecParameters& parameters) {
   return parameters.codec_id == AV_CODEC_ID_HEVC ? "h265" : codec_name_of(parameters);
 }
 
-std::unique_ptr<Decoder> make_libav_decoder(std::shared_ptr<const AVCodecParameters> parameters,
+std::unique_ptr<Decoder> make_libav_decoder(std::shared_ptr<const AVCodecParameters> parameters, bool live,
                                             FrameListener listener) {
-  return std::make_unique<LibavDecoder>(std::move(parameters), std::move(listener));
+  return std::make_unique<LibavDecoder>(std::move(parameters), live, std::move(listener));
 }
 
 }  // namespace camlane::media

@@ -9,7 +9,7 @@ std::string codec_name_of(const AVCodecParameters& parameters);
 std::string libav_decoder_name(const AVCodecParameters& parameters);
 
 /// FFmpeg's own software decoder, for a file's packets.
-std::unique_ptr<Decoder> make_libav_decoder(std::shared_ptr<const AVCodecParameters> parameters,
+std::unique_ptr<Decoder> make_libav_decoder(std::shared_ptr<const AVCodecParameters> parameters, bool live,
                                             FrameListener listener);
 
 }  // namespace camlane::media

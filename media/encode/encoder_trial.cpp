@@ -52,7 +52,9 @@ Packet encode_key_frame(const Chain& chain, const FrameFormat& format) {
 }
 
 void require_trial_picture(const Packet& key_frame, Size size) {
-  const Packet packet = CameraPackets().make(key_frame.data.get(), key_frame.caps.get(), 0, {});
+  const std::optional<Packet> made = CameraPackets(0).make({key_frame.data.get(), key_frame.caps.get()});
+  if (!made) fail("it holds no picture");
+  const Packet& packet = *made;
   DecodeRequest request = {.camera = "trial", .decoder = Preference::software};
   // A trimmed system may have only the hardware's. With neither, the error names the package to install.
   if (!has_software_decoder(packet.caps.get()) && has_hardware_decoder(media_type_of(packet.caps.get()), 0))

@@ -45,7 +45,10 @@ PacketInspector::Findings PacketInspector::inspect(const AVPacket& packet, const
                                                    Nanos time) {
   parse(packet);
   Findings found = {.is_key = (packet.flags & AV_PKT_FLAG_KEY) != 0};
-  if (parser_) found.size = {parser_->width, parser_->height};
+  if (parser_) {
+    found.size = {parser_->width, parser_->height};
+    found.picture_order = parser_->output_picture_number;
+  }
   if (context_->codec_id == AV_CODEC_ID_H264) {
     inspect_h264(unit, found);
   } else if (context_->codec_id == AV_CODEC_ID_HEVC) {
@@ -78,7 +81,10 @@ void PacketInspector::inspect_h264(const AccessUnit& unit, Findings& found) {
     found.info.shows = Shows::nothing;
     found.is_key = false;
   } else if (recovery && recovery->frames > 0 && !is_intra) {
-    found.is_key = found.begins_refresh = true;
+    // The most that the standard allows.
+    constexpr std::uint32_t kLongestRefresh = 65535;
+    found.is_key = true;
+    found.info.refresh_frames = static_cast<int>(std::min(recovery->frames, kLongestRefresh));
     if (key_frames_ == 0 && !shows_half_drawn_) refreshing_frames_ = recovery->frames;
     ++key_frames_;
   } else if (is_intra && (recovery || found.is_key)) {

@@ -16,8 +16,8 @@ class PacketInspector {
     /// Without its index, file and format.
     PacketInfo info;
     bool is_key = false;
-    /// A key frame of an intra refresh, whose picture is not yet whole.
-    bool begins_refresh = false;
+    /// In H.264 and H.265, it rises in the order of showing from each closed key frame.
+    int picture_order = 0;
     /// 0 if the packet does not say.
     Size size;
   };

@@ -29,15 +29,6 @@ AvOwned<AVCodecParameters> take_new_header(AVPacket& packet, const AVCodecParame
   return nullptr;
 }
 
-Owned<GstBuffer> wrap(const std::shared_ptr<const AVPacket>& packet, bool is_key) {
-  using Owner = std::shared_ptr<const AVPacket>;
-  Owned<GstBuffer> buffer(gst_buffer_new_wrapped_full(
-      GST_MEMORY_FLAG_READONLY, packet->data, packet->size, 0, packet->size, new Owner(packet),
-      [](gpointer owner) { delete static_cast<Owner*>(owner); }));
-  if (!is_key) GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DELTA_UNIT);
-  return buffer;
-}
-
 }  // namespace
 
 PacketMaker::PacketMaker(const Demuxer& demuxer)
@@ -122,7 +113,7 @@ void PacketMaker::update_format(const PacketInspector::Findings& found) {
   if (std::exchange(has_new_sequence_, false))
     format.color = read_color_tags(sets_.all(), format.codec).over(stated_.color);
   if (found.size.width > 0 && found.size.height > 0) format.size = found.size;
-  format.starts_in_refresh |= found.begins_refresh && !has_had_key_frame_;
+  format.starts_in_refresh |= found.info.refresh_frames > 0 && !has_had_key_frame_;
   if (format != *format_) set_format(format);
 }
 
@@ -160,8 +151,8 @@ std::optional<Packet> PacketMaker::make(AvOwned<AVPacket> demuxed) {
     ++packets_before_key_frame_;
     return {};
   }
-  const std::shared_ptr<const AVPacket> bytes = std::move(demuxed);
-  Packet packet = {wrap(bytes, found.is_key), own(gst_caps_ref(caps_.get())), time, found.info, bytes};
+  Packet packet = Packet::of(std::move(demuxed), found.is_key, caps_.get(), time);
+  packet.info = found.info;
   packet.info.format = format_;
   return packet;
 }

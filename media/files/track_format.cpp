@@ -83,7 +83,7 @@ Owned<GstCaps> caps_of_track(const CodedFormat& format, double fps) {
   const std::string text =
       fmt::format("{},width={},height={},framerate={},pixel-aspect-ratio={}/{}",
                   known != nullptr ? known->caps : "video/x-unknown", format.size.width, format.size.height,
-                  fraction_of(fps), format.pixel_shape.width, format.pixel_shape.height);
+                  fps > 0 ? fraction_of(fps) : "0/1", format.pixel_shape.width, format.pixel_shape.height);
   Owned<GstCaps> caps(gst_caps_from_string(text.c_str()));
   if (!caps) fail("GStreamer does not take {}", text);
   if (format.color.matrix || format.color.full_range) {

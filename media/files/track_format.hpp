@@ -8,7 +8,8 @@ namespace camlane::media {
 /// What the container says of a track. Its `parameters` are left to the caller.
 CodedFormat format_of_track(const AVStream& track);
 
-/// The same in GStreamer's words, for its decoders and muxers. H.264 and H.265 are byte streams.
+/// The same in GStreamer's words, for its decoders and muxers. H.264 and H.265 are byte streams. A rate
+/// of 0 is unknown.
 Owned<GstCaps> caps_of_track(const CodedFormat& format, double fps);
 
 /// Whether camlane's recordings can hold this codec.

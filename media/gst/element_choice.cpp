@@ -88,12 +88,12 @@ std::string package_for(const std::string& element_or_type) {
       {"plugins-base",
        {"appsrc", "appsink", "videoconvert", "videoscale", "parsebin", "videotestsrc", "video/x-theora"}},
       {"plugins-good",
-       {"rtspsrc", "souphttpsrc", "multipartdemux", "v4l2src", "mp4mux", "matroskamux", "jpegdec",
-        "image/jpeg", "video/x-vp8", "video/x-vp9", "video/quicktime", "video/x-matroska", "video/webm",
-        "video/x-msvideo", "video/x-flv"}},
+       {"rtspsrc", "souphttpsrc", "rtpjpegdepay", "flvdemux", "multipartdemux", "v4l2src", "mp4mux",
+        "matroskamux", "jpegdec", "image/jpeg", "video/x-vp8", "video/x-vp9", "video/quicktime",
+        "video/x-matroska", "video/webm", "video/x-msvideo", "video/x-flv"}},
       {"plugins-bad",
-       {"h264parse", "h265parse", "jpegparse", "mpegtsmux", "x265enc", "waylandsink", "video/x-av1",
-        "video/mpegts", "nvh264dec"}},
+       {"h264parse", "h265parse", "jpegparse", "mpegtsmux", "tsdemux", "x265enc", "waylandsink",
+        "video/x-av1", "video/mpegts", "nvh264dec"}},
       {"plugins-ugly", {"x264enc", "video/x-ms-asf"}},
       {"x", {"ximagesink", "xvimagesink"}}};
   for (const auto& [package, names] : kPackages) {

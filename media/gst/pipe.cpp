@@ -1,14 +1,13 @@
 #include "media/gst/pipe.hpp"
 
 #include <gst/app/gstappsink.h>
-#include "media/diagnosis.hpp"
 #include "media/gst/debug_log.hpp"
-#include "pipeline/base/thread.hpp"
 
 namespace camlane::media {
 namespace {
 
-std::atomic<int> running_pipes = 0;
+/// A code that GStreamer's own elements do not use.
+constexpr int kOurOwnError = GST_LIBRARY_ERROR_NUM_ERRORS;
 
 PipeError parse_fault(GstMessage* message) {
   GError* raw = nullptr;
@@ -19,6 +18,7 @@ PipeError parse_fault(GstMessage* message) {
     gst_message_parse_warning(message, &raw, &debug);
   }
   const Owned<GError> error(raw);
+  if (g_error_matches(raw, GST_LIBRARY_ERROR, kOurOwnError) == TRUE) return {error->message};
   // The first line is a place in GStreamer's source.
   std::vector<std::string> lines = split(take_text(debug), '\n');
   lines.erase(lines.begin());
@@ -35,21 +35,19 @@ struct Pipe::State {
   std::shared_ptr<log::Log> owners_log = log::current();
   DebugLogCapture debug_log;
   Owned<GstElement> pipeline = make_element("pipeline");
-  std::function<void()> on_over;
+  EndListener on_over;
   std::function<void(const PipeError&)> on_warning;
   std::mutex mutex;
   std::optional<PipeError> error;
   Flag over;
-  Flag stop;
-  Flag stopped;
 
-  void end(std::optional<PipeError> fault) {
+  void end(const std::optional<PipeError>& fault) {
     {
       const std::lock_guard lock(mutex);
-      if (!error) error = std::move(fault);
+      if (!error) error = fault;
     }
     over.raise();
-    if (on_over) on_over();
+    if (on_over) on_over(fault);
   }
 
   void handle(GstMessage* message) {
@@ -67,7 +65,7 @@ struct Pipe::State {
   }
 };
 
-Pipe::Pipe(std::function<void()> on_over, std::function<void(const PipeError&)> on_warning)
+Pipe::Pipe(EndListener on_over, std::function<void(const PipeError&)> on_warning)
     : state_(std::make_shared<State>()) {
   state_->on_over = std::move(on_over);
   state_->on_warning = std::move(on_warning);
@@ -81,15 +79,7 @@ Pipe::Pipe(std::function<void()> on_over, std::function<void(const PipeError&)> 
   gst_bus_set_sync_handler(own(gst_element_get_bus(get())).get(), handle, state_.get(), nullptr);
 }
 
-Pipe::~Pipe() {
-  state_->stop.raise();
-  if (!thread_.joinable()) return;
-  if (state_->stopped.wait_for(stop_timeout_)) {
-    thread_.join();
-  } else {
-    thread_.detach();
-  }
-}
+Pipe::~Pipe() = default;
 
 GstElement* Pipe::get() const { return state_->pipeline.get(); }
 
@@ -105,18 +95,15 @@ GstElement* Pipe::append_to(GstElement* pipeline, const std::vector<Owned<GstEle
   return last;
 }
 
-void Pipe::play() {
-  ++running_pipes;
-  thread_ = start_thread([state = state_] {
+void Pipe::play(Nanos stop_timeout) {
+  job_.emplace(stop_timeout, [state = state_](const Flag& stop) {
     GstElement* pipeline = state->pipeline.get();
     if (gst_element_set_state(pipeline, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE)
       state->end(PipeError{"GStreamer cannot start the pipeline"});
-    state->stop.wait();
+    stop.wait();
     if (gst_element_set_state(pipeline, GST_STATE_NULL) == GST_STATE_CHANGE_FAILURE)
       log::debug("GStreamer cannot stop a pipeline");
     gst_bus_set_sync_handler(own(gst_element_get_bus(pipeline)).get(), nullptr, nullptr, nullptr);
-    --running_pipes;
-    state->stopped.raise();
   });
 }
 
@@ -152,11 +139,8 @@ Owned<GstElement> make_callback_sink(std::function<bool(Owned<GstSample>)> handl
 }
 
 void post_error(GstElement* element, const std::string& message) {
-  const Owned<GError> error(
-      g_error_new_literal(GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_TOO_LAZY, message.c_str()));
+  const Owned<GError> error(g_error_new_literal(GST_LIBRARY_ERROR, kOurOwnError, message.c_str()));
   gst_element_post_message(element, gst_message_new_error(GST_OBJECT(element), error.get(), nullptr));
 }
-
-int stuck_pipes() { return running_pipes; }
 
 }  // namespace camlane::media

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <thread>
-
+#include "media/background_job.hpp"
 #include "media/gst/library.hpp"
 #include "media/gst/pipe_error.hpp"
 
@@ -11,8 +10,10 @@ namespace camlane::media {
 /// Callbacks may therefore outlive their owner, and must hold what they use by shared pointer.
 class Pipe {
  public:
+  using EndListener = std::function<void(const std::optional<PipeError>&)>;
+
   /// Both listeners run on streaming threads. `on_over` is called at the end of the stream and at an error.
-  explicit Pipe(std::function<void()> on_over = {}, std::function<void(const PipeError&)> on_warning = {});
+  explicit Pipe(EndListener on_over = {}, std::function<void(const PipeError&)> on_warning = {});
   /// Waits a while for the pipeline to stop, then leaves it to do so by itself.
   ~Pipe();
   Pipe(const Pipe&) = delete;
@@ -25,8 +26,9 @@ class Pipe {
   }
   static GstElement* append_to(GstElement* pipeline, const std::vector<Owned<GstElement>>& elements);
 
-  void play();
-  void set_stop_timeout(Nanos time) { stop_timeout_ = time; }
+  void play(Nanos stop_timeout = kSecond);
+  /// After `play`. It is raised once the pipeline has stopped, which may be after this is gone.
+  [[nodiscard]] std::shared_ptr<const Flag> stopped() const { return job_ ? job_->ended() : nullptr; }
 
   [[nodiscard]] std::optional<PipeError> error() const;
   /// Raised at the end of the stream, and at an error.
@@ -35,8 +37,7 @@ class Pipe {
  private:
   struct State;
   std::shared_ptr<State> state_;
-  std::thread thread_;
-  Nanos stop_timeout_ = kSecond;
+  std::optional<BackgroundJob> job_;
 };
 
 /// A list of owners, which braces cannot make.

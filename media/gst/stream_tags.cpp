@@ -22,10 +22,17 @@ ColorTags tags_in(bool has_vui, const Vui& vui) {
           vui.video_full_range_flag != 0};
 }
 
-struct SequenceHeader {
-  ColorTags color;
-  kernels::Rect shown;
-};
+template <class Vui>
+Size pixel_shape_in(bool has_vui, const Vui& vui) {
+  if (!has_vui || vui.par_n == 0 || vui.par_d == 0) return {1, 1};
+  return {static_cast<int>(vui.par_n), static_cast<int>(vui.par_d)};
+}
+
+template <class Vui>
+double tick_rate_in(bool has_vui, const Vui& vui) {
+  if (!has_vui || !vui.timing_info_present_flag || vui.num_units_in_tick == 0) return 0;
+  return static_cast<double>(vui.time_scale) / vui.num_units_in_tick;
+}
 
 template <class Sps>
 kernels::Rect shown_part_in(bool is_cropped, const Sps& set) {
@@ -41,8 +48,11 @@ std::vector<SequenceHeader> h264_headers(const guint8* bytes, std::size_t size) 
                                                                size, &unit) == GST_H264_PARSER_OK;) {
     GstH264SPS set = {};
     if (unit.type != GST_H264_NAL_SPS || gst_h264_parse_sps(&unit, &set) != GST_H264_PARSER_OK) continue;
-    headers.push_back({tags_in(set.vui_parameters_present_flag != 0, set.vui_parameters),
-                       shown_part_in(set.frame_cropping_flag != 0, set)});
+    const bool has_vui = set.vui_parameters_present_flag != 0;
+    // A tick is a field.
+    headers.push_back({tags_in(has_vui, set.vui_parameters), shown_part_in(set.frame_cropping_flag != 0, set),
+                       pixel_shape_in(has_vui, set.vui_parameters),
+                       tick_rate_in(has_vui, set.vui_parameters) / 2});
     gst_h264_sps_clear(&set);
   }
   return headers;
@@ -60,11 +70,14 @@ std::vector<SequenceHeader> h265_headers(const guint8* bytes, std::size_t size) 
     if (unit.type != GST_H265_NAL_SPS ||
         gst_h265_parse_sps(parser.get(), &unit, &set, TRUE) != GST_H265_PARSER_OK)
       continue;
-    headers.push_back({tags_in(set.vui_parameters_present_flag != 0, set.vui_params),
-                       shown_part_in(set.conformance_window_flag != 0, set)});
+    const bool has_vui = set.vui_parameters_present_flag != 0;
+    headers.push_back({tags_in(has_vui, set.vui_params), shown_part_in(set.conformance_window_flag != 0, set),
+                       pixel_shape_in(has_vui, set.vui_params), tick_rate_in(has_vui, set.vui_params)});
   }
   return headers;
 }
+
+}  // namespace
 
 std::vector<SequenceHeader> read_sequence_headers(std::string sets, VideoCodec codec) {
   start_gstreamer();
@@ -73,8 +86,6 @@ std::vector<SequenceHeader> read_sequence_headers(std::string sets, VideoCodec c
   const auto* bytes = reinterpret_cast<const guint8*>(sets.data());
   return codec == VideoCodec::h265 ? h265_headers(bytes, sets.size()) : h264_headers(bytes, sets.size());
 }
-
-}  // namespace
 
 std::optional<kernels::Matrix> matrix_of(int gst_color_matrix) {
   switch (gst_color_matrix) {

@@ -15,7 +15,8 @@ ParamTable mode_params() {
           param::number("height", &ModeParams::height, 1, kernels::kMaxImageSide,
                         "Likewise the height. 720 for test://."),
           param::number("fps", &ModeParams::fps, 0.01, 10000,
-                        "Likewise the frame rate. 30 for test:// and pictures."),
+                        "Likewise the frame rate. 30 for test:// and pictures, and 5 for a URL that gives "
+                        "one picture a request."),
           param::choice(
               "codec", &ModeParams::codec, camera_codec_names(),
               "What a live camera sends, for `camlane profile` to stand in for it while it is absent.")};

@@ -25,7 +25,9 @@ std::unique_ptr<Source> make_picture_source(const SourceSetup& setup, std::vecto
 /// `folder` is one camera's, inside a recording.
 std::unique_ptr<Source> make_recording_source(const SourceSetup& setup, const fs::path& folder);
 std::unique_ptr<Source> make_network_source(const SourceSetup& setup);
-ParamTable rtsp_params();
+ParamTable network_params();
+/// Refuses a scheme that only GStreamer's own elements take, with the line for it. Returns for any other.
+void point_to_fragment(const std::string& uri);
 std::unique_ptr<Source> make_v4l2_source(const SourceSetup& setup, const fs::path& device);
 std::unique_ptr<Source> make_csi_source(const SourceSetup& setup);
 std::unique_ptr<Source> make_fragment_source(const SourceSetup& setup);

@@ -7,16 +7,22 @@
 
 namespace camlane::stages {
 
+ParamTable stream_params() {
+  return {
+      param::number("refresh_frames", &StreamParams::refresh_frames, 1, 10000,
+                    "For a camera with an intra refresh that it does not mark, and no key frames: how many "
+                    "frames a whole picture takes.")
+          .replayed_as(InReplay::ignored)};
+}
+
 StreamSource::StreamSource(const SourceSetup& setup, std::unique_ptr<CameraInput> input)
     : setup_(setup),
       input_(std::move(input)),
       live_(input_->is_live()),
       delivery_(setup),
-      request_{.add_source = {}, .decode = delivery_.decode_request()} {
-  request_.add_source = [this](const Pipe& pipe) { return input_->add_elements(pipe); };
+      request_{.decode = delivery_.decode_request()} {
   request_.decode.live = live_;
-  request_.latency = input_->latency();
-  request_.stop_timeout = input_->stop_timeout();
+  request_.refresh_frames = setup.camera.params.get<StreamParams>().refresh_frames.value_or(0);
   request_.start = live_ ? 0 : setup.context.start;
 }
 
@@ -34,7 +40,7 @@ SourceInfo StreamSource::probe(const Flag& stop) {
     open({8 * kSecond, 0});
     const Decoded* first = reader_->peek(stop);
     SourceInfo info = first != nullptr ? delivery_.describe(*first) : SourceInfo();
-    info.duration = reader_->duration();
+    info.duration = reader_->capture().duration();
     return info;
   } catch (const StreamError& error) {
     refuse("{}", input_->explain(error.cause));
@@ -46,17 +52,57 @@ void StreamSource::prepare() {
 }
 
 void StreamSource::open(SilenceTimeouts silence) {
-  reader_ = std::make_unique<CameraReader>(request_, silence);
+  reader_ =
+      std::make_unique<CameraReader>(request_, std::bind_front(&CameraInput::start, input_.get()), silence);
+}
+
+void StreamSource::close(SourcePort& port) {
+  if (!reader_) return;
+  count_dropped(port);
+  left_behind_.push_back(reader_->capture().ended());
+  reader_.reset();
+}
+
+void StreamSource::require_room_for_an_attempt() {
+  constexpr std::size_t kMostLeftBehind = 2;
+  std::erase_if(left_behind_, [](const auto& ended) { return ended->raised(); });
+  if (left_behind_.size() >= kMostLeftBehind)
+    fail("its last {} connections are stuck, and a new one waits for one of them to end", kMostLeftBehind);
+}
+
+void StreamSource::count_dropped(SourcePort& port) {
+  const DroppedFrames dropped = reader_->take_dropped();
+  if (dropped.undecoded > 0) port.count_undecoded(dropped.undecoded, "decoder_slow");
+  if (dropped.lost > 0) port.count_undecoded(dropped.lost, "packet_loss");
+  if (dropped.lost > 0 && !std::exchange(has_warned_of_loss_, true))
+    log::warn(
+        "camera \"{}\": packets are lost on the way, and pictures may be smeared until the next key frame",
+        setup_.camera.name);
+  number_ += dropped.undecoded + dropped.lost;
+}
+
+void StreamSource::compare_rate(const FrameInfo& first, const FrameInfo& latest) {
+  constexpr Nanos kShortestSpan = 3 * kSecond;
+  constexpr double kFarRatio = 1.3;
+  const std::optional<double> declared = setup_.mode().fps;
+  const Nanos span = latest.time - first.time;
+  const std::int64_t frames = latest.number - first.number;
+  if (!declared || has_warned_of_rate_ || span < kShortestSpan || frames < 4) return;
+  const double rate = static_cast<double>(frames) / to_seconds(span);
+  if (std::max(rate / *declared, *declared / rate) < kFarRatio) return;
+  has_warned_of_rate_ = true;
+  log::warn("camera \"{}\" gives {:.3g} frames a second, and its fps says {:g}", setup_.camera.name, rate,
+            *declared);
 }
 
 bool StreamSource::play(SourcePort& port) {
   Nanos origin = port.epoch();
+  FrameInfo first_info;
 
   for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
     if (delivery_.note_decoder(port, *frame) || first)
-      port.set_chain(input_->elements_text() + " ! " + reader_->chain_to(*frame));
-    if (frame->undecoded > 0) port.count_undecoded(frame->undecoded, "decoder_slow");
-    number_ += frame->undecoded;
+      port.set_chain(input_->description() + " ! " + reader_->chain_to(*frame));
+    count_dropped(port);
     if (first) {
       const StreamInfo stream_info = reader_->stream_info();
       if (!live_) origin = stream_info.origin.value_or(0) + request_.start;
@@ -67,6 +113,8 @@ bool StreamSource::play(SourcePort& port) {
     if (live_) {
       info.arrived = frame->arrived;
       info.captured = std::min(frame->time, frame->arrived);
+      if (first) first_info = info;
+      compare_rate(first_info, info);
     }
     if (!delivery_.push(port, std::move(*frame), info)) return false;
   }
@@ -100,6 +148,7 @@ void StreamSource::run_live(SourcePort& port) {
   for (bool retry = true; retry;) {
     const std::int64_t frames_before = number_;
     try {
+      require_room_for_an_attempt();
       open({std::max(timeout, 3 * kSecond), timeout});
       retry = play(port) && !input_->can_end();
       if (retry) port.report_lost("the stream ended");
@@ -111,11 +160,12 @@ void StreamSource::run_live(SourcePort& port) {
       port.report_lost(error.what());
     }
     // If software did no better, the fault was not the hardware decoder's.
-    if (number_ == frames_before) request_.decode.failed->clear();
-    reader_.reset();
+    const bool gave_frames = number_ > frames_before;
+    if (!gave_frames) request_.decode.failed->clear();
+    close(port);
     // Each connection's threads leave freed frames in other arenas, which the C library would keep for ever.
-    if (number_ > frames_before) malloc_trim(0);
-    delay = number_ > frames_before ? kFirstDelay : std::min(2 * delay, input_->longest_retry_delay());
+    if (gave_frames) malloc_trim(0);
+    delay = gave_frames ? kFirstDelay : std::min(2 * delay, input_->longest_retry_delay());
     retry = retry && !port.stop().wait_for(delay);
   }
 }

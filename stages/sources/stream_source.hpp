@@ -6,7 +6,12 @@
 
 namespace camlane::stages {
 
-/// A camera behind GStreamer elements. A live one is retried for ever.
+struct StreamParams {
+  std::optional<int> refresh_frames;
+};
+ParamTable stream_params();
+
+/// A network camera, or one behind GStreamer elements. A live one is retried for ever.
 class StreamSource final : public Source {
  public:
   StreamSource(const SourceSetup& setup, std::unique_ptr<CameraInput> input);
@@ -18,6 +23,11 @@ class StreamSource final : public Source {
 
  private:
   void open(SilenceTimeouts silence);
+  void close(SourcePort& port);
+  void require_room_for_an_attempt();
+  void count_dropped(SourcePort& port);
+  /// Warns once of a camera that is far from its `fps`.
+  void compare_rate(const FrameInfo& first, const FrameInfo& latest);
   /// Returns whether the stream ended by itself.
   bool play(SourcePort& port);
   void run_live(SourcePort& port);
@@ -28,7 +38,11 @@ class StreamSource final : public Source {
   Delivery delivery_;
   StreamRequest request_;
   std::unique_ptr<CameraReader> reader_;
+  /// Each is raised once an earlier attempt's threads have ended.
+  std::vector<std::shared_ptr<const Flag>> left_behind_;
   std::int64_t number_ = 0;
+  bool has_warned_of_loss_ = false;
+  bool has_warned_of_rate_ = false;
 };
 
 }  // namespace camlane::stages

@@ -5,6 +5,12 @@
 #include "api/session.hpp"
 #include "media/bitstream/parameter_sets.hpp"
 #include "media/files/container_check.hpp"
+#include "media/network/authorizer.hpp"
+#include "media/network/jpeg_splitter.hpp"
+#include "media/network/rtp_depacketizer.hpp"
+#include "media/network/rtp_sequencer.hpp"
+#include "media/network/rtsp_messages.hpp"
+#include "media/network/sdp.hpp"
 #include "media/uri.hpp"
 #include "pipeline/base/secrets.hpp"
 #include "pipeline/plan/graph.hpp"
@@ -33,6 +39,47 @@ bool read_nal_units(const std::string& bytes) {
   return has_sets;
 }
 
+/// All that a camera sends on an RTSP connection. Its first byte picks the codec and the transport.
+bool read_rtsp(const std::string& bytes) {
+  bool has_frame = false;
+  media::RtpDepacketizer depacketizer((bytes[0] & 1) != 0 ? media::VideoCodec::h265 : media::VideoCodec::h264,
+                                      [&](const media::RtpFrame&) { has_frame = true; });
+  media::RtpSequencer sequencer(
+      (bytes[0] & 4) != 0 ? std::optional<pipeline::Nanos>(3) : std::nullopt,
+      [&](const media::RtpPacket& packet, bool follows_loss) { depacketizer.add(packet, follows_loss, 0); });
+  media::Authorizer authorizer("user", "password");
+  media::RtspParser parser;
+  parser.add(bytes);
+  for (pipeline::Nanos moment = 0; const auto item = parser.next(); ++moment) {
+    if (const auto* data = std::get_if<media::InterleavedData>(&*item)) {
+      if (const auto packet = media::parse_rtp(data->bytes)) sequencer.add(*packet, moment);
+      continue;
+    }
+    const auto& message = std::get<media::RtspMessage>(*item);
+    if (message.status() == 401 && authorizer.note_challenges(message.all("www-authenticate")))
+      authorizer.answer("DESCRIBE", "rtsp://camera/");
+    if (!message.body.empty()) media::find_video_track(message.body, message.header("content-base"));
+  }
+  return has_frame;
+}
+
+bool read_mjpeg(const std::string& bytes) {
+  bool has_picture = false;
+  media::JpegSplitter splitter([&](const media::JpegPicture&) { has_picture = true; });
+  splitter.add(std::string_view(bytes).substr(0, bytes.size() / 2));
+  splitter.add(std::string_view(bytes).substr(bytes.size() / 2));
+  return has_picture;
+}
+
+/// What a camera gets wrong is an outage, and no refusal.
+bool read_from_camera(bool (*read)(const std::string&), const std::string& bytes) {
+  try {
+    return read(bytes);
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 bool feed_any_reader(const std::string& bytes) {
@@ -47,6 +94,8 @@ bool feed_any_reader(const std::string& bytes) {
       case 'l': return stages::parse_lens(text, "lens", {}).widest_angle() > 0;
       case 'i': return !stages::parse_index(lines, "index").cameras.empty();
       case 'n': return read_nal_units(text);
+      case 's': return read_from_camera(read_rtsp, text);
+      case 'j': return read_from_camera(read_mjpeg, text);
       case 'u':
         media::path_of(pipeline::redact(text));
         return pipeline::PathPattern("", text, "camera", {"camera", "frame"}).has("frame") ||

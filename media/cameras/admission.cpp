@@ -1,0 +1,49 @@
+#include "media/cameras/admission.hpp"
+
+#include "media/bitstream/nal_units.hpp"
+
+namespace camlane::media {
+namespace {
+
+/// H.264 counts a refresh in these.
+bool is_reference_frame(const Packet& packet) {
+  if (packet.info.format->codec != VideoCodec::h264) return true;
+  const MappedBytes bytes(packet.data.get());
+  const std::string_view slices = read_access_unit(bytes.view(), VideoCodec::h264).slices;
+  constexpr std::size_t kHeaderAt = 3;
+  return slices.size() > kHeaderAt && (slices[kHeaderAt] & 0x60) != 0;
+}
+
+}  // namespace
+
+bool LoadShedder::admits(const Packet& packet, Nanos entered, Nanos moment) {
+  // Decoders are slow to start, and then catch up.
+  constexpr int kWarmUpPackets = 8;
+  if (++packets_ <= kWarmUpPackets) warm_from_ = moment;
+  // Skipping to a key frame costs many frames, so such a stream is given longer.
+  const Nanos longest_wait = packet.info.format->codec == VideoCodec::jpeg ? kSecond / 5 : kSecond;
+  const bool is_late = moment - std::max(entered, warm_from_) > longest_wait;
+  const bool is_entry = packet.is_key() || packet.info.refresh_frames > 0;
+  skipping_ = is_late || (skipping_ && !is_entry);
+  return !skipping_;
+}
+
+bool HalfDrawnPictures::includes(const Packet& packet) {
+  if (std::exchange(is_at_start_, false)) {
+    refresh_left_ = packet.info.refresh_frames;
+    awaits_whole_picture_ = true;
+  } else if (refresh_left_ > 0 && packet.info.shows != Shows::nothing && is_reference_frame(packet)) {
+    --refresh_left_;
+  }
+  if (packet.info.access == RandomAccess::closed) {
+    *this = {};
+    is_at_start_ = false;
+    return false;
+  }
+  if (refresh_left_ > 0) return true;
+  if (std::exchange(awaits_whole_picture_, false)) whole_from_ = packet.time;
+  if (whole_from_ && packet.time > *whole_from_) whole_from_.reset();
+  return whole_from_ && packet.time < *whole_from_;
+}
+
+}  // namespace camlane::media

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "media/common.hpp"
+
+namespace camlane::media {
+
+/// Puts a network camera's frames on our clock. They keep the camera's own spacing, whatever the network or a
+/// pause of ours does to their arrival. The clock is anchored to the frames that came quickest, and is mended
+/// where it jumps, stands still or runs at the wrong rate. It is given the time.
+class CameraClock {
+ public:
+  /// For each frame in the order of decoding. `is_reordered` says that it may be shown before the last one.
+  Nanos place(std::optional<Nanos> camera_time, Nanos arrived, bool is_reordered);
+
+ private:
+  /// The frame that is shown last so far.
+  struct Newest {
+    std::optional<Nanos> camera_time;
+    Nanos arrived = 0;
+    Nanos time = 0;
+  };
+
+  /// A stretch of steady arrivals. If even its quickest frame was late, the camera's clock is behind.
+  struct Window {
+    Nanos length = 0;
+    Nanos first_lateness = 0;
+    Nanos least_lateness = 0;
+  };
+
+  [[nodiscard]] bool is_plausible(Nanos step, Nanos arrived) const;
+  [[nodiscard]] Nanos guess_step(Nanos arrived) const;
+  Nanos corrected(Nanos step, Nanos arrived);
+  void watch_lateness(Nanos lateness, Nanos steady_time);
+
+  std::optional<Newest> newest_;
+  /// The camera's usual step. 0 until it has made one.
+  Nanos period_ = 0;
+  /// Our time for each unit of the camera's, over the last step.
+  double rate_ = 1;
+  Window window_;
+  /// How far it was behind in the last window, which is made up over this one.
+  Nanos behind_ = 0;
+};
+
+}  // namespace camlane::media

@@ -1,0 +1,214 @@
+#include "media/cameras/gst_capture.hpp"
+
+#include "media/decode/decoder_choice.hpp"
+#include "media/decode/seeker.hpp"
+#include "media/gst/video_format.hpp"
+
+namespace camlane::media {
+namespace {
+
+Owned<GstCaps> caps_on(GstPad* pad) {
+  GstCaps* current = gst_pad_get_current_caps(pad);
+  return own(current != nullptr ? current : gst_pad_query_caps(pad, nullptr));
+}
+
+std::optional<Nanos> running_time(const GstSegment* segment, GstClockTime pts) {
+  guint64 time = 0;
+  const int sign = GST_CLOCK_TIME_IS_VALID(pts) && segment->format == GST_FORMAT_TIME
+                       ? gst_segment_to_running_time_full(segment, GST_FORMAT_TIME, pts, &time)
+                       : 0;
+  return sign == 0 ? std::nullopt : std::optional(sign * static_cast<Nanos>(time));
+}
+
+void start_and_link(GstElement* pipeline, GstPad* from, const std::vector<Owned<GstElement>>& elements) {
+  Pipe::append_to(pipeline, elements);
+  for (auto element = elements.rbegin(); element != elements.rend(); ++element) {
+    if (gst_element_sync_state_with_parent(element->get()) == FALSE)
+      fail("GStreamer cannot start {}", factory_of(element->get()));
+  }
+  if (gst_pad_link(from, pad_of(elements[0].get(), "sink").get()) != GST_PAD_LINK_OK)
+    fail("GStreamer cannot link the stream to its decoder");
+}
+
+/// The parser, and the form in which NVDEC and a recording both take a stream. Empty if any form will do.
+std::string framing_for(const GstCaps* caps) {
+  const std::string type = media_type_of(caps);
+  if (type == "video/x-h264" || type == "video/x-h265")
+    return fmt::format("{} ! capsfilter caps={},stream-format=byte-stream,alignment=au", parser_for(caps),
+                       type);
+  if (type == "video/x-av1" && this_platform().has("av1parse"))
+    return "av1parse ! capsfilter caps=video/x-av1,stream-format=obu-stream,alignment=tu";
+  return parser_for(caps);
+}
+
+double stated_fps_of(GstSample* sample) {
+  if (const std::optional<double> stated =
+          Packet::of(gst_sample_get_buffer(sample), gst_sample_get_caps(sample), 0).stated_fps())
+    return *stated;
+  const GstClockTime duration = GST_BUFFER_DURATION(gst_sample_get_buffer(sample));
+  return GST_CLOCK_TIME_IS_VALID(duration) && duration > 0 ? 1 / to_seconds(static_cast<Nanos>(duration)) : 0;
+}
+
+/// As a demuxer marks what an edit list hides.
+bool is_outside_its_segment(GstSample* sample) {
+  const GstSegment* segment = gst_sample_get_segment(sample);
+  const GstClockTime pts = GST_BUFFER_PTS(gst_sample_get_buffer(sample));
+  return segment->format == GST_FORMAT_TIME && GST_CLOCK_TIME_IS_VALID(pts) &&
+         (pts + kRoundingSlack < segment->start ||
+          (GST_CLOCK_TIME_IS_VALID(segment->stop) && pts >= segment->stop));
+}
+
+/// What takes a source's pad to its streams. An H.264 or H.265 depayloader holds each key frame back until
+/// the next frame, unless it is asked for whole ones.
+std::string unpacking_for(const GstCaps* caps) {
+  if (media_type_of(caps) != "application/x-rtp") return "";
+  const gchar* name = gst_structure_get_string(gst_caps_get_structure(caps, 0), "encoding-name");
+  const std::string codec = lower(name != nullptr ? name : "");
+  if (codec != "h264" && codec != "h265") return "";
+  return fmt::format("rtp{0}depay ! capsfilter caps=video/x-{0},stream-format=byte-stream,alignment=au",
+                     codec);
+}
+
+}  // namespace
+
+/// What the streaming threads use. The pipeline's callbacks own it.
+struct GstCapture::Shared : std::enable_shared_from_this<Shared> {
+  Shared(std::shared_ptr<CameraStream> to, const Options& given) : stream(std::move(to)), options(given) {}
+
+  template <class Action>
+  void guarded(const Action& action) {
+    try {
+      action();
+    } catch (const std::exception& error) {
+      post_error(pipeline, error.what());
+    }
+  }
+
+  void on_source_pad(GstPad* pad) {
+    add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST | GST_PAD_PROBE_TYPE_SCHEDULING,
+              [to = stream](GstPad*, GstPadProbeInfo*) {
+                to->note_data();
+                return GST_PAD_PROBE_OK;
+              });
+    const Owned<GstCaps> caps = caps_on(pad);
+    const std::string type = media_type_of(caps.get());
+    if (type == "video/x-raw" || type == "image/jpeg") return on_stream(pad);
+    const std::string unpacking = unpacking_for(caps.get());
+    std::vector<Owned<GstElement>> chain;
+    if (!unpacking.empty()) chain.push_back(parse_chain(unpacking));
+    chain.push_back(make_element("parsebin"));
+    for_each_source_pad(chain.back().get(), [self = shared_from_this()](GstPad* parsed) {
+      self->guarded([&] { self->on_stream(parsed); });
+    });
+    start_and_link(pipeline, pad, chain);
+  }
+
+  void on_stream(GstPad* pad) {
+    const Owned<GstCaps> caps = caps_on(pad);
+    const std::string type = media_type_of(caps.get());
+    const bool is_video = type.starts_with("video/") || type.starts_with("image/");
+    if (!is_video || has_video.exchange(true)) return;
+    const bool is_raw = type == "video/x-raw";
+    const bool is_in_nvmm =
+        gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), "memory:NVMM") == TRUE &&
+        gst_caps_is_fixed(caps.get()) == TRUE;
+    const std::string text = !is_raw      ? framing_for(caps.get())
+                             : is_in_nvmm ? "nvvidconv ! videoconvert dither=none"
+                                          : "videoconvert dither=none";
+    stream->note_video(text.substr(0, text.find(" ! capsfilter")));
+    std::vector<Owned<GstElement>> chain;
+    if (!text.empty()) chain.push_back(parse_chain(text));
+    chain.push_back(make_sink(is_raw));
+    start_and_link(pipeline, pad, chain);
+  }
+
+  Owned<GstElement> make_sink(bool is_raw) {
+    const auto on_sample = [self = shared_from_this(), is_raw](Owned<GstSample> sample) {
+      return is_raw ? self->on_raw_frame(std::move(sample)) : self->on_packet(sample.get());
+    };
+    Owned<GstElement> sink = is_raw ? make_frame_sink(on_sample) : make_callback_sink(on_sample);
+    add_probe(pad_of(sink.get(), "sink").get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+              [self = shared_from_this()](GstPad*, GstPadProbeInfo* info) {
+                self->note_orientation(GST_EVENT(info->data));
+                return GST_PAD_PROBE_OK;
+              });
+    return sink;
+  }
+
+  void note_orientation(GstEvent* event) {
+    if (GST_EVENT_TYPE(event) != GST_EVENT_TAG) return;
+    GstTagList* tags = nullptr;
+    gchar* tag = nullptr;
+    gst_event_parse_tag(event, &tags);
+    if (gst_tag_list_get_string(tags, GST_TAG_IMAGE_ORIENTATION, &tag) == TRUE)
+      orientation = orientation_of(take_text(tag));
+  }
+
+  /// GStreamer's own estimate, which smooths out the jitter, unless it cannot be true.
+  Nanos capture_time(std::optional<Nanos> time) {
+    const Nanos moment = now();
+    if (!time) return moment;
+    const Nanos estimate = static_cast<Nanos>(gst_element_get_base_time(pipeline)) + *time + clock_correction;
+    if (estimate <= moment + kSecond / 4 && estimate >= moment - 10 * kSecond) return estimate;
+    clock_correction += moment - estimate;
+    return moment;
+  }
+
+  std::optional<Nanos> time_of(GstSample* sample) {
+    const std::optional<Nanos> time =
+        running_time(gst_sample_get_segment(sample), GST_BUFFER_PTS(gst_sample_get_buffer(sample)));
+    const double fps = stated_fps_of(sample);
+    stream->note_stated_fps(fps);
+    if (options.has_camera_times) return time;
+    if (stream->is_live()) return capture_time(time);
+    const Nanos given = time.value_or(untimed);
+    untimed = given + from_seconds(1 / (fps > 0 ? fps : kDefaultFps));
+    return given;
+  }
+
+  bool on_raw_frame(Owned<GstSample> sample) {
+    Frame frame = map_frame(sample.get());
+    frame.format.orientation = orientation;
+    const std::optional<Nanos> time = time_of(sample.get());
+    sample.reset();
+    return stream->add_raw(std::move(frame), time, options.has_camera_times);
+  }
+
+  bool on_packet(GstSample* sample) {
+    return stream->add_coded({.data = gst_sample_get_buffer(sample),
+                              .caps = gst_sample_get_caps(sample),
+                              .time = time_of(sample),
+                              .has_camera_time = options.has_camera_times,
+                              .orientation = orientation,
+                              .is_hidden = !stream->is_live() && is_outside_its_segment(sample)});
+  }
+
+  const std::shared_ptr<CameraStream> stream;
+  const Options options;
+  GstElement* pipeline = nullptr;
+  std::atomic<bool> has_video = false;
+
+  // Of the thread that the video comes on.
+  kernels::Orientation orientation;
+  Nanos clock_correction = 0;
+  Nanos untimed = 0;
+};
+
+GstCapture::GstCapture(std::shared_ptr<CameraStream> stream, const AddSource& add_source,
+                       const Options& options)
+    : pipe_([stream](const std::optional<PipeError>& error) { stream->end(error); }) {
+  const auto shared = std::make_shared<Shared>(std::move(stream), options);
+  shared->pipeline = pipe_.get();
+  for_each_source_pad(add_source(pipe_),
+                      [shared](GstPad* pad) { shared->guarded([&] { shared->on_source_pad(pad); }); });
+  pipe_.play(options.stop_timeout);
+}
+
+Nanos GstCapture::duration() const {
+  gint64 length = 0;
+  return gst_element_query_duration(pipe_.get(), GST_FORMAT_TIME, &length) == TRUE
+             ? std::max<Nanos>(length, 0)
+             : 0;
+}
+
+}  // namespace camlane::media
