@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 git ls-files -z '*.cpp' '*.hpp' '*.cu' '*.cuh' ':!tests/released' | xargs -0 clang-format --dry-run --Werror
 git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
-mypy --strict --no-warn-unused-ignores --python-version 3.10 tools/*.py
+mypy --strict --no-warn-unused-ignores --python-version 3.10 tools/*.py tools/camera
 
 # The build's batches, so that the heavy headers are read once for many files.
 sed -n 's/^ *"file": "\(.*\.c[px][px]\)",\?$/\1/p' build/compile_commands.json | sort -u |
