@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures camlane's throughput on this machine's GPU, each job beside its limit in the same run."""
+"""Measures camlane's throughput and delay on this machine's GPU, each job beside its limit in the same run."""
 
 import argparse
 import json
@@ -13,14 +13,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
-Figures = dict[str, float]
+from live_targets import Figures, Json, LiveJobs
 
 ROOT = Path(__file__).resolve().parent.parent
 SIDES = ["front", "back", "left", "right"]
-MAIN_JOB = [{"type": "rgba"}, {"type": "bilateral", "diameter": 9}]
+MAIN_JOB: list[Json] = [{"type": "rgba"}, {"type": "bilateral", "diameter": 9}]
 
 
 def output_of(command: list[str]) -> str:
@@ -64,6 +62,7 @@ class Jobs:
         self._feeds = sorted((arguments.feeds or folder).resolve().glob("*.mp4"))
         if not self._feeds:
             raise RuntimeError(f"{arguments.feeds} has no .mp4 file")
+        self.live = LiveJobs(self._command, self._feeds, folder)
 
     def _command(self, config: Json, *flags: str, command: str = "run") -> list[str]:
         path = self._folder / "job.yaml"
@@ -224,6 +223,10 @@ JOBS: dict[str, tuple[str, Callable[[Jobs], Figures]]] = {
     "fair16": ("16 feeds for 3 s", lambda jobs: jobs.fairness(16)),
     "fair64": ("64 feeds for 3 s", lambda jobs: jobs.fairness(64)),
     "paced": ("four H.264 feeds at their own rate", Jobs.paced),
+    "wire": ("an RTSP frame's last packet to its pixels in a pipe, beside a bare relay",
+             lambda jobs: jobs.live.wire(MAIN_JOB)),
+    "live4": ("four RTSP cameras, beside GStreamer receiving and decoding them", lambda jobs: jobs.live.load(4)),
+    "live32": ("32 RTSP cameras, beside GStreamer receiving and decoding them", lambda jobs: jobs.live.load(32)),
     "software": ("four software-decoded feeds, beside the decoder alone", Jobs.software),
     "small": ("four 640x360 feeds, not downloaded", Jobs.small),
     "surround": ("surround views from NV12, beside bare copies", Jobs.surround),
@@ -232,7 +235,7 @@ JOBS: dict[str, tuple[str, Callable[[Jobs], Figures]]] = {
 
 
 def median_of(runs: list[Figures]) -> Figures:
-    figures = {key: statistics.median(run[key] for run in runs) for key in runs[0]}
+    figures = {key: statistics.median(run[key] for run in runs if key in run) for key in runs[0]}
     if "limit" in figures:
         figures["share_of_limit"] = figures["fps"] / figures["limit"]
     return figures
