@@ -1,6 +1,7 @@
 """A client's connection. RTSP and HTTP share the form of their requests and answers."""
 
 import dataclasses
+import math
 import select
 import socket
 import ssl
@@ -45,6 +46,7 @@ class Connection:
 
     def trickle(self, protocol: str) -> None:
         """Each byte comes well within any timeout for one read."""
+        self.next_request(math.inf)
         self.send(f"{protocol} 200 OK\r\nServer: ".encode())
         while True:
             time.sleep(0.1)

@@ -47,8 +47,6 @@ def _stream(station: Station, connection: Connection) -> None:
 
 def serve(station: Station, connection: Connection) -> None:
     while request := connection.next_request(math.inf):
-        if station.script.has(Habit.TRICKLE):
-            connection.trickle(PROTOCOL)
         if answer := _short_answer(station, request):
             connection.answer(PROTOCOL, answer)
         else:

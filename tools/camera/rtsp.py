@@ -43,8 +43,6 @@ class Session:
 
     def _serve(self, request: Request) -> bool:
         """Whether the session goes on."""
-        if self._script.has(Habit.TRICKLE):
-            self._connection.trickle(PROTOCOL)
         if request.method == "GET_PARAMETER" and self._script.has(Habit.NO_GET_PARAMETER):
             return False
         answer = self._station.guard.refusal(request) or self._answer(request)

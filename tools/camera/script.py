@@ -16,6 +16,7 @@ class Habit(enum.Enum):
     # Sessions.
     REDIRECT = "sends the client to another path"
     TRICKLE = "answers a byte at a time, without end"
+    TRICKLE_ONCE = "trickles to its first client, and serves the later ones"
     UDP_ONLY = "answers 461 to RTP over TCP"
     OWN_CHANNELS = "interleaves on other channels than were asked for"
     SESSION_TIMEOUT = "hangs up after 3 s with no request, as its Session header says"

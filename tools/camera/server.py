@@ -1,6 +1,7 @@
 """A camera's listening socket, with a thread for each client."""
 
 import contextlib
+import itertools
 import socket
 import ssl
 import threading
@@ -9,7 +10,7 @@ from collections.abc import Callable
 from . import http, rtsp
 from .clip import Clip
 from .connection import Connection
-from .script import Script
+from .script import Habit, Script
 from .station import Station
 from .transport import LOOPBACK
 
@@ -30,18 +31,23 @@ class Camera:
         threading.Thread(target=self._accept, daemon=True).start()
 
     def _accept(self) -> None:
-        while True:
+        script = self._station.script
+        for count in itertools.count():
+            trickles = script.has(Habit.TRICKLE) or (script.has(Habit.TRICKLE_ONCE) and count == 0)
             with contextlib.suppress(ConnectionError):
                 client, _ = self._listener.accept()
                 self._on_connection(self.uri)
-                threading.Thread(target=self._serve, args=(client,), daemon=True).start()
+                threading.Thread(target=self._serve, args=(client, trickles), daemon=True).start()
 
-    def _serve(self, client: socket.socket) -> None:
+    def _serve(self, client: socket.socket, trickles: bool) -> None:
         # A client may leave at any moment.
         with contextlib.suppress(OSError), client:
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             with self._tls.wrap_socket(client, server_side=True) if self._tls else client as opened:
-                if self._station.is_rtsp:
-                    rtsp.Session(self._station, Connection(opened)).run()
+                connection = Connection(opened)
+                if trickles:
+                    connection.trickle(rtsp.PROTOCOL if self._station.is_rtsp else http.PROTOCOL)
+                elif self._station.is_rtsp:
+                    rtsp.Session(self._station, connection).run()
                 else:
-                    http.serve(self._station, Connection(opened))
+                    http.serve(self._station, connection)
