@@ -63,17 +63,21 @@ Nanos CameraClock::corrected(Nanos step, Nanos arrived) {
   if (lateness < 0)
     return std::max<Nanos>(step - scaled(step, std::min(share_of_settling_time(-lateness), kMostShortening)),
                            1);
-  return step + std::min(lateness, scaled(behind_, share_of_settling_time(steady_time)));
+  const Nanos made_up = std::min(lateness, scaled(behind_, share_of_settling_time(steady_time)));
+  window_.made_up += made_up;
+  return step + made_up;
 }
 
 void CameraClock::watch_lateness(Nanos lateness, Nanos steady_time) {
-  if (window_.length == 0) window_ = {0, lateness, lateness};
+  if (window_.length == 0) window_.first_lateness = window_.least_lateness = lateness;
   window_.length += steady_time;
   window_.least_lateness = std::min(window_.least_lateness, lateness);
   if (window_.length < kSettlingTime) return;
   // A slow link that catches up by itself needs no help.
-  const bool is_catching_up = window_.first_lateness - lateness > behind_ + window_.length / 20;
+  const bool is_catching_up = window_.first_lateness - lateness > window_.made_up + window_.length / 20;
   behind_ = is_catching_up ? 0 : std::max<Nanos>(window_.least_lateness, 0);
+  // A clock that runs slow will lose as much again, as when a camera halves its rate at night.
+  if (window_.made_up > window_.length / 20) behind_ += window_.made_up;
   window_ = {};
 }
 

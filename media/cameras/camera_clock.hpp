@@ -25,6 +25,7 @@ class CameraClock {
     Nanos length = 0;
     Nanos first_lateness = 0;
     Nanos least_lateness = 0;
+    Nanos made_up = 0;
   };
 
   [[nodiscard]] bool is_plausible(Nanos step, Nanos arrived) const;

@@ -1,6 +1,7 @@
 #include "media/cameras/camera_packets.hpp"
 
 #include "media/files/track_format.hpp"
+#include "media/gst/library.hpp"
 #include "media/gst/stream_tags.hpp"
 #include "media/gst/video_format.hpp"
 
@@ -27,11 +28,12 @@ std::optional<Packet> CameraPackets::make(const CodedFrame& frame) {
     given_caps_.reset(gst_caps_ref(frame.caps));
     stated_ = coded_format_of(frame.caps);
     has_new_sequence_ = true;
+    is_byte_stream_ = has_nal_units(stated_.codec) &&
+                      gst_structure_has_field(gst_caps_get_structure(frame.caps, 0), "codec_data") == FALSE;
   }
   if (frames_++ == 0) first_arrival_ = frame.arrived;
   marks_no_key_frame_ |= !has_started() && frame.arrived - first_arrival_ > kLongestUsualGroup;
-  std::optional<Packet> packet =
-      has_nal_units(stated_.codec) ? make_from_nal_units(frame) : make_from_other(frame);
+  std::optional<Packet> packet = is_byte_stream_ ? make_from_nal_units(frame) : make_from_other(frame);
   if (!packet) return {};
   packet->info.index = count_++;
   packet->info.format = format_;

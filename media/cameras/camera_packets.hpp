@@ -5,7 +5,7 @@
 
 namespace camlane::media {
 
-/// One whole compressed frame as a camera sent it. H.264 and H.265 are byte streams.
+/// One whole compressed frame as a camera sent it.
 struct CodedFrame {
   GstBuffer* data = nullptr;
   GstCaps* caps = nullptr;
@@ -48,10 +48,11 @@ class CameraPackets {
   Owned<GstCaps> given_caps_;
   CodedFormat stated_;
   std::shared_ptr<const CodedFormat> format_;
+  bool is_byte_stream_ = false;
   std::int64_t count_ = 0;
   bool is_reordered_ = false;
 
-  // Only for H.264 and H.265.
+  // Only for byte streams of H.264 and H.265.
   std::shared_ptr<const AVCodecParameters> parameters_;
   std::optional<ParameterSets> sets_;
   std::optional<PacketInspector> inspector_;

@@ -107,7 +107,13 @@ struct GstCapture::Shared : std::enable_shared_from_this<Shared> {
     const Owned<GstCaps> caps = caps_on(pad);
     const std::string type = media_type_of(caps.get());
     const bool is_video = type.starts_with("video/") || type.starts_with("image/");
-    if (!is_video || has_video.exchange(true)) return;
+    if (!is_video || has_video.exchange(true)) {
+      // Where a camera's sound comes first, its demuxer would stop for having no pad linked.
+      if (options.has_camera_times)
+        add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_BUFFER_LIST,
+                  [](GstPad*, GstPadProbeInfo*) { return GST_PAD_PROBE_DROP; });
+      return;
+    }
     const bool is_raw = type == "video/x-raw";
     const bool is_in_nvmm =
         gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), "memory:NVMM") == TRUE &&

@@ -128,7 +128,7 @@ void RtspClient::note_transport(const RtspMessage& answer) {
 
 void RtspClient::play(std::function<void(std::string_view)> on_packet) {
   on_packet_ = std::move(on_packet);
-  require_success(request("PLAY", track_.session_url, "Range: npt=0.000-\r\n"));
+  require_success(request("PLAY", track_.session_url, "Range: " + track_.range + "\r\n"));
   next_keep_alive_ = now() + keep_alive_interval_;
   // The first packets may have come with the answer.
   take_answer();

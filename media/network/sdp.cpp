@@ -92,6 +92,9 @@ SdpTrack find_video_track(std::string_view description, const std::string& base)
     SdpTrack track = describe_track(media);
     track.session_url = control_url(base, gst_sdp_message_get_attribute_val(made, "control"));
     track.url = control_url(track.session_url, gst_sdp_media_get_attribute_val(&media, "control"));
+    // A server that says so would take 0 for a seek. Some cameras know nothing but 0.
+    const gchar* range = gst_sdp_message_get_attribute_val(made, "range");
+    track.range = range != nullptr && trimmed(range) == "npt=now-" ? "npt=now-" : "npt=0.000-";
     return track;
   }
   fail("the camera's stream has no video track");

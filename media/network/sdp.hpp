@@ -10,6 +10,8 @@ struct SdpTrack {
   /// For SETUP, and for the requests that are about the whole session.
   std::string url;
   std::string session_url;
+  /// For PLAY.
+  std::string range;
   int payload_type = 0;
   int clock_rate = 0;
   /// H.264 or H.265 if `RtpDepacketizer` takes it.

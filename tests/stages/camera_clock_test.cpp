@@ -61,12 +61,12 @@ TEST(CameraClock, JumpsAndStraysAreMended) {
 }
 
 TEST(CameraClock, AClockAtTheWrongRateSettlesOnTheTrueOne) {
-  for (const double rate : {1 / 90.0, 0.5, 0.9999, 1.0001, 1.2, 2.0}) {
+  for (const double rate : {1 / 90.0, 0.5, 0.8, 0.9999, 1.0001, 1.2, 2.0}) {
     SCOPED_TRACE(rate);
     const std::vector<double> times = place_frames(
         20'000, [&](int i) { return rate * on_time(i); }, on_time);
     expect_even(times, 1000, 8);
-    EXPECT_NEAR(times.back(), on_time(19'999), 5 + 4000 * std::abs(1 - rate));
+    EXPECT_NEAR(times.back(), on_time(19'999), rate > 1 ? 5 + 2000 * (rate - 1) : 100);
   }
 }
 

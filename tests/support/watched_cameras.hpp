@@ -25,18 +25,25 @@ class WatchedCameras : public OnBackends {
     return numbers_in(read(name_of(camera) + ".rgba"));
   }
 
-  /// Every picture is the one that FFmpeg decodes from the whole clip, so none is half drawn.
-  void expect_whole_pictures(std::size_t camera, const fs::path& clip) {
+  /// Those that are not what FFmpeg decodes from the whole clip, as one that is half drawn.
+  int count_damaged_pictures(std::size_t camera, const fs::path& clip) {
     // JPEG decoders may round their transforms differently.
     const double tolerance = clip.filename().string().starts_with("mjpeg") ? 6 : 2;
     std::string pictures = read(name_of(camera) + ".rgba");
     std::string& reference = decoded(clip);
     const std::vector<int> numbers = numbers_in(pictures);
+    int damaged = 0;
     for (std::size_t i = 0; i < numbers.size(); ++i) {
-      ASSERT_LT(numbers[i], length_of(clip)) << "picture " << i;
-      ASSERT_LE(difference(picture_in(pictures, i), picture_in(reference, numbers[i])), tolerance)
-          << "picture " << i << ", which shows " << numbers[i];
+      const bool is_whole =
+          numbers[i] < length_of(clip) &&
+          difference(picture_in(pictures, i), picture_in(reference, numbers[i])) <= tolerance;
+      damaged += is_whole ? 0 : 1;
     }
+    return damaged;
+  }
+
+  void expect_whole_pictures(std::size_t camera, const fs::path& clip) {
+    EXPECT_EQ(count_damaged_pictures(camera, clip), 0) << ::testing::PrintToString(numbers_of(camera));
   }
 
   /// On one connection. A busy machine may cost a live output some frames, but only ones counted as overload.

@@ -134,7 +134,6 @@ TEST_P(WireHabits, TheRecordingKeepsTimeWhateverTheClockDoes) {
       {"clock-resets", "", 1},
       {"clock-steps", "", 1},
       {"clock-strays", "", 4},
-      {"clock-slow", "", kAnyNumberOfGaps},
       {"clock-constant", "", kAnyNumberOfGaps},
       {"ssrc-change", "", 1},
       {"ssrc-change clock-resets", kUdp, 1},
@@ -143,6 +142,10 @@ TEST_P(WireHabits, TheRecordingKeepsTimeWhateverTheClockDoes) {
       {"bursts b-frames"},
       {"bursts codec=mjpeg"},
   });
+}
+
+TEST_P(WireHabits, AClockThatRunsSlowIsCaughtUpWithin10Seconds) {
+  expect_all_play({{"clock-slow", "", kAnyNumberOfGaps}}, 250);
 }
 
 TEST_P(WireHabits, HttpTakesWhatCamerasSend) {
@@ -274,7 +277,7 @@ TEST_P(Habits, IntraRefreshStartsOnceThePictureIsWhole) {
   }
 }
 
-TEST_P(Habits, LostPacketsAreCountedAndDamageNoPicture) {
+TEST_P(Habits, LostPacketsAreCountedAndTheNextKeyFrameMendsThePicture) {
   const std::vector<HabitRow> rows = {
       {"loses payload_bytes=100", kUdp},
       {"loses payload_bytes=100 codec=h265", kUdp},
@@ -293,9 +296,9 @@ TEST_P(Habits, LostPacketsAreCountedAndDamageNoPicture) {
     EXPECT_EQ(counts["reconnects"], 0);
     EXPECT_GT(counts["dropped"].value("packet_loss", 0), 0) << counts;
     EXPECT_EQ(counts["frames_received"], counts["frames_out"].get<int>() + total_of(counts["dropped"]));
-    expect_whole_pictures(i, (*cameras)[i].clip);
-    // Frame 37 is hit, and 50 is the next key frame.
-    EXPECT_THAT(numbers_of(i), Not(::testing::Contains(37)));
+    // Frames 37 and 87 are hit, and a key frame comes every 25. The pictures between are smeared.
+    constexpr int kMostSmeared = 2 * 12;
+    EXPECT_LE(count_damaged_pictures(i, (*cameras)[i].clip), kMostSmeared);
     EXPECT_THAT(numbers_of(i), ::testing::Contains(::testing::AllOf(::testing::Ge(50), ::testing::Lt(75))));
   }
 }

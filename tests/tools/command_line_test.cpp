@@ -249,7 +249,7 @@ TEST_P(Measuring, BenchGivesTheColumnsOfWhatIsThere) {
 TEST_P(Measuring, DoctorGivesChainsAndFixes) {
   const Outcome outcome =
       expect(1, "camlane doctor c.yaml --backend " + GetParam() + " --set cameras.b.uri=/dev/video99");
-  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("ok +h264 decoder, software: .*avdec_h264"));
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("ok +h264 decoder, software: .*libavcodec h264"));
   EXPECT_THAT(outcome.out, ::testing::ContainsRegex(on_gpu() ? "ok +GPU kernels" : "ok +CPU kernels"));
   if (on_gpu()) {
     EXPECT_THAT(outcome.out, ::testing::ContainsRegex("ok +h264 decoder, hardware"));

@@ -52,12 +52,10 @@ TEST_P(HardwareEncoder, OneWhoseKeyFrameDoesNotDecodeIsPassedOver) {
   EXPECT_EQ(probe(folder / "o.mp4")["frames"], 9);
 }
 
-TEST_P(HardwareEncoder, WithNoDecoderForTheTrialThatIsWhatDoctorAsksFor) {
+TEST_P(HardwareEncoder, ItsTrialNeedsNoneOfGStreamersDecoders) {
   const std::string hidden = "GST_PLUGIN_FEATURE_RANK=avdec_h264:0,openh264dec:0 ";
-  EXPECT_THAT(
-      sh(hidden + camlane("doctor")).out,
-      ::testing::AllOf(::testing::ContainsRegex("h264 encoder, hardware: [^\n]*install gstreamer1.0-libav"),
-                       Not(HasSubstr("plugins-ugly"))));
+  EXPECT_THAT(sh(hidden + camlane("doctor")).out,
+              ::testing::ContainsRegex("ok +h264 encoder, hardware: " + element()));
 }
 
 TEST_P(HardwareEncoder, OneThatLosesFramesFailsTheRunAndWhatItGaveIsKept) {
