@@ -33,10 +33,8 @@ CAMERA_TIMEOUT_S = 1
 CAMERAS = [("h264", "tcp"), ("h264", "udp"), ("h265", "tcp"), ("mjpeg", "tcp")]
 FPS, KEY_INTERVAL = 30, 60
 LATE_KEY_FRAME_S = 1.5
-# A return may take this long, beyond what the camera itself withholds.
+# A return may take this long, beyond what the camera itself withholds. After a trickle, which costs an attempt, twice.
 RECOVERY_S = 5
-# For each camera, between two samples.
-FAULTS_A_ROUND = 2
 # How far the end of the run may lie above what follows its first tenth: a factor, and an amount.
 ALLOWED_GROWTH = {"rss_mb": (1.02, 0), "threads": (1.0, 4), "descriptors": (1.0, 8)}
 LEAST_SAMPLES_A_MEDIAN = 5
@@ -62,7 +60,7 @@ class FaultyCamera:
     def __init__(self, codec: str, clips: Path, seed: int) -> None:
         self._sound = Script(port=free_port(), codec=codec, width=320, height=240, fps=FPS, key_interval=KEY_INTERVAL)
         self._clip = numbered_clip(self._sound, clips)
-        self.faults = ["freeze", "kill", "trickle"] + ([] if codec == "mjpeg" else ["late key frame"])
+        self.short_faults = ["freeze", "kill"] + ([] if codec == "mjpeg" else ["late key frame"])
         self.dice = random.Random(seed)
         self._start(self._sound)
         self.uri = self._process.uris[0]
@@ -135,9 +133,8 @@ class Soak:
     def _await_frames(self, index: int, what: str, more_than: int = 0) -> None:
         self._await(index, what, lambda row: bool(row["state"] == "live" and row["frames_out"] > more_than))
 
-    def _one_fault(self, index: int) -> None:
+    def _one_fault(self, index: int, fault: str) -> None:
         camera = self.cameras[index]
-        fault = camera.dice.choice(camera.faults)
         time.sleep(camera.dice.uniform(0, self._pause_s))
         camera.fail(fault)
         lost = self._await(index, f"lost at a {fault}", lambda row: bool(row["state"] != "live"))
@@ -147,19 +144,27 @@ class Soak:
         self._await_frames(index, f"back after a {fault}", more_than=lost["frames_out"] + lost["in_flight"])
         took = time.monotonic() - returned
         self.recoveries[fault].append(took)
-        if took > RECOVERY_S + camera.withholds_s + (CAMERA_TIMEOUT_S if fault == "trickle" else 0):
+        if took > RECOVERY_S * (2 if fault == "trickle" else 1) + camera.withholds_s:
             self.complaints.add(f"camera{index} took {took:.1f} s to come back after a {fault}")
 
-    def _torment(self, index: int) -> None:
+    def _torment(self, index: int, faults: list[str]) -> None:
         self._await_frames(index, "live")
-        for _ in range(FAULTS_A_ROUND):
-            self._one_fault(index)
+        for fault in faults:
+            self._one_fault(index, fault)
+
+    def faults_so_far(self) -> int:
+        return sum(map(len, self.recoveries.values()))
 
     def run(self, faults: int) -> None:
-        """Samples are taken while every camera is live, so that they compare."""
+        """In each round one camera trickles, which takes as long as the two faults that each of the others has.
+
+        A sample follows each round, when every camera is live, so that samples compare.
+        """
         with ThreadPoolExecutor(len(CAMERAS)) as pool:
-            for _ in range(0, faults, FAULTS_A_ROUND * len(CAMERAS)):
-                list(pool.map(self._torment, range(len(CAMERAS))))
+            while self.faults_so_far() < faults:
+                turns = [camera.dice.choices(camera.short_faults, k=2) for camera in self.cameras]
+                turns[len(self.samples) % len(CAMERAS)] = ["trickle"]
+                list(pool.map(self._torment, range(len(CAMERAS)), turns))
                 time.sleep(0.3)
                 self.samples.append(resources_of(self.process.pid))
         self.process.terminate()
@@ -189,7 +194,7 @@ def growth_in(samples: list[dict[str, float]]) -> list[str]:
 
 
 def verdict(soak: Soak, report: Json, most_threads: int) -> list[str]:
-    print(f"{sum(map(len, soak.recoveries.values()))} faults in {report['wall_s']:.0f} s on {report['device']}, "
+    print(f"{soak.faults_so_far()} faults in {report['wall_s']:.0f} s on {report['device']}, "
           f"decoded by {', '.join(camera['decoder'] for camera in report['cameras'])}")
     for fault, times in sorted(soak.recoveries.items()):
         print(f"{fault}: {len(times)} times, back after {statistics.median(times):.1f} s, at worst {max(times):.1f} s")
@@ -206,7 +211,7 @@ def main() -> int:
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--backend", default="auto")
     parser.add_argument("--threads", type=int, default=70, help="the most that camlane may have")
-    parser.add_argument("--pause", type=float, default=0.4, metavar="SECONDS",
+    parser.add_argument("--pause", type=float, default=0.2, metavar="SECONDS",
                         help="the longest idle wait before a fault, and before its end")
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parent.parent / "build",
                         help="the folder with camlane")

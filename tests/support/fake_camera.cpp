@@ -1,4 +1,4 @@
-// A live camera on loopback for tests and the soak:
+// A live camera on loopback for tests:
 //   fake-camera PORT h264|h264-late|h264-never|h265|mjpeg|http WIDTH HEIGHT [USER PASSWORD]
 // It serves rtsp://127.0.0.1:PORT/cam with a sound track, or MJPEG over HTTP. h264-late has a key frame every
 // 2.5 s, and each client joins just after one. h264-never is the same with one every 100 s.
