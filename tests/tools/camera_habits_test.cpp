@@ -83,7 +83,6 @@ TEST_P(WireHabits, EveryWayToConnectWorks) {
       {"own-channels"},
       {"session-timeout", kUdp},
       {"session-timeout no-get-parameter"},
-      {"trickle-once", "timeout_s: 2"},
   });
 }
 

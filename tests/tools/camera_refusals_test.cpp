@@ -14,14 +14,24 @@ class CameraRefusals : public Workspace {
     return start("camlane run c.yaml");
   }
 
-  /// The least over a second, since an attempt holds more than the wait between two.
-  static std::ptrdiff_t least_entries_in(const fs::path& listed) {
-    std::ptrdiff_t least = std::numeric_limits<std::ptrdiff_t>::max();
-    for (int look = 0; look < 20; ++look) {
-      least = std::min(least, std::distance(fs::directory_iterator(listed), fs::directory_iterator()));
+  struct Holdings {
+    std::ptrdiff_t threads = 0;
+    std::ptrdiff_t descriptors = 0;
+  };
+
+  /// The most over half a second, since an attempt holds more than the wait between two.
+  static Holdings peak_of(const Process& process) {
+    const auto count = [&](const char* kind) {
+      const fs::directory_iterator entries(fs::path("/proc") / std::to_string(process.pid()) / kind);
+      return std::distance(entries, fs::directory_iterator());
+    };
+    Holdings peak;
+    for (int look = 0; look < 10; ++look) {
+      peak.threads = std::max(peak.threads, count("task"));
+      peak.descriptors = std::max(peak.descriptors, count("fd"));
       pause_for(0.05);
     }
-    return least;
+    return peak;
   }
 };
 
@@ -71,29 +81,31 @@ TEST_F(CameraRefusals, OtherProtocolsGetTheLineToUse) {
   }
 }
 
-TEST_F(CameraRefusals, AnAnswerThatTricklesForEverLeaksNothing) {
-  const std::vector<std::string> scripts = {"trickle", "trickle", "trickle scheme=http",
-                                            "trickle scheme=http"};
+TEST_F(CameraRefusals, AnAnswerThatTricklesForEverIsGivenUpAndLeaksNothing) {
+  // With so many of each protocol, two attempts that leak stand well above the slack.
+  const std::size_t endless = 8;
+  const int slack = 3;
+  std::vector<std::string> scripts(endless / 2, "trickle");
+  scripts.resize(endless, "trickle scheme=http");
+  scripts.insert(scripts.end(), {"trickle-once", "trickle-once scheme=http codec=mjpeg"});
   const ScriptedCameras cameras(folder, scripts);
   std::string entries;
   for (std::size_t i = 0; i < scripts.size(); ++i)
-    entries += "{uri: '" + cameras[i].uri + "', timeout_s: 0.3}, ";
-  const auto running = watch(entries + "{" + kSmallCamera + "}");
+    entries += "{uri: '" + cameras[i].uri + "', timeout_s: 1}, ";
+  const auto running = watch(entries);
   const auto fewest_attempts = [&] {
     int fewest = cameras.connections_to(0);
-    for (std::size_t i = 1; i < scripts.size(); ++i) fewest = std::min(fewest, cameras.connections_to(i));
+    for (std::size_t i = 1; i < endless; ++i) fewest = std::min(fewest, cameras.connections_to(i));
     return fewest;
   };
-  const fs::path proc = fs::path("/proc") / std::to_string(running->pid());
 
-  ASSERT_TRUE(eventually([&] { return fewest_attempts() >= 2; }, 60)) << running->log();
-  const std::ptrdiff_t threads = least_entries_in(proc / "task");
-  const std::ptrdiff_t descriptors = least_entries_in(proc / "fd");
-  // A leak at each attempt, in either protocol, then comes to more than the attempts in progress hold.
-  const int enough = fewest_attempts() + 3;
+  ASSERT_TRUE(running->logs("\"cam8\" is live") && running->logs("\"cam9\" is live")) << running->log();
+  const Holdings before = peak_of(*running);
+  const int enough = fewest_attempts() + 2;
   ASSERT_TRUE(eventually([&] { return fewest_attempts() >= enough; }, 60)) << running->log();
-  EXPECT_LE(least_entries_in(proc / "task"), threads + std::ssize(scripts));
-  EXPECT_LE(least_entries_in(proc / "fd"), descriptors + std::ssize(scripts));
+  const Holdings after = peak_of(*running);
+  EXPECT_LE(after.threads, before.threads + slack);
+  EXPECT_LE(after.descriptors, before.descriptors + slack);
   EXPECT_EQ(running->interrupt().status, 1);
 }
 
