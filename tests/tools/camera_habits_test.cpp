@@ -160,6 +160,7 @@ TEST_P(WireHabits, HttpTakesWhatCamerasSend) {
           http_jpeg("chunked"),
           {"scheme=http flv"},
           {"scheme=http flv audio-first chunked b-frames"},
+          {"scheme=http flv audio-first first_frame=10"},
           {"scheme=http transport-stream"},
           {"scheme=http transport-stream audio-first first_frame=10"},
           {"scheme=http transport-stream codec=h265"},

@@ -48,8 +48,9 @@ def _container(script: Script, clip: Clip, muxer: list[str]) -> Pieces:
     command = [*FFMPEG, "-re", "-stream_loop", "-1", "-i", str(clip.path)]
     if script.has(Habit.AUDIO_FIRST):
         command += ["-re", "-f", "lavfi", "-i", "anullsrc=r=16000:cl=mono", "-map", "1:a", "-c:a", "aac"]
-    command += ["-map", "0:v", "-c:v", "copy", "-copyinkf", "-ss", str(script.first_frame / script.fps),
-                "-flush_packets", "1", *muxer, "-"]
+    if script.first_frame > 0:
+        command += ["-copyinkf", "-ss", str(script.first_frame / script.fps)]
+    command += ["-map", "0:v", "-c:v", "copy", "-flush_packets", "1", *muxer, "-"]
     with subprocess.Popen(command, bufsize=0, stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         try:
