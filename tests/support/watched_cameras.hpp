@@ -25,14 +25,21 @@ class WatchedCameras : public OnBackends {
     return numbers_in(read(name_of(camera) + ".rgba"));
   }
 
+  [[nodiscard]] std::vector<fs::path> segments_of(std::size_t camera) const {
+    std::vector<fs::path> segments = files_in("rec");
+    std::erase_if(segments,
+                  [&](const fs::path& file) { return file.parent_path().filename() != name_of(camera); });
+    return segments;
+  }
+
   /// Every picture is the one that FFmpeg decodes from the whole clip, so none is half drawn.
-  void expect_whole_pictures(std::size_t camera, const fs::path& clip) {
+  void expect_whole_pictures(std::size_t camera, const fs::path& clip, std::size_t first = 0) {
     // JPEG decoders may round their transforms differently.
     const double tolerance = clip.filename().string().starts_with("mjpeg") ? 6 : 2;
     std::string pictures = read(name_of(camera) + ".rgba");
     std::string& reference = decoded(clip);
     const std::vector<int> numbers = numbers_in(pictures);
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
+    for (std::size_t i = first; i < numbers.size(); ++i) {
       ASSERT_LT(numbers[i], length_of(clip)) << "picture " << i;
       ASSERT_LE(difference(picture_in(pictures, i), picture_in(reference, numbers[i])), tolerance)
           << "picture " << i << ", which shows " << numbers[i];
@@ -52,9 +59,7 @@ class WatchedCameras : public OnBackends {
 
   /// One segment has every frame, at the camera's own spacing but for so many gaps.
   void expect_even_recording(std::size_t camera, const fs::path& clip, int frames, int uneven_gaps = 0) {
-    std::vector<fs::path> segments = files_in("rec");
-    std::erase_if(segments,
-                  [&](const fs::path& file) { return file.parent_path().filename() != name_of(camera); });
+    const std::vector<fs::path> segments = segments_of(camera);
     ASSERT_EQ(segments.size(), 1);
     std::vector<int> numbers = numbers_by_ffmpeg(segments[0]);
     std::vector<double> times = frame_times(segments[0]);

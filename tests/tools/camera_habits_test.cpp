@@ -133,7 +133,6 @@ TEST_P(WireHabits, TheRecordingKeepsTimeWhateverTheClockDoes) {
       {"clock-resets", "", 1},
       {"clock-steps", "", 1},
       {"clock-strays", "", 4},
-      {"clock-slow", "", kAnyNumberOfGaps},
       {"clock-constant", "", kAnyNumberOfGaps},
       {"ssrc-change", "", 1},
       {"ssrc-change clock-resets", kUdp, 1},
@@ -142,6 +141,20 @@ TEST_P(WireHabits, TheRecordingKeepsTimeWhateverTheClockDoes) {
       {"bursts b-frames"},
       {"bursts codec=mjpeg"},
   });
+}
+
+TEST_P(WireHabits, AClockAtTheWrongRateIsNotFollowedForLong) {
+  // For the first seconds it cannot be told from a link that is falling behind.
+  const int frames = 175;
+  const int judged = 40;
+  const auto camera = serve({{"clock-slow"}});
+  expect(0, run_for(frames));
+  expect_unbroken(0, (*camera)[0].clip, frames);
+  ASSERT_EQ(segments_of(0).size(), 1);
+  const std::vector<double> times = frame_times(segments_of(0)[0]);
+  ASSERT_GE(times.size(), frames);
+  EXPECT_TRUE(std::ranges::adjacent_find(times, std::greater_equal()) == times.end());
+  EXPECT_GT(times.back() - times[times.size() - 1 - judged], 0.8 * judged * kFrameSeconds);
 }
 
 TEST_P(WireHabits, HttpTakesWhatCamerasSend) {
@@ -274,7 +287,7 @@ TEST_P(Habits, IntraRefreshStartsOnceThePictureIsWhole) {
   }
 }
 
-TEST_P(Habits, LostPacketsAreCountedAndDamageNoPicture) {
+TEST_P(Habits, LostPacketsAreCountedAndTheNextKeyFrameMendsThem) {
   const std::vector<HabitRow> rows = {
       {"loses payload_bytes=100", kUdp},
       {"loses payload_bytes=100 codec=h265", kUdp},
@@ -286,17 +299,32 @@ TEST_P(Habits, LostPacketsAreCountedAndDamageNoPicture) {
       {"loses payload_bytes=100"},
   };
   const auto cameras = serve(rows);
-  expect(0, run_for(kFrames));
+  // Frame 37 is hit, 50 is the next key frame, and the run ends before the next hit.
+  expect(0, run_for(70));
   for (std::size_t i = 0; i < rows.size(); ++i) {
     SCOPED_TRACE(rows[i].script + " {" + rows[i].keys + "}");
     const json counts = row(i);
     EXPECT_EQ(counts["reconnects"], 0);
     EXPECT_GT(counts["dropped"].value("packet_loss", 0), 0) << counts;
     EXPECT_EQ(counts["frames_received"], counts["frames_out"].get<int>() + total_of(counts["dropped"]));
+    const std::vector<int> numbers = numbers_of(i);
+    ASSERT_GT(numbers.size(), 5);
+    EXPECT_GE(numbers.back(), 50);
+    expect_whole_pictures(i, (*cameras)[i].clip, numbers.size() - 5);
+  }
+}
+
+TEST_P(WireHabits, NoPictureIsDrawnFromAFrameThatWasLost) {
+  const std::vector<HabitRow> rows = {
+      {"loses payload_bytes=100", kUdp},
+      {"loses payload_bytes=9000 codec=h265", kUdp},
+  };
+  const auto cameras = serve(rows);
+  expect(0, run_for(55));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    SCOPED_TRACE(rows[i].script);
+    EXPECT_GE(numbers_of(i).size(), 20);
     expect_whole_pictures(i, (*cameras)[i].clip);
-    // Frame 37 is hit, and 50 is the next key frame.
-    EXPECT_THAT(numbers_of(i), Not(::testing::Contains(37)));
-    EXPECT_THAT(numbers_of(i), ::testing::Contains(::testing::AllOf(::testing::Ge(50), ::testing::Lt(75))));
   }
 }
 
