@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <system_error>
 
 namespace camlane::kernels {
 
@@ -23,7 +24,12 @@ int usable_cores() {
 
 ThreadPool::ThreadPool(int threads) {
   const int total = threads > 0 ? threads : usable_cores();
-  for (int i = 1; i < total; ++i) workers_.emplace_back([this] { serve(); });
+  workers_.reserve(total);
+  try {
+    for (int i = 1; i < total; ++i) workers_.emplace_back([this] { serve(); });
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+    // Callers work on their own loops, so fewer workers only make them slower.
+  }
 }
 
 ThreadPool::~ThreadPool() {
