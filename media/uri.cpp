@@ -56,6 +56,47 @@ void take_credentials(std::string& rest, NetworkUri& uri) {
   rest.erase(0, sign + 1);
 }
 
+/// Hidden wherever it stands, "1", "h264" or "1280x720" would leave the log unreadable. Those are hidden only
+/// in their query.
+bool could_be_a_key(const std::string& value) {
+  constexpr std::size_t kShortest = 8;
+  const std::vector<std::string> sides = split(value, 'x');
+  const bool is_size = sides.size() == 2 && parse_number(sides[0]) && parse_number(sides[1]);
+  return value.size() >= kShortest && !is_size;
+}
+
+/// `redact` finds a query by its shape. This adds values with spaces or quotes, and those that a server
+/// repeats.
+void keep_query_secret(const std::string& query) {
+  std::vector<std::string> shown;
+  for (const std::string& field : split(query, '&')) {
+    const std::size_t start = start_of_query_value(field);
+    const std::string value = field.substr(start);
+    shown.push_back(value.empty() ? field : field.substr(0, start) + "***");
+    if (!could_be_a_key(value)) continue;
+    keep_secret(value);
+    keep_secret(percent_decoded(value));
+  }
+  if (query.find_first_of(" \t\"") != std::string::npos) keep_secret("?" + query, "?" + join(shown, "&"));
+}
+
+void keep_secrets_of_url(const std::string& url) {
+  NetworkUri ignored;
+  std::string rest = after_scheme(url);
+  take_credentials(rest, ignored);
+  if (const std::size_t mark = rest.find('?'); mark != std::string::npos)
+    keep_query_secret(rest.substr(mark + 1));
+}
+
+std::string without_backslashes(const std::string& text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\\' && at + 1 < text.size()) ++at;
+    plain += text[at];
+  }
+  return plain;
+}
+
 }  // namespace
 
 std::string scheme_of(const std::string& uri) {
@@ -114,17 +155,20 @@ NetworkUri parse_network_uri(const std::string& uri) {
 }
 
 void keep_secrets_of(const std::string& uri) {
-  if (scheme_of(uri).empty() || scheme_of(uri) == "file") return;
-  const std::vector<std::string> words = scheme_of(uri) == "gst" ? split(uri, ' ') : std::vector{uri};
-  for (std::string word : words) {
-    NetworkUri ignored;
-    if (const std::size_t start = word.find("://"); start != std::string::npos) {
-      std::string rest = word.substr(start + 3);
-      take_credentials(rest, ignored);
+  const std::string scheme = scheme_of(uri);
+  if (scheme.empty() || scheme == "file") return;
+  if (scheme != "gst") {
+    keep_secrets_of_url(uri);
+    return;
+  }
+  for (const Assignment& property : assignments_in(uri)) {
+    const std::string typed = uri.substr(property.value_start, property.value_end - property.value_start);
+    for (const std::string& value : {typed, without_backslashes(typed)}) {
+      // A switch, or an encoder's `pass`, is a common word. It is hidden only where it stands.
+      const bool is_a_setting = property.name == "pass" || contains({"true", "false"}, lower(value));
+      if (names_a_secret(property.name) && !is_a_setting) keep_secret(value);
+      if (!scheme_of(value).empty() && scheme_of(value) != "file") keep_secrets_of_url(value);
     }
-    std::erase(word, '"');
-    if (const std::size_t start = word.find("-pw="); start != std::string::npos)
-      keep_secret(word.substr(start + 4));
   }
 }
 

@@ -26,7 +26,8 @@ std::string after_scheme(const std::string& uri);
 /// The credentials end at the last @, so a password may hold any character.
 NetworkUri parse_network_uri(const std::string& uri);
 
-/// Makes sure that any password in a camera's or output's URI stays out of the log.
+/// Makes sure that the passwords and query values in a camera's or output's URI stay out of the log. They are
+/// kept for good, so it is for the config's URIs, and not for each one that a server names.
 void keep_secrets_of(const std::string& uri);
 
 /// The path of a plain path or a file:// URI.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pipeline/base/errors.hpp"
+#include "pipeline/base/secrets.hpp"
 #include "pipeline/config/overrides.hpp"
 
 namespace camlane::pipeline {
@@ -94,6 +95,7 @@ class ConfigReader {
     if (!name.empty() && contains(taken, name))
       problems_.add(item.place, context, fmt::format("the name \"{}\" is used twice", name));
     taken.push_back(name);
+    keep_name(name);
   }
 
   void check_references(const Node& item, const char* key, const std::vector<std::string>& used,

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
+#include "pipeline/base/secrets.hpp"
 #include "pipeline/config/config.hpp"
 #include "pipeline/device/cuda_context.hpp"
 
@@ -119,7 +120,7 @@ void Camera::set_decoder(const std::string& name) {
 
 void Camera::set_chain(const std::string& elements) {
   log::debug("camera \"{}\": {}", feed_.name, elements);
-  meter_.edit([&](CameraReport& row) { row.chain = elements; });
+  meter_.edit([&](CameraReport& row) { row.chain = redact(elements); });
 }
 
 void Camera::report_lost(const std::string& reason) {

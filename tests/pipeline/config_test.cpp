@@ -131,7 +131,7 @@ TEST(Params, AKeysDefaultIsItsMembersAndAnUnboundStructIsABug) {
 TEST(Secrets, PasswordsAreHiddenWhereverTheyStand) {
   EXPECT_EQ(redact("open rtsp://me:a@b/c#d@host/x failed"), "open rtsp://me:***@host/x failed");
   EXPECT_EQ(redact("http://host/cam?user=a&loginpas=b&pass=c&x=1"),
-            "http://host/cam?user=a&loginpas=***&pass=***&x=1");
+            "http://host/cam?user=***&loginpas=***&pass=***&x=***");
   EXPECT_EQ(redact("./rtsp:/admin:Sekret@host/cam: no such file"),
             "./rtsp:/admin:***@host/cam: no such file");
   EXPECT_EQ(redact("rtspsrc user-pw=hunter2 ! x"), "rtspsrc user-pw=*** ! x");
