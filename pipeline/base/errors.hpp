@@ -3,9 +3,12 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <cerrno>
+#include <new>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
+
+#include "pipeline/base/descriptors.hpp"
 
 namespace camlane::pipeline {
 
@@ -13,6 +16,17 @@ namespace camlane::pipeline {
 class Refusal : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// Memory of some kind cannot be had now, and later it may.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(const std::string& message) : message_(message) {}
+  [[nodiscard]] const char* what() const noexcept override { return message_.what(); }
+
+ private:
+  /// Copying it allocates nothing.
+  std::runtime_error message_;
 };
 
 template <class... Arguments>
@@ -36,6 +50,10 @@ auto on_behalf_of(const std::string& where, const Action& action) {
   }
 }
 
-inline std::string errno_text() { return std::generic_category().message(errno); }
+inline std::string errno_text() {
+  const int cause = errno;
+  const std::string text = std::generic_category().message(cause);
+  return cause == EMFILE ? text + " (" + descriptor_limit_text() + ")" : text;
+}
 
 }  // namespace camlane::pipeline

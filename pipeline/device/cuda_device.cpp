@@ -17,6 +17,15 @@ namespace {
 
 using kernels::check_cuda;
 
+void check_allocation(cudaError_t result, const char* action) {
+  try {
+    check_cuda(result, action);
+  } catch (const std::exception& error) {
+    if (result == cudaErrorMemoryAllocation) throw OutOfMemory(error.what());
+    throw;
+  }
+}
+
 /// Destructors cannot throw, and after a device error every release fails the same way.
 /// An application's thread may be the one that lets go of the last frame.
 template <class Handle>
@@ -152,11 +161,11 @@ class CudaDevice final : public Device {
     if (memory == Memory::host) return Device::allocate(bytes, memory);
     void* data = nullptr;
     if (memory == Memory::device) {
-      check_cuda(cudaMalloc(&data, std::max<std::size_t>(bytes, 1)), "allocating GPU memory");
+      check_allocation(cudaMalloc(&data, std::max<std::size_t>(bytes, 1)), "allocating GPU memory");
       return {static_cast<std::uint8_t*>(data), [](void* done) { release(cudaFree, done); }};
     }
-    check_cuda(cudaHostAlloc(&data, std::max<std::size_t>(bytes, 1), cudaHostAllocMapped),
-               "allocating pinned memory");
+    check_allocation(cudaHostAlloc(&data, std::max<std::size_t>(bytes, 1), cudaHostAllocMapped),
+                     "allocating pinned memory");
     return {static_cast<std::uint8_t*>(data), [](void* done) { release(cudaFreeHost, done); }};
   }
 

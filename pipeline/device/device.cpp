@@ -11,7 +11,8 @@ namespace camlane::pipeline {
 Buffer Device::allocate(std::size_t bytes, Memory /*memory*/) {
   constexpr std::size_t kAlignment = 64;
   void* data = std::aligned_alloc(kAlignment, (bytes / kAlignment + 1) * kAlignment);
-  if (data == nullptr) fail("out of memory: cannot allocate {}", format_bytes(static_cast<double>(bytes)));
+  if (data == nullptr)
+    throw OutOfMemory("out of memory: cannot allocate " + format_bytes(static_cast<double>(bytes)));
   // Touching the pages now keeps their faults out of the run.
   return {static_cast<std::uint8_t*>(std::memset(data, 0, bytes)), std::free};
 }
