@@ -1,6 +1,7 @@
 #include "api/cpp/run.hpp"
 
 #include "api/cpp/own_stage.hpp"
+#include "pipeline/base/descriptors.hpp"
 #include "pipeline/device/cuda_context.hpp"
 
 namespace camlane::library {
@@ -64,6 +65,7 @@ class Run::Factory final : public stages::BuiltInFactory {
 };
 
 Run::Run(const std::string& text, const std::filesystem::path& file, const Options& options) {
+  pipeline::reserve_standard_descriptors();
   pipeline::Config config = parse_config(text, file, catalog_with(options.stages),
                                          {.sets = options.set, .overwrite = options.overwrite});
   log_ = log::open(api::log_settings_of(config, true), listener_of(options));
@@ -169,6 +171,7 @@ void Run::request_stop() {
 
 void Run::wait() const {
   if (started_) pipeline().wait();
+  log::flush(*log_);
 }
 
 }  // namespace camlane::library

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "media/gst/library.hpp"
+#include "pipeline/base/log_channel.hpp"
 #include "pipeline/base/secrets.hpp"
 
 namespace camlane::media {
@@ -35,6 +36,14 @@ FILE* debug_file() {
   return kFile;
 }
 
+log::Channel& debug_channel() {
+  // Never destroyed, as above. Standard error's is the log's own, which keeps their lines in order.
+  static const auto* const kept = new std::shared_ptr<log::Channel>(
+      debug_file() == stderr ? log::Channel::standard_error()
+                             : log::Channel::of_descriptor("GST_DEBUG_FILE", fileno(debug_file())));
+  return **kept;
+}
+
 void on_debug_message(GstDebugCategory* category, GstDebugLevel level, const gchar* file,
                       const gchar* function, gint line, GObject* object, GstDebugMessage* message,
                       gpointer /*data*/) {
@@ -43,8 +52,7 @@ void on_debug_message(GstDebugCategory* category, GstDebugLevel level, const gch
   if (level == GST_LEVEL_MEMDUMP) return;
   const std::string whole =
       take_text(gst_debug_log_get_line(category, level, file, function, line, object, message));
-  std::fputs(redact(whole).c_str(), debug_file());
-  std::fflush(debug_file());
+  debug_channel().add(redact(whole), [](const std::string& warning) { return warning + "\n"; });
 }
 
 }  // namespace

@@ -1,67 +1,22 @@
 #include "pipeline/base/log.hpp"
 
-#include <spdlog/logger.h>
 #include <spdlog/pattern_formatter.h>
-#include <spdlog/sinks/rotating_file_sink.h>
-#include <spdlog/sinks/stdout_color_sinks.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <map>
+#include <array>
 
 #include "pipeline/base/clock.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/json.hpp"
+#include "pipeline/base/log_channel.hpp"
 #include "pipeline/base/secrets.hpp"
 
 namespace camlane::pipeline::log {
-
-/// The loggers are our own, so that an application's spdlog set-up is left alone.
-class Destination {
- public:
-  Destination(spdlog::sink_ptr sink, bool json, const char* pattern)
-      : logger_("camlane", std::move(sink)), json_(json) {
-    logger_.set_pattern(json ? "%v" : pattern);
-    logger_.set_level(spdlog::level::trace);
-    logger_.flush_on(spdlog::level::trace);
-  }
-
-  [[nodiscard]] bool is_json() const { return json_; }
-  void write(Level level, const std::string& line) {
-    logger_.log(static_cast<spdlog::level::level_enum>(level), spdlog::string_view_t(line));
-  }
-
- private:
-  spdlog::logger logger_;
-  bool json_;
-};
-
 namespace {
 
-std::unique_ptr<Destination> console(bool json) {
-  return std::make_unique<Destination>(std::make_shared<spdlog::sinks::stderr_color_sink_mt>(), json,
-                                       "%H:%M:%S.%e %^%l%$ %v");
-}
-
-/// Logs that name one file share its sink, or each would rotate the other's lines away.
-spdlog::sink_ptr file_sink(const Settings& settings) {
-  static std::mutex mutex;
-  static std::map<std::filesystem::path, std::weak_ptr<spdlog::sinks::sink>> open_files;
-  const std::lock_guard lock(mutex);
-  std::erase_if(open_files, [](const auto& entry) { return entry.second.expired(); });
-  std::weak_ptr<spdlog::sinks::sink>& known =
-      open_files[std::filesystem::absolute(settings.file).lexically_normal()];
-  if (spdlog::sink_ptr shared = known.lock()) return shared;
-  try {
-    const auto bytes = static_cast<std::size_t>(settings.max_mb * 1e6);
-    auto sink = std::make_shared<spdlog::sinks::rotating_file_sink_mt>(settings.file.string(), bytes,
-                                                                       settings.files - 1);
-    known = sink;
-    return sink;
-  } catch (const spdlog::spdlog_ex& error) {
-    refuse("cannot write the log: {}", error.what());
-  }
-}
+/// Takes the cursor to the start of its line, and clears that.
+constexpr const char* kClearLine = "\r\033[K";
 
 std::string json_line(Level level, const std::string& message, const std::string& report) {
   const Nanos moment = utc_now();
@@ -70,31 +25,101 @@ std::string json_line(Level level, const std::string& message, const std::string
                {"level", level_names().at(static_cast<std::size_t>(level))},
                {"message", report.empty() ? message : message.substr(0, message.find('\n'))}};
   if (!report.empty()) line["report"] = Json::parse(report);
-  return to_text(line);
+  return to_text(line) + "\n";
 }
 
-/// Made here and not by the sink's pattern, since logs of both formats may share a file's sink.
-std::string file_line(Level level, const std::string& message) {
+std::string text_line(const std::string& pattern, Level level, const std::string& message) {
   const spdlog::details::log_msg entry("", static_cast<spdlog::level::level_enum>(level), message);
   spdlog::memory_buf_t line;
-  spdlog::pattern_formatter("%Y-%m-%d %H:%M:%S.%e %l %v", spdlog::pattern_time_type::local, "")
-      .format(entry, line);
+  spdlog::pattern_formatter(pattern, spdlog::pattern_time_type::local, "\n").format(entry, line);
   return {line.data(), line.size()};
 }
 
-void draw_status(const std::string& line) { std::fputs(("\r\033[K" + line).c_str(), stderr); }
+std::string file_line(Level level, const std::string& message, const std::string& /*report*/) {
+  return text_line("%Y-%m-%d %H:%M:%S.%e %l %v", level, message);
+}
+
+std::string screen_line(Level level, const std::string& message, const std::string& /*report*/) {
+  // By level: white, cyan, green, bold yellow, bold red, bold on red.
+  constexpr std::array<const char*, 7> kColours = {"37", "36", "32", "33;1", "31;1", "1;41", "0"};
+  static const bool kIsColoured = [] {
+    const char* terminal = std::getenv("TERM");
+    return isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
+  }();
+  const std::string name =
+      kIsColoured ? fmt::format("\033[{}m%l\033[m", kColours.at(static_cast<std::size_t>(level))) : "%l";
+  return text_line("%H:%M:%S.%e " + name + " %v", level, message);
+}
+
+}  // namespace
+
+using LineFormat = std::string (*)(Level level, const std::string& message, const std::string& report);
+
+/// A channel, and the format of one log's lines in it.
+struct Destination {
+  template <LineFormat Line>
+  static Destination of(std::shared_ptr<Channel> channel) {
+    return {std::move(channel), Line,
+            [](const std::string& message) { return Line(Level::warn, message, ""); }};
+  }
+
+  void write(Level level, const std::string& message, const std::string& report = {}) const {
+    if (channel) channel->add(line(level, message, report), warning);
+  }
+
+  /// Null for none.
+  std::shared_ptr<Channel> channel;
+  LineFormat line = nullptr;
+  Channel::WarningFormat warning = nullptr;
+};
+
+namespace {
+
+Destination screen_for(const Settings& settings) {
+  return settings.format == Format::json && settings.file.empty()
+             ? Destination::of<json_line>(Channel::standard_error())
+             : Destination::of<screen_line>(Channel::standard_error());
+}
+
+Destination file_for(const Settings& settings) {
+  if (settings.file.empty()) return {};
+  const std::shared_ptr<Channel> channel =
+      Channel::of_file(settings.file, static_cast<std::size_t>(settings.max_mb * 1e6), settings.files);
+  return settings.format == Format::json ? Destination::of<json_line>(channel)
+                                         : Destination::of<file_line>(channel);
+}
 
 }  // namespace
 
 class Log : public std::enable_shared_from_this<Log> {
  public:
   void configure(const Settings& settings) {
+    // Opening a file can take long, so the mutex is not held for it.
+    Destination opened = file_for(settings);
     const std::lock_guard lock(mutex);
-    const bool json = settings.format == Format::json;
     level = settings.level;
-    screen = console(json && settings.file.empty());
-    file = nullptr;
-    if (!settings.file.empty()) file = std::make_unique<Destination>(file_sink(settings), json, "%v");
+    screen = screen_for(settings);
+    file = std::move(opened);
+  }
+
+  /// To the listener, or else to standard error.
+  void show(Level at, const std::string& message, const std::string& report = {}) const {
+    if (listener) {
+      tell_listener(at, message);
+      return;
+    }
+    if (!status_line.empty()) screen.channel->draw(kClearLine);
+    screen.write(at, message, report);
+    if (!status_line.empty()) screen.channel->draw(kClearLine + status_line);
+  }
+
+  /// Tells each destination what `take` says of the other, which may never be able to.
+  void tell_of_losses(std::string (Channel::*take)()) const {
+    if (!file.channel || level > Level::warn) return;
+    if (const std::string loss = std::invoke(take, *file.channel); !loss.empty()) show(Level::warn, loss);
+    if (listener) return;
+    if (const std::string loss = std::invoke(take, *screen.channel); !loss.empty())
+      file.write(Level::warn, loss);
   }
 
   void tell_listener(Level at, const std::string& message) const {
@@ -108,8 +133,8 @@ class Log : public std::enable_shared_from_this<Log> {
   /// Recursive, since a listener may call something that logs.
   std::recursive_mutex mutex;
   Level level = Level::info;
-  std::unique_ptr<Destination> screen = console(false);
-  std::unique_ptr<Destination> file;
+  Destination screen = screen_for({});
+  Destination file;
   Listener listener;
   std::string status_line;
 };
@@ -125,6 +150,20 @@ Log& process_log() {
 }
 
 Log& this_threads_log() { return scoped_log != nullptr ? *scoped_log : process_log(); }
+
+bool flush_channels(const std::vector<std::shared_ptr<Channel>>& channels,
+                    const BackgroundWriter::GivesUp& gives_up) {
+  bool is_written = true;
+  for (const std::shared_ptr<Channel>& channel : channels) is_written &= channel->flush(gives_up);
+  return is_written;
+}
+
+/// For a program that exits with a pipeline still open.
+const struct FlushAtExit {
+  ~FlushAtExit() {
+    flush_channels(Channel::all(), [](Nanos stalled_for) { return stalled_for > kSecond; });
+  }
+} kFlushAtExit;
 
 }  // namespace
 
@@ -156,9 +195,10 @@ std::shared_ptr<Log> open(const Settings& settings, Listener listener) {
 }
 
 void close(Log& log) {
+  flush(log);
   const std::lock_guard lock(log.mutex);
   log.level = Level::off;
-  log.file = nullptr;
+  log.file = {};
   log.listener = nullptr;
 }
 
@@ -167,21 +207,47 @@ void write(Level level, const std::string& message, const std::string& report) {
   const std::lock_guard lock(log.mutex);
   if (level < log.level) return;
   const std::string safe = redact(message);
-  if (!log.status_line.empty()) draw_status("");
-  if (log.listener) log.tell_listener(level, safe);
-  if (!log.listener) log.screen->write(level, log.screen->is_json() ? json_line(level, safe, report) : safe);
-  if (log.file)
-    log.file->write(level, log.file->is_json() ? json_line(level, safe, report) : file_line(level, safe));
-  if (!log.status_line.empty()) draw_status(log.status_line);
+  log.show(level, safe, report);
+  log.file.write(level, safe, report);
+  log.tell_of_losses(&Channel::take_first_complaint);
 }
 
 void fatal(const std::string& message) {
   Log& log = this_threads_log();
   const std::lock_guard lock(log.mutex);
   const std::string safe = redact(message);
-  const std::string line = json_line(Level::error, safe, "");
-  std::fputs(((log.screen->is_json() ? line : safe) + "\n").c_str(), stderr);
-  if (log.file) log.file->write(Level::error, log.file->is_json() ? line : file_line(Level::error, safe));
+  if (log.screen.line == json_line) {
+    log.screen.write(Level::error, safe);
+  } else {
+    log.screen.channel->add(safe + "\n", log.screen.warning);
+  }
+  log.file.write(Level::error, safe);
+}
+
+void flush(Log& log) {
+  const auto is_stuck = [](Nanos stalled_for) { return stalled_for > 3 * kSecond; };
+  std::vector<std::shared_ptr<Channel>> channels;
+  std::unique_lock lock(log.mutex);
+  if (!log.listener) channels.push_back(log.screen.channel);
+  if (log.file.channel) channels.push_back(log.file.channel);
+  lock.unlock();
+  flush_channels(channels, is_stuck);
+  lock.lock();
+  log.tell_of_losses(&Channel::take_count_of_unwritten);
+  lock.unlock();
+  flush_channels(channels, is_stuck);
+}
+
+bool flush_all(const std::function<bool(Nanos stalled_for)>& gives_up) {
+  flush_channels(Channel::all(), gives_up);
+  Log& log = process_log();
+  std::unique_lock lock(log.mutex);
+  log.tell_of_losses(&Channel::take_count_of_unwritten);
+  lock.unlock();
+  // Even a caller that has given up leaves a moment for those lines.
+  const Nanos earliest = now() + kSecond / 5;
+  return flush_channels(Channel::all(),
+                        [&](Nanos stalled_for) { return now() > earliest && gives_up(stalled_for); });
 }
 
 void set_status_line(const std::string& line) {
@@ -189,7 +255,7 @@ void set_status_line(const std::string& line) {
   const std::lock_guard lock(log.mutex);
   if (isatty(STDERR_FILENO) == 0 || line == log.status_line) return;
   log.status_line = line;
-  draw_status(line);
+  log.screen.channel->draw(kClearLine + line);
 }
 
 }  // namespace camlane::pipeline::log

@@ -7,11 +7,12 @@
 #include <memory>
 #include <string>
 
+#include "pipeline/base/clock.hpp"
 #include "pipeline/base/text.hpp"
 
 /// A log goes to standard error or to a listener, and to a rotating file if one is set. Passwords reach none
 /// of them. A thread writes to the process's log, unless a `Scope` gives it another. Any thread may call all
-/// of this.
+/// of this, and only `flush`, `flush_all` and `close` wait for a file or for standard error.
 namespace camlane::pipeline::log {
 
 enum class Level { trace, debug, info, warn, error, critical, off };
@@ -39,7 +40,12 @@ using Listener = std::function<void(Level level, const std::string& message)>;
 
 /// A log for one pipeline of several. A listener takes the place of standard error.
 std::shared_ptr<Log> open(const Settings& settings, Listener listener);
-/// Once it returns nothing more is written, even by threads that still hold the log.
+/// Waits until its lines so far are written, unless a place that they go to is stuck.
+void flush(Log& log);
+/// The same for every log, before the process ends. `gives_up` is told how long a write has taken. Returns
+/// false if a thread is still stuck in one.
+bool flush_all(const std::function<bool(Nanos stalled_for)>& gives_up);
+/// Flushes it. Once it returns nothing more is written, even by threads that still hold the log.
 void close(Log& log);
 /// Null for the process's.
 std::shared_ptr<Log> current();

@@ -55,6 +55,7 @@ TEST_F(Host, PipelinesThatShareALogFileKeepTheirFormats) {
   second.start();
   push_one(first, "one");
   push_one(second, "two");
+  EXPECT_TRUE(first.stop());
   EXPECT_THAT(read("both.log"),
               ::testing::AllOf(::testing::ContainsRegex("\n[{][^\n]*one[^\n]* is live"),
                                ::testing::ContainsRegex("\n[-0-9]+ [0-9:.]+ info camera .two. is live")));

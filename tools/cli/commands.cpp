@@ -1,5 +1,7 @@
 #include "tools/cli/commands.hpp"
 
+#include "pipeline/base/log_channel.hpp"
+
 namespace camlane::tools {
 
 Config ConfigFlags::load() const {
@@ -30,6 +32,8 @@ Size parse_size(const std::string& text, const char* flag) {
 }
 
 void print(const std::string& text) {
+  // On a terminal, what was logged before should stand before.
+  log::Channel::standard_error()->flush([](Nanos stalled_for) { return stalled_for > kSecond / 10; });
   if ((std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) && errno != EPIPE)
     fail("cannot write to standard output: {}", errno_text());
 }

@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
-#include <csignal>
 
 #include "media/diagnosis.hpp"
 #include "media/gst/debug_log.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/process.hpp"
 
 namespace camlane::tools {
 namespace {
@@ -192,6 +192,7 @@ class CommandLine {
 
 int exit_status_of(int argc, char** argv) {
   try {
+    set_up_process();
     return CommandLine().execute(argc, argv);
   } catch (const Refusal& refusal) {
     log::fatal(refusal.what());
@@ -206,11 +207,10 @@ int exit_status_of(int argc, char** argv) {
 }  // namespace camlane::tools
 
 int main(int argc, char** argv) {
-  // A closed pipe or a file-size limit is an output's error, and must not end the process.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
   const camlane::media::DebugLogCapture debug_log;
   const int status = camlane::tools::exit_status_of(argc, argv);
-  if (camlane::media::stuck_pipes() > 0) std::_Exit(status);
+  const bool is_logged = camlane::tools::finish_log();
+  // A thread that is stuck may hold what the exit handlers need.
+  if (!is_logged || camlane::media::stuck_pipes() > 0) std::_Exit(status);
   return status;
 }

@@ -1,0 +1,70 @@
+#include "tools/cli/process.hpp"
+
+#include <csignal>
+#include <new>
+
+#include "media/gst/glib_log.hpp"
+#include "pipeline/base/descriptors.hpp"
+#include "tools/cli/signals.hpp"
+
+namespace camlane::tools {
+namespace {
+
+/// For a fault after which no thread can be wound down. Video files stay readable, as after a power cut.
+[[noreturn]] void exit_at_once(const std::string& cause) {
+  log::fatal("cannot go on: " + cause);
+  finish_log();
+  std::_Exit(1);
+}
+
+/// The usual exception says only "std::bad_alloc".
+void throw_out_of_memory() {
+  struct Exhausted : std::bad_alloc {
+    [[nodiscard]] const char* what() const noexcept override { return "out of memory"; }
+  };
+  throw Exhausted();
+}
+
+/// An exception that nothing catches.
+[[noreturn]] void on_terminate() {
+  // Saying so may fail for the same cause.
+  static thread_local bool is_reporting = false;
+  if (std::exchange(is_reporting, true)) {
+    constexpr std::string_view kLastWords = "cannot go on: out of memory\n";
+    std::fwrite(kLastWords.data(), 1, kLastWords.size(), stderr);
+    std::_Exit(1);
+  }
+  try {
+    if (const std::exception_ptr thrown = std::current_exception()) std::rethrow_exception(thrown);
+  } catch (const std::exception& error) {
+    exit_at_once(error.what());
+  } catch (...) {
+    exit_at_once("a library threw an exception of an unknown kind");
+  }
+  finish_log();
+  std::abort();
+}
+
+}  // namespace
+
+void set_up_process() {
+  reserve_standard_descriptors();
+  raise_descriptor_limit();
+  // A closed pipe or a file-size limit is an output's error, and must not end the process.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::set_new_handler(throw_out_of_memory);
+  std::set_terminate(on_terminate);
+  media::capture_glib_log(exit_at_once);
+}
+
+bool finish_log() {
+  constexpr Nanos kLongestStall = 10 * kSecond;
+  const Nanos start = now();
+  return log::flush_all([start](Nanos stalled_for) {
+    return was_interrupted() ? stalled_for > kSecond || now() - start > 2 * kSecond
+                             : stalled_for > kLongestStall;
+  });
+}
+
+}  // namespace camlane::tools
