@@ -43,6 +43,10 @@ Pipeline::Pipeline(Config config, std::shared_ptr<Device> device, Factory& facto
 
 Pipeline::~Pipeline() { stop(); }
 
+bool Pipeline::has_live_feed() const {
+  return std::any_of(feeds_.begin(), feeds_.end(), [](const auto& feed) { return feed->is_live(); });
+}
+
 std::vector<std::unique_ptr<Source>> Pipeline::make_sources() {
   std::vector<std::unique_ptr<Source>> sources;
   std::vector<std::string> refusals;

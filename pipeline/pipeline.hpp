@@ -43,6 +43,7 @@ class Pipeline {
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] Feed& feed(FeedId id) const { return *feeds_.at(id); }
+  [[nodiscard]] bool has_live_feed() const;
   FileClaims& files() { return *files_; }
   Meters& meters() { return *meters_; }
 

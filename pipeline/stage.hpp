@@ -5,6 +5,7 @@
 #include "pipeline/config/param_binding.hpp"
 #include "pipeline/frame.hpp"
 #include "pipeline/ids.hpp"
+#include "pipeline/sink.hpp"
 
 namespace camlane::pipeline {
 
@@ -64,7 +65,11 @@ struct StageSetup {
   /// The camera's name, or a join's own.
   std::string feed;
   std::vector<JoinedInput> joined;
-  FileClaims& files;
+  std::shared_ptr<FileClaims> files;
+  /// Whether the feed keeps its own pace, so that nothing may hold it up.
+  bool live = false;
+  /// Starts when the run is asked to stop.
+  StopDeadline deadline = {};
 };
 
 inline const std::vector<PixelFormat> kRgbaOnly = {PixelFormat::rgba};

@@ -29,7 +29,7 @@ case ${1:-} in
     TSAN_OPTIONS=suppressions=$PWD/tests/support/races.txt:log_path=$PWD/build-thread/race \
       LD_PRELOAD=$PWD/build-thread/libglib-locks.so \
       setarch -R ctest --test-dir build-thread --parallel "$(nproc)" --output-on-failure --exclude-regex cuda \
-      --tests-regex '^(Scheduler|Feeds?|Host|Nvdec|StandInDecoders)\.|/(Library|Web)\.|/Live\..*(Recording|MaxGb|OpenGroups)' || status=$?
+      --tests-regex '^(Scheduler|Feeds?|Host|BackgroundWriter|Shortage|Nvdec|StandInDecoders)\.|/(Library|Web)\.|/Live\..*(Recording|MaxGb|OpenGroups)' || status=$?
     for report in build-thread/race.*; do
       [[ -e $report ]] || continue
       cat "$report"

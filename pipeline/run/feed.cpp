@@ -122,12 +122,13 @@ void Feed::start(Nanos epoch) {
   } catch (const std::exception& error) {
     if (camera_) camera_->end();
     for (const auto& output : outputs_) output->feed_ended(true);
-    fail("cannot start a thread for \"{}\": {}", layout_.name, error.what());
+    fail("\"{}\": {}", layout_.name, error.what());
   }
 }
 
 void Feed::request_stop() {
   if (camera_) camera_->request_stop();
+  lane_->start_stop_deadline();
   for (const auto& output : outputs_) output->start_stop_deadline();
 }
 

@@ -30,7 +30,15 @@ int rank_of(const Plan& plan, int step, const Config& config) {
   return kBeforeTheStagesRank;
 }
 
-PlanRequest request_for(const FeedLayout& layout, int most_in_flight, const RunContext& run) {
+/// Whether it says that memory, or a thread for a stream, cannot be had just now.
+bool is_shortage(const std::exception& error) {
+  const auto* system = dynamic_cast<const std::system_error*>(&error);
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+         (system != nullptr && system->code() == std::errc::resource_unavailable_try_again);
+}
+
+PlanRequest request_for(const FeedLayout& layout, bool live, int most_in_flight, const StopDeadline& deadline,
+                        const RunContext& run) {
   const DeviceInfo& device = run.device.info();
   const Transfers transfers = run.config.transfers;
   const bool wants_mapped =
@@ -46,7 +54,9 @@ PlanRequest request_for(const FeedLayout& layout, int most_in_flight, const RunC
                               .name = stage.name,
                               .feed = layout.name,
                               .joined = stage.info.joins ? layout.joined_names : std::vector<JoinedInput>(),
-                              .files = *run.files};
+                              .files = run.files,
+                              .live = live,
+                              .deadline = deadline};
     request.nodes.push_back({.id = {StepKind::stage, node.stage},
                              .config = &stage,
                              .stage = on_behalf_of(stage.where, [&] { return stage.info.make(setup); }),
@@ -69,7 +79,7 @@ Lane::Lane(const FeedLayout& layout, bool live, int most_in_flight, LaneInput& i
       live_(live),
       input_(input),
       context_(context),
-      request_(request_for(layout, most_in_flight, context.run)),
+      request_(request_for(layout, live, most_in_flight, deadline_, context.run)),
       input_formats_(layout.kind == FeedKind::join ? layout.joined.size() : 1),
       next_(input_formats_.size()),
       wanted_(most_in_flight),
@@ -163,16 +173,13 @@ void Lane::run() {
   } catch (const std::exception& error) {
     fail_with(error.what());
   }
-  while (true) {
-    // With frames in flight there is other work to do, so it does not wait for the next.
-    LaneInput::Result result = LaneInput::Result::nothing_yet;
-    if (!in_flight_.full()) result = input_.next(next_, in_flight_.empty());
-    if (result == LaneInput::Result::frames) {
-      start_next();
-    } else if (!in_flight_.empty()) {
-      finish_oldest();
-    } else if (result == LaneInput::Result::ended) {
-      break;
+  for (bool has_ended = false; !has_ended;) {
+    try {
+      has_ended = !advance();
+    } catch (const std::exception& error) {
+      // The consumers must still hear of the end, or the run would wait for them for ever.
+      turn_ = {};
+      fail_with(error.what());
     }
   }
   try {
@@ -182,6 +189,20 @@ void Lane::run() {
   }
   const bool failed = input_.close();
   for (const Attached& attached : consumers_) attached.consumer->feed_ended(failed);
+}
+
+bool Lane::advance() {
+  // With frames in flight there is other work to do, so it does not wait for the next.
+  LaneInput::Result result = LaneInput::Result::nothing_yet;
+  if (!in_flight_.full()) result = input_.next(next_, in_flight_.empty());
+  if (result == LaneInput::Result::frames) {
+    start_next();
+  } else if (!in_flight_.empty()) {
+    finish_oldest();
+  } else if (result == LaneInput::Result::ended) {
+    return false;
+  }
+  return true;
 }
 
 bool Lane::note_formats() {
@@ -200,7 +221,8 @@ bool Lane::note_formats() {
 void Lane::replan() {
   while (!in_flight_.empty()) finish_oldest();
   if (failed_) return;
-  if (started_ > 0 && kind_ == FeedKind::camera) {
+  const bool is_retry = std::exchange(retry_at_, std::nullopt).has_value();
+  if (started_ > 0 && kind_ == FeedKind::camera && !is_retry) {
     const ImageFormat& now_is = input_formats_[0].format->image;
     log::info("{} now gives {} {}; planning again", title(), kernels::to_string(now_is.size()),
               kernels::name_of(now_is.pixel));
@@ -209,6 +231,7 @@ void Lane::replan() {
   try {
     adopt(plan_for(input_formats_));
     allocate();
+    if (is_retry) log::info("{} has what it needs, and runs again", title());
   } catch (const Refusal& refusal) {
     // A live camera may come back at a size that fits.
     if (live_) {
@@ -217,16 +240,23 @@ void Lane::replan() {
       fail_with(refusal.what());
     }
   } catch (const std::exception& error) {
-    fail_with(error.what());
+    if (!live_ || !is_shortage(error)) {
+      fail_with(error.what());
+      return;
+    }
+    if (!is_retry) context_.meters.report_failure(fmt::format("{}: {}; retrying", title(), error.what()));
+    for (std::atomic<std::size_t>& bytes : bytes_) bytes = 0;
+    retry_at_ = now() + kSecond;
   }
 }
 
 void Lane::start_next() {
-  if (!failed_ && note_formats()) replan();
+  if (!failed_ && (note_formats() || (retry_at_ && now() >= *retry_at_))) replan();
   if (failed_ || !schedule_) {
     std::fill(next_.frames.begin(), next_.frames.end(), Frame());
     if (!failed_) context_.meters.note_failing(title());
-    input_.count_drop(std::move(next_.token), failed_ ? "failed" : "does_not_fit");
+    const char* no_plan_because = retry_at_ ? "no_memory" : "does_not_fit";
+    input_.count_drop(std::move(next_.token), failed_ ? "failed" : no_plan_because);
     return;
   }
   const int slot = static_cast<int>(started_ % request_.in_flight);

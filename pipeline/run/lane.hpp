@@ -43,6 +43,8 @@ class Lane {
   /// Returns when the input has ended and every frame is delivered or counted as dropped.
   void run();
 
+  /// Stages stop waiting for a file that is stuck. Any thread may call it.
+  void start_stop_deadline() { deadline_.start(); }
   /// Any thread may ask.
   [[nodiscard]] std::size_t bytes_in(Memory memory) const { return bytes_[static_cast<std::size_t>(memory)]; }
 
@@ -63,6 +65,8 @@ class Lane {
   [[nodiscard]] std::string title() const;
   [[nodiscard]] std::string row_name_of(const Plan& plan, int value) const;
   void adopt(Plan plan);
+  /// Starts or finishes one frame. Returns false at the end.
+  bool advance();
   /// Returns whether any differs from what was planned for.
   bool note_formats();
   void replan();
@@ -78,6 +82,7 @@ class Lane {
   LaneInput& input_;
   FeedContext context_;
   std::vector<Attached> consumers_;
+  StopDeadline deadline_;
 
   /// Held while the request is read or changed, and while the stages are asked or prepared.
   mutable std::mutex planning_;
@@ -95,6 +100,8 @@ class Lane {
   std::int64_t started_ = 0;
   Nanos last_timed_ = 0;
   std::unique_lock<std::mutex> turn_;
+  /// Set while a live feed lacks the memory for its plan.
+  std::optional<Nanos> retry_at_;
   bool failed_ = false;
 };
 

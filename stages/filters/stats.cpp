@@ -13,7 +13,7 @@ struct StatsParams {
 
 class Statistics final : public Stage {
  public:
-  explicit Statistics(const StageSetup& setup) : camera_(setup.feed) {
+  explicit Statistics(const StageSetup& setup) : camera_{setup.feed, setup.live, setup.deadline} {
     const auto& params = setup.params.get<StatsParams>();
     if (!params.file.empty()) file_ = StatsFile::share(setup, params.file, params.overwrite);
   }
@@ -34,11 +34,11 @@ class Statistics final : public Stage {
 
   void finish() override {
     if (file_) {
-      file_->leave();
+      file_->leave(camera_);
       return;
     }
     if (pixels_ > 0)
-      log::info("\"{}\" has the mean colour {:.2f}, {:.2f}, {:.2f}", camera_, sums_[0] / pixels_,
+      log::info("\"{}\" has the mean colour {:.2f}, {:.2f}, {:.2f}", camera_.name, sums_[0] / pixels_,
                 sums_[1] / pixels_, sums_[2] / pixels_);
   }
 
@@ -47,7 +47,7 @@ class Statistics final : public Stage {
     return reinterpret_cast<kernels::StatsParts*>(parts_.get()) + work.slot;
   }
 
-  std::string camera_;
+  StatsFile::Camera camera_;
   std::shared_ptr<StatsFile> file_;
   Buffer parts_ = no_buffer();
   std::array<double, 3> sums_ = {};

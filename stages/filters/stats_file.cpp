@@ -9,22 +9,57 @@ constexpr std::string_view kCsvHeader =
     "camera,frame,sum_r,sum_g,sum_b,mean_r,mean_g,mean_b,min_r,min_g,min_b,max_r,max_g,max_b\n";
 
 std::string csv_field(std::string text) {
-  if (text.find_first_of(",\"") == std::string::npos) return text;
+  // A spreadsheet would run it as a formula, in quotes too. An apostrophe marks it as text.
+  const std::size_t first = text.find_first_not_of(' ');
+  if (first != std::string::npos && first == text.find_first_of("=+-@")) text.insert(0, "'");
+  // Where the decimal mark is a comma, a spreadsheet splits at semicolons.
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
   replace_all(text, "\"", "\"\"");
   return '"' + text + '"';
 }
 
 }  // namespace
 
+struct StatsFile::Destination {
+  Destination(PathPattern path_pattern, std::shared_ptr<FileClaims> claims)
+      : pattern(std::move(path_pattern)), files(std::move(claims)) {}
+
+  void write(const std::string& row, std::int64_t /*lost*/) {
+    if (!file) open();
+    file->write(row);
+  }
+
+  void open() {
+    const fs::path path = pattern.expand({.run = pattern.has("run") ? files->run_name(pattern.root()) : ""});
+    // A FIFO's reader would take the close for the end.
+    if (std::error_code error; !fs::is_fifo(path, error)) File(path, File::Mode::replace).write("");
+    auto opened = std::make_unique<File>(path, File::Mode::append);
+    opened->write(kCsvHeader);
+    file = std::move(opened);
+  }
+
+  PathPattern pattern;
+  std::shared_ptr<FileClaims> files;
+  std::unique_ptr<File> file;
+};
+
+bool StatsFile::Camera::gives_up(Nanos stalled_for) const {
+  constexpr Nanos kStuck = 3 * kSecond;
+  return stalled_for > kStuck && (live || deadline.has_started());
+}
+
+StatsFile::StatsFile(const PathPattern& pattern, const std::shared_ptr<FileClaims>& files)
+    : destination_(std::make_shared<Destination>(pattern, files)) {}
+
 std::shared_ptr<StatsFile> StatsFile::share(const StageSetup& setup, const fs::path& path, bool overwrite) {
   static std::mutex mutex;
   static std::map<std::pair<FileClaims*, std::string>, std::weak_ptr<StatsFile>> open;
-  if (setup.files.discards()) return nullptr;
+  if (setup.files->discards()) return nullptr;
   const PathPattern pattern("", path.string(), setup.feed, {"camera", "run"});
-  setup.files.claim(pattern, overwrite, "stage " + setup.name);
+  setup.files->claim(pattern, overwrite, "stage " + setup.name);
   const std::lock_guard lock(mutex);
   std::erase_if(open, [](const auto& entry) { return entry.second.expired(); });
-  std::weak_ptr<StatsFile>& known = open[{&setup.files, pattern.text()}];
+  std::weak_ptr<StatsFile>& known = open[{setup.files.get(), pattern.text()}];
   std::shared_ptr<StatsFile> file = known.lock();
   if (!file) file = std::make_shared<StatsFile>(pattern, setup.files);
   known = file;
@@ -32,45 +67,52 @@ std::shared_ptr<StatsFile> StatsFile::share(const StageSetup& setup, const fs::p
   return file;
 }
 
-void StatsFile::add(const std::string& camera, std::int64_t frame, const kernels::Stats& stats,
-                    double pixels) {
-  const auto& [sum, min, max] = stats;
-  const auto mean = [&](int c) { return static_cast<double>(stats.sum[c]) / pixels; };
-  const std::string row =
-      fmt::format("{},{},{},{},{},{:.4f},{:.4f},{:.4f},{},{},{},{},{},{}\n", csv_field(camera), frame, sum[0],
-                  sum[1], sum[2], mean(0), mean(1), mean(2), min[0], min[1], min[2], max[0], max[1], max[2]);
+BackgroundWriter& StatsFile::writer() {
+  // Some 20,000 rows.
+  constexpr std::size_t kMostQueuedBytes = 4 << 20;
   const std::lock_guard lock(mutex_);
-  try {
-    if (!file_) {
-      const fs::path path =
-          pattern_.expand({.run = pattern_.has("run") ? files_.run_name(pattern_.root()) : ""});
-      File(path, File::Mode::replace).write(kCsvHeader);
-      file_.emplace(path, File::Mode::append);
-    }
-    file_->write(row);
-  } catch (const std::exception& error) {
-    if (failure_.empty()) log::error("stats: {}", error.what());
-    failure_ = error.what();
-  }
+  if (!writer_) writer_.emplace(kMostQueuedBytes, std::bind_front(&Destination::write, destination_));
+  return *writer_;
 }
 
-void StatsFile::leave() {
-  const std::lock_guard lock(mutex_);
-  if (++left_ < cameras_) return;
-  if (!failure_.empty()) fail("rows are missing from the stats file: {}", failure_);
-  if (file_ && cameras_ > 1) sort_rows();
+std::string StatsFile::why_rows_are_missing() {
+  const std::string failure = writer().failure();
+  return failure.empty() ? destination_->pattern.text() + " is stalled" : failure;
+}
+
+void StatsFile::add(const Camera& camera, std::int64_t frame, const kernels::Stats& stats, double pixels) {
+  const auto& [sum, min, max] = stats;
+  const auto mean = [&](int c) { return static_cast<double>(stats.sum[c]) / pixels; };
+  std::string row = fmt::format("{},{},{},{},{},{:.4f},{:.4f},{:.4f},{},{},{},{},{},{}\n",
+                                csv_field(camera.name), frame, sum[0], sum[1], sum[2], mean(0), mean(1),
+                                mean(2), min[0], min[1], min[2], max[0], max[1], max[2]);
+  BackgroundWriter& rows = writer();
+  if (!camera.live) rows.wait_for_room([&](Nanos stalled_for) { return camera.gives_up(stalled_for); });
+  rows.add(std::move(row));
+  if (rows.lost() > 0 && !has_warned_.exchange(true))
+    log::error("stats: rows are left out: {}", why_rows_are_missing());
+}
+
+void StatsFile::leave(const Camera& camera) {
+  const auto gives_up = [&](Nanos stalled_for) { return camera.gives_up(stalled_for); };
+  // The last to leave is ordered after all the others' rows.
+  if (++left_ < cameras_ || !writer_) return;
+  if (!writer_->drain(gives_up) || writer_->lost() > 0)
+    fail("{} rows are missing from the stats file: {}", writer_->unwritten(), why_rows_are_missing());
+  if (cameras_ > 1) sort_rows();
 }
 
 /// Cameras race each other, and a replay should give the same bytes every time.
 void StatsFile::sort_rows() const {
   constexpr std::uintmax_t kLargest = 64'000'000;
-  if (!fs::is_regular_file(file_->path()) || fs::file_size(file_->path()) > kLargest) return;
-  std::ifstream lines(file_->path());
+  const fs::path& path = destination_->file->path();
+  if (!fs::is_regular_file(path) || fs::file_size(path) > kLargest) return;
+  std::ifstream lines(path);
   std::vector<std::string> rows;
   for (std::string line; std::getline(lines, line);) rows.push_back(line);
   if (rows.empty()) return;
   std::sort(rows.begin() + 1, rows.end(), natural_less);
-  replace_file(file_->path(), join(rows, "\n") + "\n");
+  replace_file(path, join(rows, "\n") + "\n");
 }
 
 }  // namespace camlane::stages

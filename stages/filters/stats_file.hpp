@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/stats/stats.hpp"
+#include "pipeline/base/background_writer.hpp"
 #include "pipeline/files/file.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "stages/common.hpp"
@@ -13,23 +14,37 @@ class StatsFile {
   /// The one for this stage and path, claimed. Null where nothing is to be written.
   static std::shared_ptr<StatsFile> share(const StageSetup& setup, const fs::path& path, bool overwrite);
 
-  StatsFile(PathPattern pattern, FileClaims& files) : pattern_(std::move(pattern)), files_(files) {}
+  StatsFile(const PathPattern& pattern, const std::shared_ptr<FileClaims>& files);
 
-  /// A failure to write stops no camera; `leave` throws it.
-  void add(const std::string& camera, std::int64_t frame, const kernels::Stats& stats, double pixels);
+  /// One that is not live waits for a stalled file, until the run is asked to stop.
+  struct Camera {
+    std::string name;
+    bool live;
+    StopDeadline deadline;
+
+    [[nodiscard]] bool gives_up(Nanos stalled_for) const;
+  };
+
+  /// A failure to write stops no camera, and a stalled file no live one; `leave` throws for the missing rows.
+  void add(const Camera& camera, std::int64_t frame, const kernels::Stats& stats, double pixels);
   /// Each camera calls it once.
-  void leave();
+  void leave(const Camera& camera);
 
  private:
+  /// What the writing thread uses.
+  struct Destination;
+
+  BackgroundWriter& writer();
+  [[nodiscard]] std::string why_rows_are_missing();
   void sort_rows() const;
 
-  PathPattern pattern_;
-  FileClaims& files_;
+  std::shared_ptr<Destination> destination_;
   std::mutex mutex_;
-  std::optional<File> file_;
-  std::string failure_;
+  /// Made for the first row.
+  std::optional<BackgroundWriter> writer_;
+  std::atomic<bool> has_warned_ = false;
   int cameras_ = 0;
-  int left_ = 0;
+  std::atomic<int> left_ = 0;
 };
 
 }  // namespace camlane::stages

@@ -17,7 +17,7 @@ class Surround final : public Stage {
     const Rig whole = read_rig(path);
     std::vector<std::string> known;
     for (const RigCamera& camera : whole.cameras) known.push_back(camera.name);
-    for (const fs::path& file : whole.files) setup.files.add_input(file);
+    for (const fs::path& file : whole.files) setup.files->add_input(file);
     if (setup.joined.size() > kernels::kMaxRigCameras)
       refuse("it has {} inputs, and the limit is {}", setup.joined.size(), kernels::kMaxRigCameras);
     rig_.vehicle = whole.vehicle;

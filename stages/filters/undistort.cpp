@@ -27,7 +27,7 @@ class Undistort final : public Stage {
       : calibrated_(read_lens(setup.params.get<LensParams>(), setup.feed)),
         params_(setup.params.get<UndistortParams>()) {
     const fs::path& file = setup.params.get<LensParams>().lens;
-    setup.files.add_input(file);
+    setup.files->add_input(file);
     if (params_.rectify && !calibrated_.rectification && !calibrated_.projection)
       refuse("rectify is set, but {} has no usable rectification_matrix or projection_matrix", file.string());
     if (params_.rectify || !would_rectifying_matter(calibrated_)) return;

@@ -119,7 +119,7 @@ int profile_command(RunFlags flags, int cameras) {
       if (trace) trace->add(span);
     };
     profiler.measure(StreamMode::per_stage, std::min(time, kSecond / 2), on_span, [&] {
-      if (!flags.trace.empty()) trace.emplace(flags.trace);
+      if (!flags.trace.empty()) trace.emplace(flags.trace, [] { return !was_interrupted(); });
     });
     verdict.hidden = overlap.hidden();
     if (trace) trace->finish();

@@ -36,7 +36,8 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
     if (!path.empty()) pipeline.files().claim_json(path);
   }
   pipeline.plan();
-  if (!flags.trace.empty()) trace.emplace(flags.trace);
+  if (!flags.trace.empty())
+    trace.emplace(flags.trace, [live = pipeline.has_live_feed()] { return !live && !was_interrupted(); });
   session.start();
   pipeline.wait();
 
