@@ -3,6 +3,9 @@
 #include <csignal>
 #include <set>
 
+#include "pipeline/base/thread.hpp"
+#include "tools/cli/terminal.hpp"
+
 namespace camlane::tools {
 namespace {
 
@@ -18,18 +21,40 @@ Watch& watch() {
   return *kept;
 }
 
-void serve_signals(sigset_t signals) {
+void stop_pipelines(const char* message) {
+  const std::lock_guard lock(watch().mutex);
+  if (watch().interrupted.exchange(true)) return;
+  for (Pipeline* pipeline : watch().pipelines) pipeline->request_stop();
+  log::info("{}", message);
+}
+
+void handle_hangup(const Terminal& terminal) {
+  if (terminal.has_gone()) {
+    stop_pipelines("stopping, since the terminal has gone: finishing the outputs");
+  } else if (!was_interrupted()) {
+    log::warn("SIGHUP: this version cannot reload its config, so the run goes on unchanged");
+  }
+}
+
+void serve_signals(const sigset_t& signals, const Terminal& terminal) {
   Nanos first = 0;
   for (int number = 0; sigwait(&signals, &number) == 0;) {
-    // `timeout` and some shells send one signal twice: to the process, and to its group.
-    if (first != 0 && now() - first > 30 * kMillisecond) std::_Exit(128 + number);
-    if (first != 0) continue;
-    first = now();
-    const std::lock_guard lock(watch().mutex);
-    watch().interrupted = true;
-    for (Pipeline* pipeline : watch().pipelines) pipeline->request_stop();
-    log::info("stopping: finishing the outputs; Ctrl-C again quits at once");
+    // It never counts as a second signal: a session that ends sends several, and SIGTERM too.
+    if (number == SIGHUP) {
+      handle_hangup(terminal);
+    } else if (first == 0) {
+      first = now();
+      stop_pipelines("stopping: finishing the outputs; Ctrl-C again quits at once");
+    } else if (now() - first > 30 * kMillisecond) {
+      // `timeout` and some shells send one signal twice, closer than that: to the process, and to its group.
+      std::_Exit(128 + number);
+    }
   }
+}
+
+bool is_ignored(int number) {
+  struct sigaction action = {};
+  return sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
 }  // namespace
@@ -39,8 +64,10 @@ void watch_signals() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  // As under nohup.
+  if (!is_ignored(SIGHUP)) sigaddset(&signals, SIGHUP);
   if (pthread_sigmask(SIG_BLOCK, &signals, nullptr) != 0) fail("cannot watch for signals");
-  std::thread(serve_signals, signals).detach();
+  start_thread([signals, terminal = Terminal()] { serve_signals(signals, terminal); }).detach();
 }
 
 bool was_interrupted() { return watch().interrupted; }

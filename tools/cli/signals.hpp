@@ -4,8 +4,9 @@
 
 namespace camlane::tools {
 
-/// From now on the first SIGINT or SIGTERM stops the pipelines, and the second quits at once. Call it before
-/// any thread is started.
+/// From now on the first SIGINT or SIGTERM stops the pipelines, and the second quits at once. SIGHUP stops
+/// them only if the terminal has gone, and stays ignored if it was. Call it before any thread is started or
+/// anything is logged.
 void watch_signals();
 bool was_interrupted();
 
