@@ -9,18 +9,13 @@ endforeach()
 file(CONFIGURE OUTPUT live_page.cpp @ONLY
      CONTENT "namespace camlane::api {\nextern const char* const kLivePage;\nconst char* const kLivePage = R\"page(@page@)page\";\n}\n")
 
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
-# Code in its header calls OpenSSL, which its pkg-config file lists only for static linking.
-if("-DCPPHTTPLIB_OPENSSL_SUPPORT" IN_LIST HTTPLIB_CFLAGS)
-  pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
-  target_link_libraries(PkgConfig::HTTPLIB INTERFACE PkgConfig::CRYPTO)
-endif()
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd>=0.9.71)
 
 file(GLOB sources CONFIGURE_DEPENDS session.cpp web/*.cpp)
 add_library(camlane_session STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/live_page.cpp)
 camlane_export_room(camlane_session api)
 target_compile_definitions(camlane_session PUBLIC CAMLANE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(camlane_session PUBLIC camlane_stages PRIVATE PkgConfig::HTTPLIB)
+target_link_libraries(camlane_session PUBLIC camlane_stages PRIVATE PkgConfig::MICROHTTPD)
 
 file(GLOB sources CONFIGURE_DEPENDS cpp/*.cpp)
 add_library(camlane SHARED ${sources})

@@ -1,6 +1,14 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+# The tests' HTTP client.
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
+# Code in its header calls OpenSSL, which its pkg-config file lists only for static linking.
+if("-DCPPHTTPLIB_OPENSSL_SUPPORT" IN_LIST HTTPLIB_CFLAGS)
+  pkg_check_modules(HTTPLIB_CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
+  target_link_libraries(PkgConfig::HTTPLIB INTERFACE PkgConfig::HTTPLIB_CRYPTO)
+endif()
+
 add_library(test_support STATIC support/environment.cpp support/workspace.cpp)
 camlane_export_room(test_support tests)
 target_compile_definitions(test_support PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")

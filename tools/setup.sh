@@ -4,13 +4,15 @@
 set -euo pipefail
 
 build_packages=(
-  g++ cmake ninja-build pkg-config libhwy-dev libcli11-dev libcpp-httplib-dev libspdlog-dev libyaml-cpp-dev
+  g++ cmake ninja-build pkg-config libhwy-dev libcli11-dev libmicrohttpd-dev libspdlog-dev libyaml-cpp-dev
   nlohmann-json3-dev libssl-dev libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev libgstrtspserver-1.0-dev
   libav{format,codec,util}-dev libswscale-dev libffmpeg-nvenc-dev
   gstreamer1.0-{tools,plugins-base,plugins-good,plugins-bad,plugins-ugly,libav,x})
 opencv_packages=(libopencv-{core,imgproc,imgcodecs,calib3d}-dev)
 packaging_packages=(file dpkg-dev)
-test_packages=(libgtest-dev libgmock-dev ffmpeg xvfb xauth x11-apps locales git python3 prometheus "${packaging_packages[@]}")
+test_packages=(
+  libgtest-dev libgmock-dev libcpp-httplib-dev ffmpeg xvfb xauth x11-apps locales git python3 prometheus
+  "${packaging_packages[@]}")
 browser_packages=(chromium chromium-driver chromium-sandbox)
 lint_packages=(clang-format clang-tidy shellcheck mypy g++-aarch64-linux-gnu qemu-user)
 

@@ -18,48 +18,62 @@ bool Preview::wants(const FrameInfo& /*info*/) {
 
 void Preview::deliver(std::span<const Frame> frames) {
   const std::lock_guard lock(mutex_);
+  if (waiting_.empty()) {
+    step_ = Step::idle;
+    return;
+  }
   frame_ = frames[0];
-  delivered_at_ = now();
-  step_ = Step::delivered;
-  changed_.notify_all();
+  step_ = Step::encoding;
+  to_encode_.push(this);
 }
 
 void Preview::feed_ended(bool /*failed*/) {
   const std::lock_guard lock(mutex_);
   ended_ = true;
-  changed_.notify_all();
+  if (step_ != Step::encoding) answer(nullptr, now());
 }
 
-std::string Preview::jpeg() {
-  const Nanos asked = now();
+void Preview::ask(Taker taker) {
   // However many watch, this bounds how often a picture is encoded.
   const Nanos shared_for = max_side_ > 0 ? kSecond / 15 : kSecond / 5;
-  std::unique_lock lock(mutex_);
-  while (asked - encoded_at_ > shared_for) {
-    if (step_ == Step::delivered) {
-      const Frame frame = std::exchange(frame_, {});
-      if (asked - delivered_at_ < kSecond) {
-        step_ = Step::encoding;
-        lock.unlock();
-        std::string encoded;
-        try {
-          encoded = encoder_.encode(frame.view, max_side_ > 0 ? 80 : 92);
-        } catch (const std::exception& error) {
-          log::warn("preview: {}", error.what());
-        }
-        lock.lock();
-        jpeg_ = std::move(encoded);
-        encoded_at_ = now();
-      }
-      step_ = Step::idle;
-      changed_.notify_all();
-      continue;
-    }
+  const std::lock_guard lock(mutex_);
+  if (now() - encoded_at_ <= shared_for) {
+    taker(jpeg_);
+  } else if (ended_) {
+    taker(nullptr);
+  } else {
+    waiting_.push_back({now(), std::move(taker)});
     if (step_ == Step::idle) step_ = Step::asked;
-    if (ended_ || changed_.wait_until(lock, time_point(asked + 3 * kSecond / 2)) == std::cv_status::timeout)
-      return "";
   }
-  return jpeg_;
+}
+
+void Preview::give_up_on_late() {
+  const std::lock_guard lock(mutex_);
+  if (step_ != Step::encoding) answer(nullptr, now() - kLongestWait);
+}
+
+void Preview::encode() {
+  std::unique_lock lock(mutex_);
+  Frame frame = std::exchange(frame_, {});
+  lock.unlock();
+  Jpeg encoded;
+  try {
+    encoded = std::make_shared<const std::string>(encoder_.encode(frame.view, max_side_ > 0 ? 80 : 92));
+  } catch (const std::exception& error) {
+    log::warn("preview: {}", error.what());
+  }
+  // Its quota is one frame, so this one goes back before the next can be asked for.
+  frame = {};
+  lock.lock();
+  jpeg_ = std::move(encoded);
+  encoded_at_ = now();
+  step_ = Step::idle;
+  answer(jpeg_, encoded_at_);
+}
+
+void Preview::answer(const Jpeg& jpeg, Nanos asked_by) {
+  for (; !waiting_.empty() && waiting_.front().since <= asked_by; waiting_.pop_front())
+    waiting_.front().taker(jpeg);
 }
 
 }  // namespace camlane::api

@@ -1,21 +1,34 @@
 #pragma once
 
-#include <condition_variable>
+#include <deque>
 #include <mutex>
 
 #include "api/session.hpp"
 #include "media/pictures/jpeg_encoder.hpp"
+#include "pipeline/base/queue.hpp"
 
 namespace camlane::api {
 
 /// A JPEG of one place in the pipeline, made only when someone asks. Those who ask together share one.
+/// Any thread may call it.
 class Preview final : public Consumer {
  public:
-  /// A `max_side` of 0 keeps the size.
-  Preview(int node, int max_side, Device& device) : node_(node), max_side_(max_side), encoder_(device) {}
+  using Jpeg = std::shared_ptr<const std::string>;
+  /// Is given null if no frame comes soon: an old picture must not pass for a live one.
+  using Taker = std::function<void(const Jpeg&)>;
 
-  /// Empty if no frame comes soon: an old picture must not pass for a live one.
-  std::string jpeg();
+  static constexpr Nanos kLongestWait = 3 * kSecond / 2;
+
+  /// A `max_side` of 0 keeps the size. Once it has a frame it puts itself in `to_encode`, which must have
+  /// room for every preview, and whoever takes it out calls `encode`.
+  Preview(int node, int max_side, Device& device, Queue<Preview*>& to_encode)
+      : node_(node), max_side_(max_side), encoder_(device), to_encode_(to_encode) {}
+
+  /// Never waits. The taker is called once, on any thread, and must not call the preview. After
+  /// `kLongestWait`, call `give_up_on_late`.
+  void ask(Taker taker);
+  void give_up_on_late();
+  void encode();
 
   [[nodiscard]] std::vector<Tap> taps() const override;
   bool wants(const FrameInfo& info) override;
@@ -23,19 +36,26 @@ class Preview final : public Consumer {
   void feed_ended(bool failed) override;
 
  private:
-  enum class Step { idle, asked, under_way, delivered, encoding };
+  enum class Step { idle, asked, under_way, encoding };
+  struct Waiting {
+    Nanos since;
+    Taker taker;
+  };
+
+  /// Answers those that asked by that moment. The mutex is held.
+  void answer(const Jpeg& jpeg, Nanos asked_by);
 
   int node_;
   int max_side_;
   /// Used only in the `encoding` step.
   media::JpegEncoder encoder_;
+  Queue<Preview*>& to_encode_;
   std::mutex mutex_;
-  std::condition_variable changed_;
   std::atomic<Step> step_ = Step::idle;
   bool ended_ = false;
+  std::deque<Waiting> waiting_;
   Frame frame_;
-  Nanos delivered_at_ = 0;
-  std::string jpeg_;
+  Jpeg jpeg_;
   Nanos encoded_at_ = 0;
 };
 

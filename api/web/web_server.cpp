@@ -1,8 +1,10 @@
 #include "api/web/web_server.hpp"
 
-#include <csignal>
+#include <arpa/inet.h>
 
-#include "api/web/bounded_server.hpp"
+#include <future>
+
+#include "api/web/http_server.hpp"
 #include "api/web/preview.hpp"
 #include "api/web/prometheus.hpp"
 #include "media/uri.hpp"
@@ -17,10 +19,10 @@ extern const char* const kLivePage;
 
 namespace {
 
-using httplib::Request;
-using httplib::Response;
-
 constexpr int kPreviewSide = 720;
+/// So that one large picture does not hold up all the small ones.
+constexpr int kPreviewEncoders = 2;
+constexpr const char* kJsonType = "application/json";
 
 /// Takes HOST:PORT, :PORT, PORT or HOST.
 media::NetworkUri parse_address(std::string address) {
@@ -58,18 +60,17 @@ bool is_same_secret(const std::string& given, const std::string& secret) {
   return difference == 0;
 }
 
-void answer(Response& response, int status, const std::string& text) {
-  response.status = status;
-  response.set_content(text + "\n", "text/plain; charset=utf-8");
+HttpFields headers_of_every_answer() {
+  return {{"Cache-Control", "no-store"},
+          {"X-Content-Type-Options", "nosniff"},
+          {"Content-Security-Policy",
+           "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src blob: data:; "
+           "connect-src 'self'; frame-ancestors 'none'"}};
 }
 
-/// cpp-httplib makes the whole process ignore SIGPIPE, which is not a library's to decide.
-std::unique_ptr<BoundedServer> make_server() {
-  struct sigaction before = {};
-  sigaction(SIGPIPE, nullptr, &before);
-  auto server = std::make_unique<BoundedServer>();
-  sigaction(SIGPIPE, &before, nullptr);
-  return server;
+/// Each feed has one for its input, one for each stage, and one at full size.
+int most_previews_of(const Pipeline& pipeline) {
+  return static_cast<int>(pipeline.graph().feeds().size() * (pipeline.config().stages.size() + 2));
 }
 
 }  // namespace
@@ -85,7 +86,9 @@ Section web_section() {
 class WebServer::Routes {
  public:
   explicit Routes(Pipeline& pipeline)
-      : pipeline_(pipeline), token_(pipeline.config().sections.get<WebParams>().token) {
+      : pipeline_(pipeline),
+        token_(pipeline.config().sections.get<WebParams>().token),
+        to_encode_(most_previews_of(pipeline)) {
     try {
       address_ = parse_address(pipeline.config().sections.get<WebParams>().listen);
     } catch (const Refusal& refusal) {
@@ -98,42 +101,49 @@ class WebServer::Routes {
   }
 
   ~Routes() {
-    // Stopping a server that has not begun to run does nothing.
-    while (thread_.joinable() && !stopped_.raised()) {
-      server_->close_all();
-      stopped_.wait_for(10 * kMillisecond);
-    }
-    if (thread_.joinable()) thread_.join();
+    // Each of these may wait for the next.
+    if (server_) server_->stop();
+    if (rig_solver_.joinable()) rig_solver_.join();
+    to_encode_.close();
+    for (std::thread& encoder : encoders_) encoder.join();
   }
 
   void listen() {
     // nvJPEG's first start holds up the GPU, so it must not wait for a viewer, when cameras are running.
     media::JpegEncoder(pipeline_.device()).prepare();
-    server_ = make_server();
-    add_routes();
-    const bool bound = address_.port == 0
-                           ? (address_.port = server_->bind_to_any_port(address_.host.c_str())) > 0
-                           : server_->bind_to_port(address_.host.c_str(), address_.port);
-    if (!bound || !server_->widen_backlog())
-      refuse("web: cannot listen on {}:{}: {}", address_.host, address_.port, errno_text());
+    try {
+      Descriptor listener = listen_on(address_.host, address_.port);
+      address_.port = port_of(listener);
+      server_ = std::make_unique<HttpServer>(
+          std::move(listener), HttpServer::Site{.screen = std::bind_front(&Routes::screen, this),
+                                                .answer = std::bind_front(&Routes::answer, this),
+                                                .headers = headers_of_every_answer()});
+      encoders_.reserve(kPreviewEncoders);
+      while (encoders_.size() < kPreviewEncoders)
+        encoders_.push_back(start_thread([this] { encode_previews(); }));
+      server_->start();
+    } catch (const std::exception& error) {
+      refuse("web: cannot listen on {}:{}: {}", address_.host, address_.port, error.what());
+    }
     log::info("the live page is at {}/", address_.without_credentials());
-    thread_ = start_thread([this] {
-      if (!server_->listen_after_bind()) log::warn("web: the server has stopped");
-      stopped_.raise();
-    });
   }
 
  private:
   struct View {
     Preview scaled;
     Preview whole;
-    View(int node, Device& device) : scaled(node, kPreviewSide, device), whole(node, 0, device) {}
+    View(int node, Device& device, Queue<Preview*>& to_encode)
+        : scaled(node, kPreviewSide, device, to_encode), whole(node, 0, device, to_encode) {}
   };
+
+  void encode_previews() {
+    while (const std::optional<Preview*> preview = to_encode_.pop()) (*preview)->encode();
+  }
 
   void add_views(const std::string& stage) {
     std::vector<std::string> feeds;
     for (const auto [feed, node] : pipeline_.graph().results_of(stage)) {
-      const auto [entry, added] = views_.try_emplace({feed, node}, node, pipeline_.device());
+      const auto [entry, added] = views_.try_emplace({feed, node}, node, pipeline_.device(), to_encode_);
       const FeedLayout& owner = pipeline_.graph().feeds()[feed];
       feeds.push_back(owner.name);
       if (!added) continue;
@@ -146,22 +156,22 @@ class WebServer::Routes {
   static int first_node(const FeedLayout& feed) { return feed.kind == FeedKind::join ? 0 : kFeedInput; }
 
   /// A feed's first picture at its full size, or any stage's scaled down.
-  std::string snapshot(const std::string& name, const std::string& stage) {
+  Preview& preview_of(const std::string& name, const std::string& stage) {
     const std::vector<FeedLayout>& feeds = pipeline_.graph().feeds();
     const auto feed =
         static_cast<int>(std::find_if(feeds.begin(), feeds.end(),
                                       [&](const FeedLayout& known) { return known.name == name; }) -
                          feeds.begin());
     if (feed == std::ssize(feeds)) refuse("there is no such camera");
-    if (stage.empty()) return views_.at({feed, first_node(feeds[feed])}).whole.jpeg();
+    if (stage.empty()) return views_.at({feed, first_node(feeds[feed])}).whole;
     for (const Point point : pipeline_.graph().results_of(stage)) {
-      if (point.feed == feed) return views_.at({feed, point.node}).scaled.jpeg();
+      if (point.feed == feed) return views_.at({feed, point.node}).scaled;
     }
     refuse("that camera does not come out of that stage");
   }
 
   /// It names nothing, since it needs no token.
-  void answer_health(Response& response) {
+  HttpResponse health() {
     const Report report = pipeline_.report();
     int silent = 0;
     for (std::size_t i = 0; i < report.cameras.size(); ++i) {
@@ -177,120 +187,123 @@ class WebServer::Routes {
     const auto failing = std::ssize(report.failing) +
                          std::count_if(report.outputs.begin(), report.outputs.end(),
                                        [](const OutputReport& output) { return !output.error.empty(); });
-    if (silent == 0 && failing == 0) {
-      answer(response, 200, "ok");
-      return;
-    }
-    answer(response, 503,
-           fmt::format("{} of {} cameras give no frames; {} outputs are failing", silent,
-                       report.cameras.size(), failing));
+    if (silent == 0 && failing == 0) return HttpResponse::text(200, "ok");
+    return HttpResponse::text(503, fmt::format("{} of {} cameras give no frames; {} outputs are failing",
+                                               silent, report.cameras.size(), failing));
   }
 
-  /// Returns whether it has answered.
-  bool turn_away(const Request& request, Response& response) const {
-    const std::string given = request.get_header_value("Authorization");
-    const bool open_to_all = token_.empty() || request.path == "/" || request.path == "/healthz";
-    if (is_loopback(address_.host) && !names_loopback(request.get_header_value("Host"))) {
-      answer(response, 403, "this server answers only to localhost");
-    } else if (!open_to_all &&
-               !(lower(given.substr(0, 7)) == "bearer " && is_same_secret(given.substr(7), token_))) {
-      response.set_header("WWW-Authenticate", "Bearer");
-      answer(response, 401, "send the token as Authorization: Bearer");
-    } else if (parse_number(request.get_header_value("Content-Length")).value_or(0) >
-               BoundedServer::kMostBodyBytes) {
-      answer(response, 413, "the request is too large");
-    } else if (request.has_header("Content-Encoding") || request.has_header("Range")) {
-      // A compressed body has no bound, and many ranges would multiply an answer.
-      const_cast<Request&>(request).ranges.clear();
-      if (!request.has_header("Content-Encoding")) return false;
-      answer(response, 415, "compressed requests are not taken");
-    } else {
-      return false;
-    }
-    return true;
+  [[nodiscard]] std::optional<HttpResponse> screen(const HttpRequest& request) const {
+    if (is_loopback(address_.host) && !names_loopback(request.header("host")))
+      return HttpResponse::text(403, "this server answers only to localhost");
+    if (token_.empty() || request.path == "/" || request.path == "/healthz") return std::nullopt;
+    const std::string given = request.header("authorization");
+    if (lower(given.substr(0, 7)) == "bearer " && is_same_secret(given.substr(7), token_))
+      return std::nullopt;
+    HttpResponse refusal = HttpResponse::text(401, "send the token as Authorization: Bearer");
+    refusal.headers["WWW-Authenticate"] = "Bearer";
+    return refusal;
   }
 
-  void answer_rig(const Request& request, Response& response) {
-    // A form on another site cannot send this type.
-    if (request.method == "POST" &&
-        !request.get_header_value("Content-Type").starts_with("application/json")) {
-      answer(response, 415, "send application/json");
-      return;
-    }
-    const std::unique_lock turn(rig_mutex_, std::try_to_lock);
-    if (!turn) {
-      answer(response, 429, "another rig is being solved");
-      return;
-    }
+  /// Waits for it, so it is not for the server's thread. Empty if there is none.
+  std::string still_of(const std::string& camera) {
+    Preview& preview = preview_of(camera, "");
+    const auto promise = std::make_shared<std::promise<Preview::Jpeg>>();
+    std::future<Preview::Jpeg> future = promise->get_future();
+    preview.ask([promise](const Preview::Jpeg& jpeg) { promise->set_value(jpeg); });
+    while (future.wait_for(std::chrono::nanoseconds(Preview::kLongestWait)) == std::future_status::timeout)
+      preview.give_up_on_late();
+    const Preview::Jpeg jpeg = future.get();
+    return jpeg ? *jpeg : "";
+  }
+
+  HttpResponse solve_rig(const HttpRequest& request) {
     try {
-      const stages::RigDraft draft(pipeline_.config(),
-                                   [this](const std::string& camera) { return snapshot(camera, ""); });
+      const stages::RigDraft draft(pipeline_.config(), std::bind_front(&Routes::still_of, this));
       const auto shallow = [](int depth, Json::parse_event_t, Json&) { return depth <= 8; };
-      response.set_content(to_text(request.method == "POST" ? draft.solve(Json::parse(request.body, shallow))
-                                                            : draft.current()),
-                           "application/json");
+      return HttpResponse::of(
+          to_text(request.method == "POST" ? draft.solve(Json::parse(request.body, shallow))
+                                           : draft.current()),
+          kJsonType);
     } catch (const std::exception& error) {
-      answer(response, 400, error.what());
+      return HttpResponse::text(400, error.what());
     }
   }
 
-  void answer_snapshot(const Request& request, Response& response) {
+  void answer_rig(const HttpRequest& request, const HttpReply& reply) {
+    // A form on another site cannot send this type.
+    if (request.method == "POST" && !request.header("content-type").starts_with(kJsonType)) {
+      reply(HttpResponse::text(415, "send application/json"));
+      return;
+    }
+    if (rig_solver_.joinable() && !rig_is_solved_) {
+      reply(HttpResponse::text(429, "another rig is being solved"));
+      return;
+    }
+    if (rig_solver_.joinable()) rig_solver_.join();
+    rig_is_solved_ = false;
+    rig_solver_ = start_thread([this, request, reply] {
+      HttpResponse response = solve_rig(request);
+      // First, or the client's next request could be refused.
+      rig_is_solved_ = true;
+      reply(std::move(response));
+    });
+  }
+
+  void answer_snapshot(const std::string& camera, const std::string& stage, const HttpReply& reply) {
     try {
-      const std::string jpeg = snapshot(request.matches[1], request.get_param_value("stage"));
-      if (jpeg.empty()) {
-        answer(response, 503, "the camera gives no picture now");
-        return;
-      }
-      response.set_content(jpeg, "image/jpeg");
+      Preview& preview = preview_of(camera, stage);
+      preview.ask([reply](const Preview::Jpeg& jpeg) {
+        reply(jpeg ? HttpResponse{200, jpeg, {{"Content-Type", "image/jpeg"}}}
+                   : HttpResponse::text(503, "the camera gives no picture now"));
+      });
+      server_->call_after(Preview::kLongestWait, [&preview] { preview.give_up_on_late(); });
     } catch (const Refusal& refusal) {
-      answer(response, 404, refusal.what());
+      reply(HttpResponse::text(404, refusal.what()));
     }
   }
 
-  void add_routes() {
-    server_->set_default_headers(
-        {{"Cache-Control", "no-store"},
-         {"X-Content-Type-Options", "nosniff"},
-         {"Content-Security-Policy",
-          "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src blob: data:; "
-          "connect-src 'self'; frame-ancestors 'none'"}});
-    server_->set_pre_routing_handler([this](const Request& request, Response& response) {
-      return turn_away(request, response) ? httplib::Server::HandlerResponse::Handled
-                                          : httplib::Server::HandlerResponse::Unhandled;
-    });
-    server_->Get("/", [](const Request&, Response& response) {
-      response.set_content(kLivePage, "text/html; charset=utf-8");
-    });
-    server_->Get("/healthz", [this](const Request&, Response& response) { answer_health(response); });
-    server_->Get("/metrics", [this](const Request&, Response& response) {
-      response.set_content(prometheus_text(pipeline_.report(), pipeline_.recent_report()),
-                           "text/plain; version=0.0.4; charset=utf-8");
-    });
-    server_->Get("/api/report", [this](const Request& request, Response& response) {
-      response.set_content(to_json(request.get_param_value("window") == "recent" ? pipeline_.recent_report()
-                                                                                 : pipeline_.report()),
-                           "application/json");
-    });
-    server_->Get("/api/layout", [this](const Request&, Response& response) {
-      response.set_content(to_text(layout_), "application/json");
-    });
-    server_->Get(R"(/snapshot/([^/]{1,120})\.jpg)",
-                 [this](const Request& request, Response& response) { answer_snapshot(request, response); });
-    const auto rig = [this](const Request& request, Response& response) { answer_rig(request, response); };
-    server_->Get("/api/rig", rig);
-    server_->Post("/api/rig", rig);
+  /// The routes that take no time.
+  HttpResponse get(const HttpRequest& request) {
+    if (request.path == "/") return HttpResponse::of(kLivePage, "text/html; charset=utf-8");
+    if (request.path == "/healthz") return health();
+    if (request.path == "/metrics")
+      return HttpResponse::of(prometheus_text(pipeline_.report(), pipeline_.recent_report()),
+                              "text/plain; version=0.0.4; charset=utf-8");
+    if (request.path == "/api/report")
+      return HttpResponse::of(
+          to_json(request.parameter("window") == "recent" ? pipeline_.recent_report() : pipeline_.report()),
+          kJsonType);
+    if (request.path == "/api/layout") return HttpResponse::of(to_text(layout_), kJsonType);
+    return {.status = 404};
+  }
+
+  void answer(const HttpRequest& request, const HttpReply& reply) {
+    constexpr std::string_view kBefore = "/snapshot/";
+    constexpr std::string_view kAfter = ".jpg";
+    const std::string& path = request.path;
+    const bool reads = request.method == "GET" || request.method == "HEAD";
+    if (path == "/api/rig" && (reads || request.method == "POST")) {
+      answer_rig(request, reply);
+    } else if (reads && path.starts_with(kBefore) && path.ends_with(kAfter)) {
+      answer_snapshot(path.substr(kBefore.size(), path.size() - kBefore.size() - kAfter.size()),
+                      request.parameter("stage"), reply);
+    } else {
+      reply(reads ? get(request) : HttpResponse{.status = 404});
+    }
   }
 
   Pipeline& pipeline_;
   std::string token_;
   media::NetworkUri address_;
+  Queue<Preview*> to_encode_;
   /// By feed and node.
   std::map<std::pair<int, int>, View> views_;
   Json layout_ = Json::array();
-  std::mutex rig_mutex_;
-  std::unique_ptr<BoundedServer> server_;
-  Flag stopped_;
-  std::thread thread_;
+  std::unique_ptr<HttpServer> server_;
+  std::vector<std::thread> encoders_;
+  /// One at a time, started by the server's thread.
+  std::thread rig_solver_;
+  std::atomic<bool> rig_is_solved_ = false;
 };
 
 WebServer::WebServer(Pipeline& pipeline) : routes_(std::make_unique<Routes>(pipeline)) {}

@@ -23,6 +23,7 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
+  [[nodiscard]] int pid() const { return pid_; }
   void signal(int number) const;
   /// The status is -1 if it had to be killed, and 128 plus the signal if one ended it.
   Outcome wait(double seconds = 120);

@@ -16,6 +16,16 @@ class Web : public Served {
     return connection;
   }
 
+  /// All that the server sends until it closes the connection, which this closes too.
+  static std::string answer_on(int connection) {
+    std::string answer;
+    std::array<char, 4096> part = {};
+    for (ssize_t got = 0; (got = recv(connection, part.data(), part.size(), 0)) > 0;)
+      answer.append(part.data(), got);
+    close(connection);
+    return answer;
+  }
+
   cv::Size size_of(const std::string& path) {
     const std::string jpeg = get(path).body;
     return cv::imdecode(std::vector<char>(jpeg.begin(), jpeg.end()), cv::IMREAD_COLOR).size();
@@ -132,6 +142,76 @@ TEST_P(Web, StalledClientsHoldUpNeitherFramesNorHealth) {
   EXPECT_EQ(running->interrupt().status, 0);
   EXPECT_EQ(total_of(report()["cameras"][0]["dropped"]) + total_of(report()["outputs"][0]["dropped"]), 0);
   for (const int connection : stalled) close(connection);
+}
+
+TEST_P(Web, MoreStalledClientsThanConnectionsTakeNoThreadAndKeepNobodyOut) {
+  serve("cameras: [{" + kSmallCamera + "}]");
+  ASSERT_TRUE(becomes_healthy());
+  const auto threads = [&] {
+    return std::distance(fs::directory_iterator("/proc/" + std::to_string(running->pid()) + "/task"), {});
+  };
+  const auto before = threads();
+  std::vector<int> stalled(300);
+  for (int& connection : stalled) connection = stall_after("GET /healthz HTT");
+  EXPECT_EQ(get("/healthz").status, 200);
+  EXPECT_LE(threads(), before);
+  EXPECT_EQ(running->interrupt().status, 0);
+  for (const int connection : stalled) close(connection);
+}
+
+TEST_P(Web, ATricklingClientIsCutOff) {
+  serve("cameras: [{" + kSmallCamera + "}]");
+  const int connection = stall_after("GET /healthz HTTP/1.1\r\nHost: localhost\r\nX-Slow: ");
+  EXPECT_TRUE(eventually([&] { return send(connection, "a", 1, MSG_NOSIGNAL) < 0; }));
+  EXPECT_EQ(answer_on(connection), "");
+}
+
+TEST_P(Web, SnapshotsOfAnAbsentCameraWaitSideBySide) {
+  serve("cameras: [{name: here, " + kSmallCamera + "}, {name: gone, uri: 'rtsp://127.0.0.1:" + free_port() +
+        "/cam'}]");
+  ASSERT_TRUE(running->logs("\"here\" is live"));
+  const std::string request = "GET /snapshot/gone.jpg HTTP/1.1\r\nHost: localhost\r\n\r\n";
+  std::vector<int> waiting(100);
+  for (int& connection : waiting) connection = stall_after(request);
+  EXPECT_EQ(get("/snapshot/here.jpg").status, 200);
+  for (const int connection : waiting) EXPECT_THAT(answer_on(connection), HasSubstr("gives no picture now"));
+  // The run ends with one of them still waiting.
+  const int last = stall_after(request);
+  EXPECT_EQ(get("/").status, 200);
+  EXPECT_EQ(running->interrupt().status, 1);
+  close(last);
+}
+
+TEST_P(Web, RequestsAreBoundedHoweverTheyAreSent) {
+  serve("cameras: [{" + kSmallCamera + "}]");
+  const std::string post = "POST /api/rig HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n";
+  const std::string megabyte(0x100000, ' ');
+  const auto status_of = [&](const std::string& request) {
+    return answer_on(stall_after(request)).substr(0, 12);
+  };
+  EXPECT_EQ(status_of(post + "Content-Length: 1048576\r\n\r\n" + megabyte), "HTTP/1.1 413");
+  EXPECT_EQ(status_of(post + "Transfer-Encoding: chunked\r\n\r\n100000\r\n" + megabyte + "\r\n0\r\n\r\n"),
+            "HTTP/1.1 413");
+  EXPECT_EQ(status_of(post + "X-Long: a" + megabyte + "a\r\n\r\n"), "HTTP/1.1 431");
+  EXPECT_EQ(status_of(post + "Content-Encoding: gzip\r\nContent-Length: 2\r\n\r\n{}"), "HTTP/1.1 415");
+  EXPECT_EQ(status_of(post + "Content-Length: 1\r\n\r\n{"), "HTTP/1.1 400");
+}
+
+TEST_P(Web, EveryAnswerHasItsHeadersAndThePortIsNotShared) {
+  serve("cameras: [{name: 'a b', " + kSmallCamera + "}]");
+  ASSERT_TRUE(becomes_healthy());
+  for (const char* path : {"/", "/healthz", "/snapshot/a%20b.jpg", "/snapshot/.jpg", "/nothing"}) {
+    const httplib::Response response = get(path, {{"Range", "bytes=0-0"}});
+    EXPECT_THAT(response.status, ::testing::AnyOf(200, 404)) << path;
+    EXPECT_EQ(response.get_header_value("Cache-Control"), "no-store") << path;
+    EXPECT_EQ(response.get_header_value("X-Content-Type-Options"), "nosniff") << path;
+    EXPECT_THAT(response.get_header_value("Content-Security-Policy"), HasSubstr("default-src 'none'"))
+        << path;
+  }
+  EXPECT_EQ(get("/snapshot/a%20b.jpg").get_header_value("Content-Type"), "image/jpeg");
+  EXPECT_THAT(answer_on(stall_after("HEAD /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")),
+              ::testing::AllOf(::testing::StartsWith("HTTP/1.1 200"), ::testing::EndsWith("\r\n\r\n")));
+  EXPECT_THAT(expect(2, camlane("run c.yaml")).err, HasSubstr("cannot listen"));
 }
 
 }  // namespace
