@@ -41,6 +41,9 @@ const Platform& this_platform() {
 Owned<GstElement> make_element(const std::string& factory) {
   start_gstreamer();
   GstElement* element = gst_element_factory_make(factory.c_str(), nullptr);
+  if (element == nullptr && this_platform().has(factory))
+    refuse("GStreamer's {} element is installed, but does not load; memory or descriptors may be short",
+           factory);
   if (element == nullptr)
     refuse("GStreamer's {} element is missing; install {}", factory, package_for(factory));
   return own(GST_ELEMENT(gst_object_ref_sink(element)));
