@@ -10,30 +10,35 @@
 namespace camlane::tools {
 namespace {
 
+/// It needs no memory if it cannot have any.
+void say_last_words(const char* cause) {
+  try {
+    log::fatal(std::string("cannot go on: ") + cause);
+    finish_log();
+  } catch (const std::exception&) {
+    std::fputs("cannot go on: out of memory\n", stderr);
+  }
+}
+
 /// For a fault after which no thread can be wound down. Video files stay readable, as after a power cut.
-[[noreturn]] void exit_at_once(const std::string& cause) {
-  log::fatal("cannot go on: " + cause);
-  finish_log();
+[[noreturn]] void exit_at_once(const char* cause) {
+  say_last_words(cause);
   std::_Exit(1);
 }
+
+thread_local bool has_run_out_of_memory = false;
 
 /// The usual exception says only "std::bad_alloc".
 void throw_out_of_memory() {
   struct Exhausted : std::bad_alloc {
     [[nodiscard]] const char* what() const noexcept override { return "out of memory"; }
   };
+  has_run_out_of_memory = true;
   throw Exhausted();
 }
 
 /// An exception that nothing catches.
 [[noreturn]] void on_terminate() {
-  // Saying so may fail for the same cause.
-  static thread_local bool is_reporting = false;
-  if (std::exchange(is_reporting, true)) {
-    constexpr std::string_view kLastWords = "cannot go on: out of memory\n";
-    std::fwrite(kLastWords.data(), 1, kLastWords.size(), stderr);
-    std::_Exit(1);
-  }
   try {
     if (const std::exception_ptr thrown = std::current_exception()) std::rethrow_exception(thrown);
   } catch (const std::exception& error) {
@@ -41,7 +46,9 @@ void throw_out_of_memory() {
   } catch (...) {
     exit_at_once("a library threw an exception of an unknown kind");
   }
-  finish_log();
+  // The exception that leaves a destructor cannot be asked for.
+  if (has_run_out_of_memory) exit_at_once("out of memory");
+  say_last_words("an internal error ended a thread");
   std::abort();
 }
 
