@@ -154,8 +154,8 @@ class HttpServer::Loop {
   void run() {
     while (!stopping_) {
       try {
-        wait_for_events();
-        accept_clients();
+        const bool has_clients = wait_for_events();
+        if (has_clients) accept_clients();
         call_timers();
         resume_answered();
         cut_off_late_clients();
@@ -199,7 +199,8 @@ class HttpServer::Loop {
     return static_cast<int>((std::max<Nanos>(next - now(), 0) + kMillisecond - 1) / kMillisecond);
   }
 
-  void wait_for_events() {
+  /// Returns whether a client waits to be accepted.
+  bool wait_for_events() {
     const int listener = accepts_ && !is_crowded() ? listener_.get() : -1;
     std::vector<pollfd> watched;
     for (const LingeringSocket& lingering : lingering_)
@@ -216,6 +217,7 @@ class HttpServer::Loop {
           now() >= deadline_of(*lingering) || (events->revents != 0 && !lingering->discard_input());
       lingering = is_over ? lingering_.erase(lingering) : std::next(lingering);
     }
+    return watched.back().revents != 0;
   }
 
   void accept_clients() {

@@ -118,13 +118,13 @@ class WebServer::Routes {
           std::move(listener), HttpServer::Site{.screen = std::bind_front(&Routes::screen, this),
                                                 .answer = std::bind_front(&Routes::answer, this),
                                                 .headers = headers_of_every_answer()});
-      encoders_.reserve(kPreviewEncoders);
-      while (encoders_.size() < kPreviewEncoders)
-        encoders_.push_back(start_thread([this] { encode_previews(); }));
-      server_->start();
     } catch (const std::exception& error) {
       refuse("web: cannot listen on {}:{}: {}", address_.host, address_.port, error.what());
     }
+    encoders_.reserve(kPreviewEncoders);
+    while (encoders_.size() < kPreviewEncoders)
+      encoders_.push_back(start_thread([this] { encode_previews(); }));
+    server_->start();
     log::info("the live page is at {}/", address_.without_credentials());
   }
 
