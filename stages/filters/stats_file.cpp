@@ -8,6 +8,9 @@ namespace {
 constexpr std::string_view kCsvHeader =
     "camera,frame,sum_r,sum_g,sum_b,mean_r,mean_g,mean_b,min_r,min_g,min_b,max_r,max_g,max_b\n";
 
+/// Some 20,000 rows.
+constexpr std::size_t kMostQueuedCsvBytes = 4 << 20;
+
 std::string csv_field(std::string text) {
   // A spreadsheet would run it as a formula, in quotes too. An apostrophe marks it as text.
   const std::size_t first = text.find_first_not_of(' ');
@@ -49,7 +52,8 @@ bool StatsFile::Camera::gives_up(Nanos stalled_for) const {
 }
 
 StatsFile::StatsFile(const PathPattern& pattern, const std::shared_ptr<FileClaims>& files)
-    : destination_(std::make_shared<Destination>(pattern, files)) {}
+    : destination_(std::make_shared<Destination>(pattern, files)),
+      writer_(kMostQueuedCsvBytes, std::bind_front(&Destination::write, destination_)) {}
 
 std::shared_ptr<StatsFile> StatsFile::share(const StageSetup& setup, const fs::path& path, bool overwrite) {
   static std::mutex mutex;
@@ -67,16 +71,8 @@ std::shared_ptr<StatsFile> StatsFile::share(const StageSetup& setup, const fs::p
   return file;
 }
 
-BackgroundWriter& StatsFile::writer() {
-  // Some 20,000 rows.
-  constexpr std::size_t kMostQueuedBytes = 4 << 20;
-  const std::lock_guard lock(mutex_);
-  if (!writer_) writer_.emplace(kMostQueuedBytes, std::bind_front(&Destination::write, destination_));
-  return *writer_;
-}
-
-std::string StatsFile::why_rows_are_missing() {
-  const std::string failure = writer().failure();
+std::string StatsFile::why_rows_are_missing() const {
+  const std::string failure = writer_.failure();
   return failure.empty() ? destination_->pattern.text() + " is stalled" : failure;
 }
 
@@ -86,20 +82,18 @@ void StatsFile::add(const Camera& camera, std::int64_t frame, const kernels::Sta
   std::string row = fmt::format("{},{},{},{},{},{:.4f},{:.4f},{:.4f},{},{},{},{},{},{}\n",
                                 csv_field(camera.name), frame, sum[0], sum[1], sum[2], mean(0), mean(1),
                                 mean(2), min[0], min[1], min[2], max[0], max[1], max[2]);
-  BackgroundWriter& rows = writer();
-  if (!camera.live) rows.wait_for_room([&](Nanos stalled_for) { return camera.gives_up(stalled_for); });
-  rows.add(std::move(row));
-  if (rows.lost() > 0 && !has_warned_.exchange(true))
+  if (!camera.live) writer_.wait_for_room([&](Nanos stalled_for) { return camera.gives_up(stalled_for); });
+  writer_.add(std::move(row));
+  if (writer_.lost() > 0 && !has_warned_.exchange(true))
     log::error("stats: rows are left out: {}", why_rows_are_missing());
 }
 
 void StatsFile::leave(const Camera& camera) {
   const auto gives_up = [&](Nanos stalled_for) { return camera.gives_up(stalled_for); };
-  // The last to leave is ordered after all the others' rows.
-  if (++left_ < cameras_ || !writer_) return;
-  if (!writer_->drain(gives_up) || writer_->lost() > 0)
-    fail("{} rows are missing from the stats file: {}", writer_->unwritten(), why_rows_are_missing());
-  if (cameras_ > 1) sort_rows();
+  if (++left_ < cameras_) return;
+  if (!writer_.drain(gives_up) || writer_.lost() > 0)
+    fail("{} rows are missing from the stats file: {}", writer_.unwritten(), why_rows_are_missing());
+  if (destination_->file && cameras_ > 1) sort_rows();
 }
 
 /// Cameras race each other, and a replay should give the same bytes every time.

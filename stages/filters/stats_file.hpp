@@ -34,14 +34,11 @@ class StatsFile {
   /// What the writing thread uses.
   struct Destination;
 
-  BackgroundWriter& writer();
-  [[nodiscard]] std::string why_rows_are_missing();
+  [[nodiscard]] std::string why_rows_are_missing() const;
   void sort_rows() const;
 
   std::shared_ptr<Destination> destination_;
-  std::mutex mutex_;
-  /// Made for the first row.
-  std::optional<BackgroundWriter> writer_;
+  BackgroundWriter writer_;
   std::atomic<bool> has_warned_ = false;
   int cameras_ = 0;
   std::atomic<int> left_ = 0;
