@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 
 #include <cerrno>
+#include <memory>
 #include <new>
 #include <stdexcept>
 #include <system_error>
@@ -21,12 +22,12 @@ class Refusal : public std::runtime_error {
 /// Memory of some kind cannot be had now, and later it may.
 class OutOfMemory : public std::bad_alloc {
  public:
-  explicit OutOfMemory(const std::string& message) : message_(message) {}
-  [[nodiscard]] const char* what() const noexcept override { return message_.what(); }
+  explicit OutOfMemory(const std::string& message) : message_(std::make_shared<std::string>(message)) {}
+  [[nodiscard]] const char* what() const noexcept override { return message_->c_str(); }
 
  private:
-  /// Copying it allocates nothing.
-  std::runtime_error message_;
+  /// Shared, so that copying the exception cannot throw.
+  std::shared_ptr<const std::string> message_;
 };
 
 template <class... Arguments>
