@@ -22,8 +22,9 @@ ImageView ImageView::region(const Rect& rect) const {
 }
 
 std::string_view name_of(PixelFormat pixel) {
-  constexpr std::array<std::string_view, 12> kNames = {"rgba", "rgb",  "bgr",  "bgrx", "gray", "nv12",
-                                                       "i420", "yuy2", "uyvy", "i422", "i444", "p010"};
+  constexpr std::array<std::string_view, 16> kNames = {
+      "rgba", "rgb",  "bgr",  "bgrx", "gray",       "nv12",       "i420",       "yuy2",
+      "uyvy", "i422", "i444", "p010", "bayer-rggb", "bayer-bggr", "bayer-grbg", "bayer-gbrg"};
   return kNames.at(static_cast<std::size_t>(pixel));
 }
 
@@ -34,7 +35,11 @@ std::string_view name_of(Matrix matrix) {
 
 std::string to_string(Size size) { return std::to_string(size.width) + "x" + std::to_string(size.height); }
 
-bool is_yuv(PixelFormat pixel) { return pixel >= PixelFormat::nv12; }
+bool is_yuv(PixelFormat pixel) { return pixel >= PixelFormat::nv12 && pixel <= PixelFormat::p010; }
+
+bool is_bayer(PixelFormat pixel) {
+  return pixel >= PixelFormat::bayer_rggb && pixel <= PixelFormat::bayer_gbrg;
+}
 
 int plane_count(PixelFormat pixel) {
   switch (pixel) {

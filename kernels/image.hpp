@@ -14,7 +14,25 @@
 
 namespace camlane::kernels {
 
-enum class PixelFormat { rgba, rgb, bgr, bgrx, gray, nv12, i420, yuy2, uyvy, i422, i444, p010 };
+/// A Bayer format has 8 bits a sample, and is named for the colours of its top left square, row by row.
+enum class PixelFormat {
+  rgba,
+  rgb,
+  bgr,
+  bgrx,
+  gray,
+  nv12,
+  i420,
+  yuy2,
+  uyvy,
+  i422,
+  i444,
+  p010,
+  bayer_rggb,
+  bayer_bggr,
+  bayer_grbg,
+  bayer_gbrg
+};
 enum class Matrix { bt601, bt709, bt2020 };
 enum class Range { limited, full };
 enum class Memory { host, pinned, device };
@@ -78,11 +96,14 @@ struct ImageView {
 };
 
 inline constexpr int kMaxImageSide = 16384;
+inline constexpr std::array kBayerFormats = {PixelFormat::bayer_rggb, PixelFormat::bayer_bggr,
+                                             PixelFormat::bayer_grbg, PixelFormat::bayer_gbrg};
 
 std::string_view name_of(PixelFormat pixel);
 std::string_view name_of(Matrix matrix);
 std::string to_string(Size size);
 bool is_yuv(PixelFormat pixel);
+bool is_bayer(PixelFormat pixel);
 int plane_count(PixelFormat pixel);
 /// The plane's bytes per row, and its rows.
 Size plane_extent(const ImageFormat& format, int plane);

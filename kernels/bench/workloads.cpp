@@ -9,6 +9,7 @@ std::vector<Operation> operations_to_time(Size size) {
   const auto [rgba, gray] = rgba_and_gray(size);
   std::vector<Operation> all = {rgba_operation({PixelFormat::rgb, size.width, size.height}),
                                 rgba_operation({PixelFormat::nv12, size.width, size.height}),
+                                demosaic_operation({PixelFormat::bayer_rggb, size.width, size.height}),
                                 yuv420_operation(size)};
   for (const int diameter : {3, 5, 9, 15}) all.push_back(bilateral_operation(rgba, {.diameter = diameter}));
   all.push_back(bilateral_operation(rgba, {.window = Window::square}));

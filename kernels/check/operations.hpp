@@ -8,6 +8,7 @@ namespace camlane::kernels {
 
 // Single calls, for the benchmarks and tests.
 Operation rgba_operation(const ImageFormat& in);
+Operation demosaic_operation(const ImageFormat& in);
 Operation yuv420_operation(Size size, PixelFormat pixel = PixelFormat::nv12, Color color = {});
 Operation gray_operation(Size size);
 Operation bilateral_operation(const ImageFormat& in, const BilateralParams& params);
@@ -23,6 +24,7 @@ std::vector<Operation> add_cases(Size size);
 std::vector<Operation> bilateral_cases(Size size);
 std::vector<Operation> convert_cases(Size size);
 std::vector<Operation> copy_cases(Size size);
+std::vector<Operation> demosaic_cases(Size size);
 std::vector<Operation> draw_cases(Size size);
 std::vector<Operation> morphology_cases(Size size);
 std::vector<Operation> orient_cases(Size size);

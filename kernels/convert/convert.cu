@@ -1,5 +1,6 @@
 #include "kernels/convert/convert.hpp"
 #include "kernels/convert/yuv.hpp"
+#include "kernels/demosaic/demosaic.hpp"
 #include "kernels/launch.cuh"
 
 namespace camlane::kernels::cuda {
@@ -138,6 +139,10 @@ void to_rgba(const ImageView& in, const ImageView& out, CudaStream stream) {
     case PixelFormat::i422: return from_yuv<PixelFormat::i422>(in, out, stream);
     case PixelFormat::i444: return from_yuv<PixelFormat::i444>(in, out, stream);
     case PixelFormat::p010: return from_yuv<PixelFormat::p010>(in, out, stream);
+    case PixelFormat::bayer_rggb:
+    case PixelFormat::bayer_bggr:
+    case PixelFormat::bayer_grbg:
+    case PixelFormat::bayer_gbrg: return demosaic(in, out, stream);
     case PixelFormat::rgba: throw std::logic_error("RGBA is copied, not converted");
   }
 }

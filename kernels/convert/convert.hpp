@@ -5,7 +5,8 @@
 
 namespace camlane::kernels {
 
-/// Any format to RGBA of the same size. Each pixel takes the chroma sample that covers it.
+/// Any format to RGBA of the same size. Each pixel takes the chroma sample that covers it, and Bayer is
+/// demosaiced.
 void to_rgba(const ImageView& in, const ImageView& out, const Executor& on);
 
 /// RGBA to NV12 or I420, in the colour of `out`. Its sides are even: an odd picture has its edge repeated.

@@ -3,6 +3,7 @@
 #include "kernels/convert/convert.hpp"
 #include "kernels/convert/yuv.hpp"
 #include "kernels/copy/copy.hpp"
+#include "kernels/demosaic/demosaic.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/convert/convert_cpu.cpp"
@@ -95,6 +96,10 @@ void rgba_rows(const ImageView& in, const ImageView& out, int begin, int end) {
         paired_row<1, 2>(first.row<uint16_t>(y), chroma, chroma + 1, to, width, rgb);
         break;
       }
+      case PixelFormat::bayer_rggb:
+      case PixelFormat::bayer_bggr:
+      case PixelFormat::bayer_grbg:
+      case PixelFormat::bayer_gbrg:
       case PixelFormat::rgba: break;
     }
   }
@@ -155,6 +160,7 @@ HWY_EXPORT(gray_rows);
 
 void to_rgba(const ImageView& in, const ImageView& out, const Executor& on) {
   if (in.format.pixel == PixelFormat::rgba) return crop(in, out, 0, 0, on);
+  if (is_bayer(in.format.pixel)) return demosaic(in, out, on);
   CAMLANE_RETURN_IF_CUDA(on, cuda::to_rgba(in, out, on.stream))
   on.for_bands(in.height(), [&](int begin, int end) {
     HWY_DYNAMIC_DISPATCH(rgba_rows)(in, out, begin, end);

@@ -20,6 +20,8 @@ Call conversion_to_rgba(const kernels::ImageView& view) {
   if (view.format.pixel == PixelFormat::rgb) return by_code(cv::COLOR_RGB2RGBA);
   if (view.format.pixel == PixelFormat::bgr) return by_code(cv::COLOR_BGR2RGBA);
   if (view.format.pixel == PixelFormat::gray) return by_code(cv::COLOR_GRAY2RGBA);
+  // OpenCV names a pattern by the second row's second and third samples.
+  if (view.format.pixel == PixelFormat::bayer_rggb) return by_code(cv::COLOR_BayerBG2RGBA);
   if (view.format.pixel != PixelFormat::nv12 || in.cols % 2 + in.rows % 2 > 0) return {};
   const cv::Mat chroma(in.size() / 2, CV_8UC2, view.planes[1].data, view.planes[1].pitch);
   return [=](cv::Mat& out) { cv::cvtColorTwoPlane(in, chroma, out, cv::COLOR_YUV2RGBA_NV12); };
@@ -84,6 +86,8 @@ bool has_same_definition(const Operation& operation) {
     return operation.settings.filter == kernels::ResizeFilter::linear ||
            (operation.settings.filter == kernels::ResizeFilter::area && shrinks);
   }
+  // OpenCV's demosaicing copies the border from the pixels next to it.
+  if (kernels::is_bayer(operation.in.pixel)) return false;
   return !kernels::is_yuv(operation.in.pixel) && !kernels::is_yuv(operation.out.pixel) &&
          operation.settings.kind != Kind::stats;
 }
