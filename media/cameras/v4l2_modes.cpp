@@ -20,7 +20,15 @@ const std::map<std::string, std::string> kCapsByFourcc = {{"MJPG", "image/jpeg"}
                                                           {"GREY", "video/x-raw,format=GRAY8"},
                                                           {"RGB3", "video/x-raw,format=RGB"},
                                                           {"BGR3", "video/x-raw,format=BGR"},
+                                                          {"RGGB", "video/x-bayer,format=rggb"},
+                                                          {"BA81", "video/x-bayer,format=bggr"},
+                                                          {"GRBG", "video/x-bayer,format=grbg"},
+                                                          {"GBRG", "video/x-bayer,format=gbrg"},
                                                           {"H264", "video/x-h264"}};
+
+bool is_bayer_mode(const V4l2Mode& mode) {
+  return kCapsByFourcc.at(mode.fourcc).starts_with("video/x-bayer");
+}
 
 void add_rates(int device, std::uint32_t format, Size size, double wanted_fps, std::vector<V4l2Mode>& modes) {
   const std::string fourcc(reinterpret_cast<const char*>(&format), sizeof format);
@@ -119,9 +127,14 @@ V4l2Mode choose_mode(const std::vector<V4l2Mode>& modes, Size size, double fps) 
                       -std::abs(mode.fps() - (fps > 0 ? fps : kDefaultFps)),
                       mode.fourcc != "GREY" && mode.fourcc != "H264");
   };
+  // Bayer has had no white balance or gamma, so the camera's own colour is better at any size.
+  const bool has_own_color = std::any_of(modes.begin(), modes.end(), [&](const V4l2Mode& mode) {
+    return fits(mode) && !is_bayer_mode(mode) && mode.fourcc != "GREY";
+  });
   const V4l2Mode* best = nullptr;
   for (const V4l2Mode& mode : modes) {
-    if (fits(mode) && (best == nullptr || merit(mode) > merit(*best))) best = &mode;
+    if (!fits(mode) || (has_own_color && is_bayer_mode(mode))) continue;
+    if (best == nullptr || merit(mode) > merit(*best)) best = &mode;
   }
   if (best != nullptr) return *best;
   refuse("no usable mode gives {}{}; the camera has {}",

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "media/decode/decoded.hpp"
+#include "media/gst/bayer_frame.hpp"
 #include "media/gst/element_choice.hpp"
 #include "media/gst/pipe.hpp"
 #include "media/gst/stream_tags.hpp"
@@ -61,15 +62,18 @@ std::string readable_caps() {
   std::vector<std::string> names;
   names.reserve(kFormats.size());
   for (const auto& [theirs, ours] : kFormats) names.emplace_back(gst_video_format_to_string(theirs));
-  return "video/x-raw,format={" + join(names, ",") + "}";
+  return "video/x-raw,format={" + join(names, ",") + "}; " + bayer_caps();
 }
 
 }  // namespace
 
 Frame map_frame(GstSample* sample) {
   GstBuffer* buffer = gst_sample_get_buffer(sample);
+  const GstCaps* caps = gst_sample_get_caps(sample);
+  if (buffer != nullptr && caps != nullptr && media_type_of(caps) == kBayerType)
+    return map_bayer_frame(buffer, caps);
   GstVideoInfo info;
-  if (buffer == nullptr || gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) == FALSE)
+  if (buffer == nullptr || gst_video_info_from_caps(&info, caps) == FALSE)
     fail("the decoder gave a frame with no format");
   const FrameFormat format = format_of(info);
   auto mapped = std::make_shared<MappedFrame>(info, buffer);
