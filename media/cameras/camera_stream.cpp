@@ -95,7 +95,7 @@ struct CameraStream::Shared : std::enable_shared_from_this<Shared> {
                 return GST_PAD_PROBE_OK;
               });
     const std::string type = media_type_of(caps_on(pad).get());
-    if (type == "video/x-raw" || type == "image/jpeg") return on_stream(pad);
+    if (type == "video/x-raw" || type == "video/x-bayer" || type == "image/jpeg") return on_stream(pad);
     GstElement* parser = Pipe::append_to(pipeline, chain_of(make_element("parsebin")));
     for_each_source_pad(parser, [self = shared_from_this()](GstPad* stream) {
       self->guarded([&] { self->on_stream(stream); });
@@ -110,11 +110,13 @@ struct CameraStream::Shared : std::enable_shared_from_this<Shared> {
     note(
         [&](StreamInfo& known) { is_first_video = is_first_video && !std::exchange(known.has_video, true); });
     if (!is_first_video) return;
-    const bool is_raw = type == "video/x-raw";
+    const bool is_bayer = type == "video/x-bayer";
+    const bool is_raw = is_bayer || type == "video/x-raw";
     const bool is_in_nvmm =
         gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), "memory:NVMM") == TRUE &&
         gst_caps_is_fixed(caps.get()) == TRUE;
     const std::string text = !is_raw      ? framing_for(caps.get())
+                             : is_bayer   ? ""
                              : is_in_nvmm ? "nvvidconv ! videoconvert dither=none"
                                           : "videoconvert dither=none";
     note([&](StreamInfo& known) { known.chain = text.substr(0, text.find(" ! capsfilter")); });
