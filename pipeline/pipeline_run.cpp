@@ -16,6 +16,7 @@ std::vector<bool> Pipeline::find_paced_feeds() const {
 }
 
 void Pipeline::start() {
+  files_->reserve();
   device_->bind_thread();
   for (const auto& feed : feeds_) feed->allocate();
   const std::vector<bool> paced = find_paced_feeds();
@@ -37,6 +38,7 @@ void Pipeline::start() {
 
 void Pipeline::supervise() {
   for (const auto& feed : feeds_) feed->wait();
+  files_->release();
   meters_->finish();
   drained_.raise();
   if (watcher_.joinable()) watcher_.join();

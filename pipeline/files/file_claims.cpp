@@ -76,10 +76,40 @@ void FileClaims::claim(const PathPattern& pattern, bool overwrite, const std::st
     }
   }
   refuse_if_unwritable(pattern.expand({.run = "run"}));
+  // No two runs have the same name.
+  if (!pattern.has("run")) add_exclusive(pattern.text());
 }
 
 void FileClaims::claim_replaceable(const fs::path& path) {
   const std::lock_guard lock(mutex_);
+  add_replaceable(path);
+  add_exclusive(path);
+}
+
+void FileClaims::add_exclusive(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_character_file(path, error)) return;
+  const fs::path canonical = fs::weakly_canonical(fs::absolute(path), error);
+  if (!error && exclusive_.insert(canonical).second) reserve(canonical);
+}
+
+void FileClaims::reserve(const fs::path& path) {
+  if (reservations_ && !reservations_->take(path))
+    refuse("another camlane is writing {}; stop that one, or put {{run}} in the path", path.string());
+}
+
+void FileClaims::reserve() {
+  const std::lock_guard lock(mutex_);
+  reservations_.emplace();
+  for (const fs::path& path : exclusive_) reserve(path);
+}
+
+void FileClaims::release() {
+  const std::lock_guard lock(mutex_);
+  reservations_.reset();
+}
+
+void FileClaims::add_replaceable(const fs::path& path) {
   std::error_code error;
   refuse_if_input(path);
   refuse_if_unwritable(path);
@@ -90,7 +120,8 @@ void FileClaims::claim_replaceable(const fs::path& path) {
 }
 
 void FileClaims::claim_json(const fs::path& path) {
-  claim_replaceable(path);
+  const std::lock_guard lock(mutex_);
+  add_replaceable(path);
   char first = '{';
   if (std::error_code error;
       fs::is_regular_file(path, error) && path.extension() != ".json" && !path.native().starts_with("/dev/"))

@@ -5,6 +5,7 @@
 
 #include "pipeline/base/clock.hpp"
 #include "pipeline/files/path_pattern.hpp"
+#include "pipeline/files/reservations.hpp"
 
 namespace camlane::pipeline {
 
@@ -16,6 +17,7 @@ class FileClaims {
       : overwrite_(overwrite), discards_(discards) {}
 
   [[nodiscard]] bool discards() const { return discards_; }
+  [[nodiscard]] bool overwrites() const { return overwrite_; }
 
   void add_input(const fs::path& path);
   /// Refuses a clash. Claims with the same `shared_as` may name one file.
@@ -25,11 +27,19 @@ class FileClaims {
   /// For a report or a trace, which may replace older JSON.
   void claim_json(const fs::path& path);
 
+  /// As the run starts: keeps other instances from what is claimed, and refuses what one of them has.
+  void reserve();
+  /// Once all is written.
+  void release();
+
   /// This run's {run} in that folder: a counter kept there, and the UTC start.
   std::string run_name(const fs::path& folder);
 
  private:
   void refuse_if_input(const fs::path& path) const;
+  void add_replaceable(const fs::path& path);
+  void add_exclusive(const fs::path& path);
+  void reserve(const fs::path& path);
 
   bool overwrite_;
   bool discards_;
@@ -37,6 +47,8 @@ class FileClaims {
   std::mutex mutex_;
   std::set<std::pair<std::uint64_t, std::uint64_t>> input_inodes_;
   std::map<std::string, std::string> claimed_;
+  std::set<fs::path> exclusive_;
+  std::optional<Reservations> reservations_;
   std::map<fs::path, std::string> run_names_;
 };
 
