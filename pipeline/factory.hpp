@@ -2,12 +2,13 @@
 
 #include "pipeline/config/config.hpp"
 #include "pipeline/ids.hpp"
+#include "pipeline/metrics/meters.hpp"
 #include "pipeline/sink.hpp"
 
 namespace camlane::pipeline {
 
 /// What sources and sinks are given of the run. A stuck GStreamer pipeline is left behind when the run ends,
-/// so its callbacks may keep copies of `files` and `report_failing`, but no reference to the rest.
+/// so its callbacks may keep copies of `files` and `meters`, but no reference to the rest.
 struct RunContext {
   const Config& config;
   Device& device;
@@ -16,8 +17,7 @@ struct RunContext {
   Nanos start;
   /// Nothing will be run.
   bool check_only;
-  /// See `Meters::report_failing`.
-  std::function<void(const std::string& part, const std::string& message)> report_failing;
+  std::shared_ptr<Meters> meters;
 };
 
 /// A stage for a step that the planner adds.

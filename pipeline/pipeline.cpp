@@ -20,7 +20,7 @@ Pipeline::Pipeline(Config config, std::shared_ptr<Device> device, Factory& facto
                .files = files_,
                .start = options_.start,
                .check_only = options_.check_only,
-               .report_failing = std::bind_front(&Meters::report_failing, meters_)},
+               .meters = meters_},
       streams_(std::make_unique<Streams>(*device_, config_.streams == StreamMode::serial)) {
   device_->bind_thread();
   files_->add_input(config_.file);

@@ -37,6 +37,10 @@ class Sink {
   /// A live camera has gone, so a screen should stop showing its last picture.
   [[nodiscard]] virtual bool shows_outages() const { return false; }
   virtual void show_outage(const StopDeadline& /*deadline*/) {}
+  /// What it had written and is gone or in doubt, as when its folder was deleted; empty if nothing, or if it
+  /// has told of it. It is asked before each frame, while none come, and after `finish`, and goes on by
+  /// itself.
+  virtual std::string find_loss() { return ""; }
   virtual void finish(const StopDeadline& /*deadline*/) {}
 };
 

@@ -92,6 +92,13 @@ std::string prometheus_text(const Report& whole, const Report& recent) {
     out.add("output_frames_total", "Frames written.", label("output", output.name), output.frames);
     out.add_drops("output", label("output", output.name), output.dropped);
   }
+  for (const RecordingReport& recording : whole.recordings) {
+    const std::string name = label("camera", recording.name);
+    out.add("recording_frames_total", "Frames recorded.", name, recording.frames);
+    out.add_drops("recording", name, recording.dropped);
+  }
+  out.add("errors", "Different failures since the start, up to 100. Any makes the exit status 1.", "",
+          whole.errors.size());
   return out.text();
 }
 

@@ -3,6 +3,7 @@
 #include "media/decode/decoder_choice.hpp"
 #include "media/gst/feeder.hpp"
 #include "pipeline/base/thread.hpp"
+#include "pipeline/files/held_path.hpp"
 
 namespace camlane::media {
 namespace {
@@ -16,6 +17,16 @@ Owned<GstElement> make_muxer(const fs::path& path) {
   set_if_present(muxer.get(), "fragment-duration", "500");
   set_if_present(muxer.get(), "trak-timescale", "90000");
   return muxer;
+}
+
+/// The finest step of time that the file keeps. A faster stream than milliseconds can time gets finer ones.
+Nanos choose_tick(GstElement* muxer, const Packet& first) {
+  if (factory_of(muxer) != "matroskamux") return 1;
+  constexpr double kFastestInMilliseconds = 500;
+  const Nanos tick =
+      first.stated_fps().value_or(0) > kFastestInMilliseconds ? kMillisecond / 100 : kMillisecond;
+  set_if_present(muxer, "timecodescale", std::to_string(tick));
+  return tick;
 }
 
 /// Ignores what a parser adds as it learns more.
@@ -45,7 +56,7 @@ SegmentWriter::~SegmentWriter() {
   sync_now();
 }
 
-void SegmentWriter::write(const Packet& packet, const StopDeadline& deadline) {
+bool SegmentWriter::write(const Packet& packet, const StopDeadline& deadline) {
   const bool shown_earlier = packet.time < latest_time_;
   latest_time_ = std::max(latest_time_, packet.time);
   reorders_ |= shown_earlier;
@@ -57,12 +68,14 @@ void SegmentWriter::write(const Packet& packet, const StopDeadline& deadline) {
         packet.demuxed && at_cut_[0].info.access == RandomAccess::closed && !packet.info.may_lead;
     if (shown_earlier && !is_own) {
       at_cut_.push_back(packet.share());
-      return;
+      note_written(1);
+      return true;
     }
     // In an open group those frames need the old file's pictures and the key frame too, so both files get it.
     const std::vector<Packet> held = std::exchange(at_cut_, {});
     for (std::size_t i = 0; held.size() > 1 && i < held.size(); ++i) append(held[i], deadline);
     finish_file(deadline);
+    if (held.size() > 1) earliest_start_ = held[0].time;
     next_number_ = number - 1;
     append(held[0], deadline);
   }
@@ -71,43 +84,48 @@ void SegmentWriter::write(const Packet& packet, const StopDeadline& deadline) {
     const bool due = is_due(packet.time, start_, settings_.segment_length);
     if (same_stream && due && reorders_) {
       at_cut_.push_back(packet.share());
-      return;
+      note_written(1);
+      return true;
     }
     if (due || !same_stream) finish_file(deadline);
   }
   next_number_ = number;
-  append(packet, deadline);
+  if (!feeder_ && shown_earlier) earliest_start_ = packet.time;
+  if (!append(packet, deadline)) return false;
+  note_written(1);
+  return true;
 }
 
-void SegmentWriter::append(const Packet& packet, const StopDeadline& deadline) {
+bool SegmentWriter::append(const Packet& packet, const StopDeadline& deadline) {
   if (!feeder_ && !packet.is_key()) {
     // Half a minute of video at the usual rate.
     constexpr int kLongestWait = 900;
     // Only once, since a caller that pauses after each throw would miss the key frame when it comes.
     if (frames_ == kLongestWait) require_a_key_frame();
-    return;
+    return false;
   }
   has_had_key_frame_ = true;
   try {
     if (!feeder_) open(packet);
-    if (const std::lock_guard lock(mutex_); !sync_failure_.empty())
-      fail("{}", std::exchange(sync_failure_, ""));
     Owned<GstBuffer> buffer(gst_buffer_copy(packet.data.get()));
-    const Nanos time = std::max<Nanos>(packet.time - start_, 0);
-    // A parser takes a repeated time for none, and the muxer then drops the packet with no error.
-    last_stamp_ = time == last_stamp_ ? time + 1 : time;
-    GST_BUFFER_PTS(buffer.get()) = GST_BUFFER_DTS(buffer.get()) = *last_stamp_;
+    GST_BUFFER_PTS(buffer.get()) = GST_BUFFER_DTS(buffer.get()) = stamps_.next(packet.time - start_);
+    // A replay takes frames that are within 2 ms across a cut for one.
+    earliest_start_ = start_ + stamps_.last() + 2 * kMillisecond;
     feeder_->push(std::move(buffer), deadline);
   } catch (const std::exception& error) {
     release();
-    fail("{}: {}", path_.string(), error.what());
+    // A fault that came before the file had a name is not the last file's.
+    fail("{}{}", path_.empty() ? "" : path_.string() + ": ", error.what());
   }
+  return true;
 }
 
 void SegmentWriter::open(const Packet& packet) {
-  path_ = settings_.next_path(packet, next_number_);
-  start_ = packet.time;
-  last_stamp_.reset();
+  path_.clear();
+  Packet first = packet.share();
+  first.time = std::max(packet.time, earliest_start_);
+  path_ = settings_.next_path(first, next_number_);
+  start_ = first.time;
   caps_.reset(gst_caps_ref(packet.caps.get()));
   if (std::error_code error; !fs::is_other(path_, error)) {
     if (settings_.retention) settings_.retention->opened(path_);
@@ -115,21 +133,30 @@ void SegmentWriter::open(const Packet& packet) {
     const std::lock_guard lock(mutex_);
     open_file_ = std::move(file);
     has_new_name_ = true;
+    latest_written_ = start_;
   }
   Owned<GstElement> sink = make_element("filesink");
   set_if_present(sink.get(), "location", path_.string());
   set_if_present(sink.get(), "buffer-mode", "unbuffered");
   g_object_set(sink.get(), "sync", FALSE, "async", FALSE, nullptr);
+  Owned<GstElement> muxer = make_muxer(path_);
+  stamps_ = Stamps(choose_tick(muxer.get(), packet));
   const std::string parser = parser_for(caps_.get());
-  feeder_ = std::make_unique<Feeder>(caps_.get(),
-                                     chain_of(parser.empty() ? make_element("identity") : parse_chain(parser),
-                                              make_muxer(path_), std::move(sink)));
+  feeder_ = std::make_unique<Feeder>(
+      caps_.get(), chain_of(parser.empty() ? make_element("identity") : parse_chain(parser), std::move(muxer),
+                            std::move(sink)));
 }
 
 void SegmentWriter::close(const StopDeadline& deadline) {
   for (const Packet& packet : std::exchange(at_cut_, {})) append(packet, deadline);
   finish_file(deadline);
+  sync_now();
   require_a_key_frame();
+}
+
+void SegmentWriter::abandon() {
+  at_cut_.clear();
+  release();
 }
 
 void SegmentWriter::require_a_key_frame() const {
@@ -149,39 +176,78 @@ void SegmentWriter::finish_file(const StopDeadline& deadline) {
 
 void SegmentWriter::release() {
   feeder_.reset();
+  note_written(0);
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<File> file = std::exchange(open_file_, nullptr);
+  const bool is_reported = has_lost_its_file_.exchange(false);
+  holds_data_ = false;
+  untold_frames_ = 0;
+  lock.unlock();
   if (settings_.retention && !path_.empty()) settings_.retention->closed(path_);
+  // Retries on a full disk must not leave a trail of empty files.
+  if (!file || file->remove_if_empty()) return;
+  if (!file->is_in_place()) {
+    if (!is_reported) settings_.on_loss(loss_of(file->path()));
+    return;
+  }
+  lock.lock();
+  closed_files_.push_back(file);
+}
+
+void SegmentWriter::note_written(std::int64_t frames) {
   const std::lock_guard lock(mutex_);
   if (!open_file_) return;
-  // Retries on a full disk must not leave a trail of empty files.
-  if (std::error_code error; fs::file_size(path_, error) == 0) fs::remove(path_, error);
-  closed_files_.push_back(std::exchange(open_file_, nullptr));
+  untold_frames_ += frames;
+  if (frames > 0) latest_written_ = start_ + stamps_.last();
+  if (holds_data_ ? untold_frames_ == 0 : open_file_->is_empty()) return;
+  holds_data_ = true;
+  settings_.on_written(std::exchange(untold_frames_, 0), latest_written_);
+}
+
+void SegmentWriter::note_loss(const std::shared_ptr<File>& file, const std::string& what) {
+  std::unique_lock lock(mutex_);
+  if (file == open_file_ && has_lost_its_file_.exchange(true)) return;
+  lock.unlock();
+  settings_.on_loss(what);
+}
+
+void SegmentWriter::check_in_place(const std::shared_ptr<File>& file) {
+  if (file->is_in_place()) return;
+  std::unique_lock lock(mutex_);
+  // One that has been closed meanwhile was checked then, and is now the user's to move.
+  if (file != open_file_ || has_lost_its_file_.exchange(true)) return;
+  lock.unlock();
+  settings_.on_loss(loss_of(file->path()));
 }
 
 void SegmentWriter::sync_now() {
+  const std::lock_guard turn(syncing_);
+  // A slow camera's first frame may be all that its file holds for a while.
+  note_written(0);
   std::unique_lock lock(mutex_);
   std::vector<std::shared_ptr<File>> files = std::exchange(closed_files_, {});
-  if (open_file_) files.push_back(open_file_);
+  const std::shared_ptr<File> open_file = open_file_;
   const bool has_new_name = std::exchange(has_new_name_, false);
   lock.unlock();
+  if (open_file) {
+    check_in_place(open_file);
+    files.push_back(open_file);
+  }
+  // Making room comes first, but no failure keeps the rest from the disk.
   try {
-    // Making room comes first, but its failure must not keep the video from the disk.
-    std::exception_ptr failure;
+    if (settings_.retention) settings_.retention->enforce();
+  } catch (const std::exception& error) {
+    settings_.on_loss(error.what());
+  }
+  for (const auto& file : files) {
     try {
-      if (settings_.retention) settings_.retention->enforce();
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    for (const auto& file : files) {
       file->sync();
       if (has_new_name) sync_folder(file->path().parent_path());
+    } catch (const std::exception& error) {
+      note_loss(file, error.what());
     }
-    if (settings_.also_sync && !files.empty()) settings_.also_sync();
-    if (failure) std::rethrow_exception(failure);
-  } catch (const std::exception& error) {
-    if (closing_.raised()) log::warn("{}", error.what());
-    lock.lock();
-    sync_failure_ = error.what();
   }
+  settings_.also_sync();
 }
 
 }  // namespace camlane::media

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <set>
 
 #include "pipeline/base/log.hpp"
 #include "pipeline/files/file.hpp"
@@ -33,12 +34,20 @@ Retention::Retention(fs::path root, const std::string& owner, std::optional<doub
       removed_(std::move(removed)) {}
 
 void Retention::take_ledger() {
+  if (ledger_lock_ && ledger_lock_->is_in_place()) return;
+  ledger_lock_.reset();
   // Writers that are at work in one place together each take the first ledger that is free.
   for (int number = 1; !ledger_lock_; ++number) {
     ledger_ = root_ / (ledger_name_ + (number == 1 ? "" : fmt::format("-{}", number)));
     auto lock = std::make_unique<File>(ledger_.string() + ".lock", File::Mode::append);
     if (lock->try_lock()) ledger_lock_ = std::move(lock);
   }
+  // If the folder was deleted, files that were spared are still to be counted.
+  ledger_is_stale_ |= !files_.empty();
+  std::erase_if(files_, [&](const Kept& kept) { return !kept.is_open && size_of(kept.name) == 0; });
+  std::set<fs::path> known;
+  for (const Kept& kept : files_) known.insert(kept.name);
+  std::vector<fs::path> names;
   std::ifstream lines(ledger_);
   for (std::string line; std::getline(lines, line);) {
     const fs::path name = fs::path(line).lexically_normal();
@@ -46,7 +55,11 @@ void Retention::take_ledger() {
     if (name.empty() || name.is_absolute() || *name.begin() == ".." ||
         !fs::is_regular_file(root_ / name, error))
       continue;
-    files_.push_back({name, size_of(name)});
+    names.push_back(name);
+  }
+  // A name is listed again each time that it is written, and is as old as its last line.
+  for (auto name = names.rbegin(); name != names.rend(); ++name) {
+    if (known.insert(*name).second) files_.push_front({*name, size_of(*name)});
   }
 }
 
@@ -59,12 +72,15 @@ std::uintmax_t Retention::size_of(const fs::path& name) const {
 void Retention::opened(const fs::path& file) {
   const std::lock_guard lock(mutex_);
   const fs::path name = within(root_, file);
-  if (!ledger_lock_) take_ledger();
+  take_ledger();
   ledger_changed_ = true;
   std::erase_if(files_, [&](const Kept& kept) { return kept.name == name; });
-  File ledger(ledger_, File::Mode::append);
-  ledger.write(fmt::format("{}\n{}", fs::is_empty(ledger_) ? kLedgerHeader : "", name.string()));
+  // First, so that even if the disk is too full for its line, the file before is no longer the newest.
   files_.push_back({name, 0, true});
+  File ledger(ledger_, File::Mode::append);
+  const bool is_new = ledger.is_empty();
+  ledger_is_stale_ |= is_new && files_.size() > 1;
+  ledger.write(fmt::format("{}\n{}", is_new ? kLedgerHeader : "", name.string()));
 }
 
 void Retention::closed(const fs::path& file) {
@@ -77,35 +93,53 @@ void Retention::closed(const fs::path& file) {
 
 void Retention::enforce() {
   const std::lock_guard turn(enforcing_);
+  remove_excess(true);
   std::unique_lock lock(mutex_);
-  const std::vector<fs::path> oldest = max_gb_ ? take_oldest() : std::vector<fs::path>();
-  ledger_is_stale_ |= !oldest.empty();
   if (!ledger_changed_ && !ledger_is_stale_) return;
   ledger_changed_ = false;
+  const bool is_stale = ledger_is_stale_;
+  const fs::path ledger = ledger_;
   std::string text(kLedgerHeader);
   for (const Kept& kept : files_) text += "\n" + kept.name.string();
   lock.unlock();
-  for (const fs::path& name : oldest) remove(name);
-  if (ledger_is_stale_) {
-    replace_file(ledger_, text, true);
-  } else {
-    File(ledger_, File::Mode::append).sync();
+  if (is_stale) {
+    replace_file(ledger, text, true);
+  } else if (std::error_code error; fs::exists(ledger, error)) {
+    File(ledger, File::Mode::append).sync();
   }
   lock.lock();
   // A name that was appended meanwhile may have gone to the file that was replaced.
   ledger_is_stale_ &= ledger_changed_;
 }
 
-std::vector<fs::path> Retention::take_oldest() {
+void Retention::make_room() {
+  if (!max_gb_) return;
+  const std::lock_guard turn(enforcing_);
+  {
+    const std::lock_guard lock(mutex_);
+    take_ledger();
+  }
+  remove_excess(false);
+}
+
+void Retention::remove_excess(bool keeps_newest) {
+  if (!max_gb_) return;
+  std::unique_lock lock(mutex_);
+  const std::vector<fs::path> oldest = take_oldest(keeps_newest);
+  ledger_is_stale_ |= !oldest.empty();
+  lock.unlock();
+  for (const fs::path& name : oldest) remove(name);
+}
+
+std::vector<fs::path> Retention::take_oldest(bool keeps_newest) {
   double total = 0;
   for (Kept& kept : files_) {
     if (kept.is_open) kept.bytes = size_of(kept.name);
     total += static_cast<double>(kept.bytes);
   }
   std::vector<fs::path> taken;
-  for (auto oldest = files_.begin();
-       total > *max_gb_ * 1e9 && oldest != files_.end() && oldest + 1 != files_.end();) {
-    if (oldest->is_open) {
+  for (auto oldest = files_.begin(); total > *max_gb_ * 1e9 && oldest != files_.end();) {
+    if (oldest->is_open || (keeps_newest && oldest + 1 == files_.end())) {
       ++oldest;
       continue;
     }

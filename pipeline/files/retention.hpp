@@ -20,7 +20,11 @@ class Retention {
   /// Before a file is created. Open files count, and are never removed.
   void opened(const fs::path& file);
   void closed(const fs::path& file);
+  /// Removes the oldest files that are over the size, but never the newest.
   void enforce();
+  /// The same, newest or not, for when a new file is about to follow. It needs no room on the disk itself, so
+  /// it comes before anything is written.
+  void make_room();
 
  private:
   struct Kept {
@@ -31,7 +35,8 @@ class Retention {
 
   [[nodiscard]] std::uintmax_t size_of(const fs::path& name) const;
   void take_ledger();
-  std::vector<fs::path> take_oldest();
+  void remove_excess(bool keeps_newest);
+  std::vector<fs::path> take_oldest(bool keeps_newest);
   void remove(const fs::path& name) const;
 
   fs::path root_;

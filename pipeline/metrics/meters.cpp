@@ -10,6 +10,8 @@ namespace {
 
 /// Failures closer together than this are one spell.
 constexpr Nanos kSpellGap = 10 * kSecond;
+/// Monitors commonly ask every 10 to 30 seconds.
+constexpr Nanos kLossShownFor = 30 * kSecond;
 
 double cpu_seconds() {
   timespec time = {};
@@ -163,6 +165,21 @@ CameraReport CameraMeter::read(Window window, double seconds) {
   return row;
 }
 
+void RecordingMeter::add(std::int64_t frames) {
+  const std::lock_guard lock(mutex_);
+  row_.frames += frames;
+}
+
+void RecordingMeter::drop(const char* reason, std::int64_t frames) {
+  const std::lock_guard lock(mutex_);
+  row_.dropped[reason] += frames;
+}
+
+RecordingReport RecordingMeter::read() {
+  const std::lock_guard lock(mutex_);
+  return row_;
+}
+
 StageMeter& Meters::step(StepId id, const std::string& name, const std::string& type, int rank) {
   const std::lock_guard lock(mutex_);
   for (const Row& row : stages_) {
@@ -184,6 +201,11 @@ StageMeter& Meters::add_output(StepId id, const std::string& name, const std::st
   const std::lock_guard lock(mutex_);
   outputs_[id].uri = uri;
   return meter;
+}
+
+RecordingMeter& Meters::add_recording(const std::string& camera) {
+  const std::lock_guard lock(mutex_);
+  return recordings_.emplace_back(camera);
 }
 
 void Meters::set_output_error(StepId output, FeedId feed, const std::string& error) {
@@ -209,6 +231,13 @@ void Meters::report_failing(const std::string& part, const std::string& message)
 void Meters::note_failing(const std::string& part) {
   const std::lock_guard lock(mutex_);
   last_failed_[part] = now();
+}
+
+void Meters::report_loss(const std::string& part, const std::string& message, std::optional<StepId> output) {
+  std::unique_lock lock(mutex_);
+  const Nanos before = std::exchange(losses_[part], {message, output, now()}).moment;
+  lock.unlock();
+  if (before == 0 || now() - before > kSpellGap) report_failure(part + ": " + message);
 }
 
 void Meters::note_frame_in(Nanos moment) {
@@ -256,13 +285,21 @@ Report Meters::read(Window window) {
     const Output& output = outputs_[stage.id];
     OutputReport& shown = report.outputs.emplace_back(
         OutputReport{stage.name, redact(output.uri), stage.frames, stage.dropped, end_to_end});
+    for (const auto& [part, loss] : losses_) {
+      if (loss.output == stage.id && now() - loss.moment < kLossShownFor) shown.error = redact(loss.message);
+    }
     for (const auto& [feed, error] : output.errors) {
       if (!error.empty()) shown.error = redact(error);
     }
   }
+  for (RecordingMeter& recording : recordings_) report.recordings.push_back(recording.read());
   report.errors = errors_;
   for (const auto& [part, moment] : last_failed_) {
     if (now() - moment < kSpellGap) report.failing.push_back(part);
+  }
+  for (const auto& [part, loss] : losses_) {
+    if (!loss.output && now() - loss.moment < kLossShownFor && !contains(report.failing, part))
+      report.failing.push_back(part);
   }
   return report;
 }

@@ -157,6 +157,20 @@ class CameraMeter {
   Windowed<Tally> tally_;
 };
 
+/// What became of the frames that one camera gave its recorder. Any thread may use it.
+class RecordingMeter {
+ public:
+  explicit RecordingMeter(std::string camera) { row_.name = std::move(camera); }
+
+  void add(std::int64_t frames);
+  void drop(const char* reason, std::int64_t frames = 1);
+  RecordingReport read();
+
+ private:
+  std::mutex mutex_;
+  RecordingReport row_;
+};
+
 /// All of a run's figures.
 class Meters {
  public:
@@ -168,6 +182,7 @@ class Meters {
   StageMeter& step(StepId id, const std::string& name, const std::string& type, int rank);
   CameraMeter& add_camera(const std::string& name);
   StageMeter& add_output(StepId id, const std::string& name, const std::string& uri);
+  RecordingMeter& add_recording(const std::string& camera);
   /// An empty `error` says that this feed's output works again.
   void set_output_error(StepId output, FeedId feed, const std::string& error);
 
@@ -178,6 +193,9 @@ class Meters {
   void report_failing(const std::string& part, const std::string& message);
   /// The same for a failure that has been reported.
   void note_failing(const std::string& part);
+  /// For written data that is gone or in doubt, while the writing goes on. That is over at once, so it is
+  /// shown as failing for long enough that a monitor sees it: in the row of `output`, if there is one.
+  void report_loss(const std::string& part, const std::string& message, std::optional<StepId> output = {});
   void note_frame_in(Nanos moment);
   void note_frame_out(Nanos moment) { last_out_.store(moment, std::memory_order_relaxed); }
   /// From here on the run's figures stand still.
@@ -194,15 +212,22 @@ class Meters {
     std::string uri;
     std::map<FeedId, std::string> errors;
   };
+  struct Loss {
+    std::string message;
+    std::optional<StepId> output;
+    Nanos moment = 0;
+  };
 
   Nanos launched_;
   SpanListener listener_;
   std::mutex mutex_;
   std::vector<Row> stages_;
   std::deque<CameraMeter> cameras_;
+  std::deque<RecordingMeter> recordings_;
   std::map<StepId, Output> outputs_;
   std::vector<std::string> errors_;
   std::map<std::string, Nanos> last_failed_;
+  std::map<std::string, Loss> losses_;
   std::atomic<Nanos> first_in_ = 0;
   std::atomic<Nanos> last_out_ = 0;
   double cpu_at_first_in_ = 0;

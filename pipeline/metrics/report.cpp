@@ -55,6 +55,10 @@ Json json_of(const OutputReport& output) {
   return json;
 }
 
+Json json_of(const RecordingReport& recording) {
+  return {{"name", recording.name}, {"frames", recording.frames}, {"dropped", recording.dropped}};
+}
+
 template <class Row>
 Json json_of(const std::vector<Row>& rows) {
   Json list = Json::array();
@@ -100,6 +104,8 @@ std::string to_json(const Report& report, int indent) {
                   {"cameras", json_of(report.cameras)},
                   {"stages", json_of(report.stages)},
                   {"outputs", json_of(report.outputs)},
+                  {"recordings", json_of(report.recordings)},
+                  {"failing", report.failing},
                   {"errors", report.errors}},
                  indent);
 }
@@ -126,6 +132,11 @@ std::string to_tables(const Report& report) {
                        cell(camera.latency_ms.p99), cell(camera.dropped)});
   }
   std::string tables = format_table(stages) + skews + format_table(cameras, 2);
+  for (const RecordingReport& recording : report.recordings) {
+    if (!recording.dropped.empty())
+      tables += fmt::format("  the recording of {} has {} frames, and left out {}\n", recording.name,
+                            recording.frames, cell(recording.dropped));
+  }
   tables.pop_back();
   return tables;
 }

@@ -67,8 +67,15 @@ struct OutputReport {
   std::int64_t frames = 0;
   Drops dropped;
   Percentiles end_to_end_ms;
-  /// Why it is not working now, if it is not.
+  /// Why it is not working now, or what it has just lost.
   std::string error;
+};
+
+/// One camera's part of the recording.
+struct RecordingReport {
+  std::string name;
+  std::int64_t frames = 0;
+  Drops dropped;
 };
 
 /// Counts are since the start. Rates and times cover the whole run, or the last interval.
@@ -86,9 +93,10 @@ struct Report {
   std::vector<CameraReport> cameras;
   std::vector<StageReport> stages;
   std::vector<OutputReport> outputs;
+  std::vector<RecordingReport> recordings;
   /// Everything that makes the exit status 1.
   std::vector<std::string> errors;
-  /// Parts with no row of their own, such as a recorder, that are failing now.
+  /// Parts with no row of their own, such as a recorder, that are failing now or have just lost files.
   std::vector<std::string> failing;
 };
 

@@ -59,15 +59,18 @@ void Output::run() {
   // Frames that were in flight when the camera was lost must not end its outage.
   Nanos newest = 0;
   while (!queue_.finished()) {
-    if (const std::optional<Queued> queued = watches ? queue_.pop_within(200 * kMillisecond) : queue_.pop()) {
+    const std::optional<Queued> queued = queue_.pop_within(watches ? 200 * kMillisecond : kSecond);
+    report_any_loss();
+    if (queued) {
       newest = queued->frame.info.arrived;
       write(queued->frame, queued->since);
-    } else if (lost_at_ > newest && failure_.empty()) {
+    } else if (watches && lost_at_ > newest && failure_.empty()) {
       attempt([&] { sink_->show_outage(deadline_); });
     }
   }
   const Nanos start = now();
   attempt([&] { sink_->finish(deadline_); });
+  report_any_loss();
   meter_.add_busy(now() - start, feed_.id);
   meters_.note_frame_out(now());
 }
@@ -96,6 +99,12 @@ void Output::write(const Frame& frame, Nanos queued_since) {
     failure_.clear();
     meters_.set_output_error(meter_.id(), feed_.id, "");
   }
+}
+
+void Output::report_any_loss() {
+  const std::string loss = sink_->find_loss();
+  if (!loss.empty())
+    meters_.report_loss(fmt::format("output \"{}\" of \"{}\"", meter_.name(), feed_.name), loss, meter_.id());
 }
 
 bool Output::attempt(const std::function<void()>& action) {

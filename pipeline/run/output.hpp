@@ -33,6 +33,7 @@ class Output final : public Consumer {
 
   [[nodiscard]] int capacity() const { return live_ ? 8 : 2; }
   void write(const Frame& frame, Nanos queued_since);
+  void report_any_loss();
   bool attempt(const std::function<void()>& action);
 
   std::unique_ptr<Sink> sink_;

@@ -9,6 +9,7 @@ namespace {
 
 constexpr const char* kFormatName = "camlane-recording";
 constexpr Nanos kYear = 366 * 86400 * kSecond;
+constexpr std::array kGapReasonNames = {"camera", "queue_full", "write_failed", "file_lost"};
 
 /// Null for a line that is not a flat JSON object of sane length.
 Json read_line(std::istream& lines) {
@@ -39,12 +40,19 @@ bool stays_inside(const fs::path& path) {
          std::none_of(path.begin(), path.end(), [](const fs::path& part) { return part == ".."; });
 }
 
+GapReason gap_reason_named(const std::string& name) {
+  const auto* found = std::find(kGapReasonNames.begin(), kGapReasonNames.end(), name);
+  return found == kGapReasonNames.end() ? GapReason::camera
+                                        : static_cast<GapReason>(found - kGapReasonNames.begin());
+}
+
 void read_event(const Json& line, const std::string& name, RecordingIndex& index) {
   const std::string event = text_at(line, "event");
   const std::optional<Nanos> time = whole_number(line, "time_ns", 20 * kYear);
   if (!time) return;
   if (event == "end") index.end = *time;
-  if (event == "outage") index.outages.push_back({text_at(line, "camera"), *time});
+  if (event == "outage")
+    index.outages.push_back({text_at(line, "camera"), *time, gap_reason_named(text_at(line, "reason"))});
   if (event != "segment") return;
   RecordingIndex::Segment segment{text_at(line, "camera"), text_at(line, "file"), *time,
                                   whole_number(line, "first_frame", kYear).value_or(0)};
@@ -62,6 +70,19 @@ void read_event(const Json& line, const std::string& name, RecordingIndex& index
 }
 
 }  // namespace
+
+const char* reason_name(GapReason reason) { return kGapReasonNames.at(static_cast<std::size_t>(reason)); }
+
+bool RecordingIndex::ends_in_failed_write(const Segment& segment) const {
+  return std::any_of(outages.begin(), outages.end(), [&](const Outage& outage) {
+    if (outage.reason != GapReason::write_failed || outage.camera != segment.camera ||
+        outage.start < segment.start)
+      return false;
+    return std::none_of(segments.begin(), segments.end(), [&](const Segment& later) {
+      return later.camera == segment.camera && later.start > segment.start && later.start <= outage.start;
+    });
+  });
+}
 
 std::string header_line(Nanos started_utc, const std::vector<std::string>& cameras) {
   return to_text({{"format", kFormatName},
@@ -86,7 +107,11 @@ std::string line_of(const RecordingIndex::Segment& segment) {
 }
 
 std::string line_of(const RecordingIndex::Outage& outage) {
-  return to_text({{"event", "outage"}, {"time_ns", outage.start}, {"camera", outage.camera}}) + "\n";
+  return to_text({{"event", "outage"},
+                  {"time_ns", outage.start},
+                  {"camera", outage.camera},
+                  {"reason", reason_name(outage.reason)}}) +
+         "\n";
 }
 
 std::string end_line(Nanos end) { return to_text({{"event", "end"}, {"time_ns", end}}) + "\n"; }

@@ -8,6 +8,18 @@ namespace camlane::stages {
 inline constexpr const char* kIndexName = "index.jsonl";
 inline constexpr int kRecordingVersion = 1;
 
+/// Why a camera's recording stops for a while.
+enum class GapReason {
+  /// The camera gave no frames.
+  camera,
+  queue_full,
+  /// The segment before it may be torn.
+  write_failed,
+  /// That segment was deleted or could not be synced.
+  file_lost
+};
+const char* reason_name(GapReason reason);
+
 /// Times count from the start of the run.
 struct RecordingIndex {
   struct Segment {
@@ -26,6 +38,7 @@ struct RecordingIndex {
     std::string camera;
     /// Of the last frame before it. It lasts until the camera's next segment.
     Nanos start = 0;
+    GapReason reason = GapReason::camera;
   };
 
   Nanos started_utc = 0;
@@ -34,6 +47,9 @@ struct RecordingIndex {
   std::vector<Outage> outages = {};
   /// 0 if the recorder was killed.
   Nanos end = 0;
+
+  /// Whether the recorder was cut off in this segment by a failure, such as a full disk.
+  [[nodiscard]] bool ends_in_failed_write(const Segment& segment) const;
 };
 
 std::string header_line(Nanos started_utc, const std::vector<std::string>& cameras);

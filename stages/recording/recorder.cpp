@@ -58,10 +58,16 @@ class RecordedSource final : public Source, private SourcePort {
   SourcePort* port_ = nullptr;
 };
 
+void store_packet(SegmentWriter& writer, Track& track, const Packet& packet, const StopDeadline& deadline) {
+  if (!writer.write(packet, deadline)) track.add_passed_over();
+}
+
 }  // namespace
 
 CameraRecorder::CameraRecorder(std::shared_ptr<Recording> recording, std::string camera)
-    : recording_(std::move(recording)), camera_(std::move(camera)) {}
+    : recording_(std::move(recording)),
+      camera_(std::move(camera)),
+      track_(std::make_shared<Track>(recording_, camera_)) {}
 
 std::unique_ptr<Source> CameraRecorder::wrap(std::unique_ptr<Source> source,
                                              std::shared_ptr<CameraRecorder> recorder) {
@@ -73,12 +79,16 @@ void CameraRecorder::start(Nanos epoch, bool live) {
   recording_->camera_started(epoch);
   const auto next_path = [this, self = shared_from_this()](const Packet& first, std::int64_t frames) {
     const double fps = fps_ > 0 ? fps_.load() : first.stated_fps().value_or(kDefaultFps);
-    return recording_->add({camera_, fmt::format("{}/{:06}.mkv", camera_, segments_++), first.time, frames,
-                            fps, orientation_, size_});
+    return track_->begin_segment({"", "", first.time, frames, fps, orientation_, size_});
   };
-  writer_ = std::make_shared<SegmentWriter>(
-      SegmentWriter::Settings{next_path, recording_->segment_length(), recording_->retention(),
-                              [recording = recording_] { recording->sync(); }});
+  writer_ = std::make_shared<SegmentWriter>(SegmentWriter::Settings{
+      .next_path = next_path,
+      .segment_length = recording_->segment_length(),
+      .retention = recording_->retention(),
+      .also_sync = [recording = recording_] { recording->sync(); },
+      .on_loss = [recording = recording_,
+                  part = part()](const std::string& what) { recording->meters().report_loss(part, what); },
+      .on_written = std::bind_front(&Track::add_written, track_)});
   thread_ = start_thread([this] { serve(); });
 }
 
@@ -104,15 +114,24 @@ void CameraRecorder::add_outage() { enqueue(Item()); }
 
 void CameraRecorder::enqueue(Item item) {
   constexpr std::size_t kMostQueued = 48'000'000;
-  const auto has_room = [&] { return queued_bytes_ < kMostQueued && items_.size() < 10'000; };
+  constexpr std::size_t kMostItems = 10'000;
+  const auto has_room = [&] {
+    // Each gap costs a new file, so one ends only when most of the queue is free again.
+    const std::size_t share = left_out_ ? 4 : 1;
+    return queued_bytes_ < kMostQueued / share && items_.size() < kMostItems / share;
+  };
   std::unique_lock lock(mutex_);
   if (!live_) changed_.wait(lock, [&] { return has_room() || finishing_; });
   if (finishing_) return;
   if (!has_room()) {
-    overflowed_ = true;
+    left_out_ = left_out_.value_or(0) + (item.is_frame() ? 1 : 0);
+    lock.unlock();
+    if (!item.is_frame()) return;
+    track_->leave_out(GapReason::queue_full);
+    recording_->meters().report_failing(part(), "it cannot keep up with the camera, and leaves frames out");
     return;
   }
-  item.follows_gap = std::exchange(overflowed_, false);
+  item.left_out = std::exchange(left_out_, std::nullopt);
   queued_bytes_ += item.bytes;
   items_.push_back(std::move(item));
   changed_.notify_all();
@@ -132,18 +151,25 @@ std::optional<CameraRecorder::Item> CameraRecorder::dequeue() {
 void CameraRecorder::serve() {
   constexpr Nanos kRetryAfter = 2 * kSecond;
   Nanos retry_at = 0;
-  bool warned = false;
   while (std::optional<Item> item = dequeue()) {
-    if (item->follows_gap && !warned) {
-      log::warn("the recording of camera \"{}\" cannot keep up, and leaves frames out", camera_);
-      warned = true;
+    track_->skip_numbers(item->left_out.value_or(0));
+    if (now() >= retry_at) {
+      if (item->is_frame()) track_->add_pending();
+      if (!attempt([&] { write(*item); }, "; retrying")) retry_at = now() + kRetryAfter;
+    } else if (item->is_frame()) {
+      track_->leave_out(GapReason::write_failed);
+      track_->skip_numbers(1);
     }
-    if (now() < retry_at) continue;
-    if (!attempt([&] { write(*item); }, "; retrying")) retry_at = now() + kRetryAfter;
   }
-  attempt([&] { close_file(); }, "");
+  // Nothing is queued once the recorder is finishing, so `left_out_` stands still.
+  attempt(
+      [&] {
+        close_file();
+        if (left_out_) track_->begin_gap(GapReason::queue_full);
+      },
+      "");
   writer_.reset();
-  attempt([&] { recording_->camera_finished(); }, "");
+  recording_->camera_finished();
 }
 
 bool CameraRecorder::attempt(const std::function<void()>& action, const char* then) {
@@ -151,28 +177,31 @@ bool CameraRecorder::attempt(const std::function<void()>& action, const char* th
     action();
     return true;
   } catch (const std::exception& error) {
-    recording_->report_failing(fmt::format("recording camera \"{}\"", camera_),
-                               error.what() + std::string(then));
+    recording_->meters().report_failing(part(), error.what() + std::string(then));
     encoder_.reset();
+    writer_->abandon();
+    track_->begin_gap(GapReason::write_failed);
+    track_->drop_pending();
     return false;
   }
 }
 
 void CameraRecorder::write(Item& item) {
+  if (item.left_out) begin_gap(GapReason::queue_full);
+  if (writer_->has_lost_its_file()) begin_gap(GapReason::file_lost);
   if (item.picture) {
     encode(item);
   } else if (item.packet.data) {
-    // After a gap the stream cannot be decoded until its next key frame, where a new file starts.
-    if (item.follows_gap || encoder_) close_file();
+    if (encoder_) close_file();
     size_ = {};
-    writer_->write(item.packet, deadline_);
+    // A live camera's clock may be set back after a pause, and no key frame is shown before an earlier frame.
+    Nanos& time = item.packet.time;
+    if (live_ && item.packet.is_key()) time = std::max(time, latest_packet_time_ + 1);
+    latest_packet_time_ = std::max(latest_packet_time_, time);
+    store_packet(*writer_, *track_, item.packet, deadline_);
   } else {
-    close_file();
-    if (last_time_)
-      recording_->add(RecordingIndex::Outage{camera_, *std::exchange(last_time_, std::nullopt)});
-    return;
+    begin_gap(GapReason::camera);
   }
-  last_time_ = item.packet.time;
 }
 
 void CameraRecorder::encode(const Item& item) {
@@ -193,8 +222,9 @@ void CameraRecorder::encode(const Item& item) {
     const Chain chain = chain_for_stream(
         choose_encoder(Codec::h264, Preference::automatic, recording_->gpu()), format, fps_, 0, true);
     encoder_ = std::make_unique<Encoder>(
-        chain, format, fps_,
-        [writer = writer_, deadline = deadline_](const Packet& packet) { writer->write(packet, deadline); });
+        chain, format, fps_, [writer = writer_, track = track_, deadline = deadline_](const Packet& packet) {
+          store_packet(*writer, *track, packet, deadline);
+        });
   }
   const bool key = SegmentWriter::is_due(time, last_key_time_, recording_->segment_length());
   if (key) last_key_time_ = time;
@@ -208,6 +238,14 @@ void CameraRecorder::close_file() {
   writer_->close(deadline_);
   if (encoder) encoder->require_every_frame();
 }
+
+void CameraRecorder::begin_gap(GapReason reason) {
+  // What follows cannot be decoded until its next key frame, where a new file starts.
+  close_file();
+  track_->begin_gap(reason);
+}
+
+std::string CameraRecorder::part() const { return fmt::format("recording camera \"{}\"", camera_); }
 
 void CameraRecorder::finish() {
   {

@@ -5,7 +5,7 @@
 #include "media/encode/encoder.hpp"
 #include "media/files/segment_writer.hpp"
 #include "media/pictures/host_picture.hpp"
-#include "stages/recording/recording.hpp"
+#include "stages/recording/track.hpp"
 
 namespace camlane::stages {
 
@@ -36,7 +36,10 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
     std::unique_ptr<HostPicture> picture = {};
     FrameFormat format = {};
     std::size_t bytes = 0;
-    bool follows_gap = false;
+    /// How many frames found no room just before it, if anything did.
+    std::optional<std::int64_t> left_out = {};
+
+    [[nodiscard]] bool is_frame() const { return picture || packet.data; }
   };
 
   void enqueue(Item item);
@@ -48,9 +51,12 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
   void write(Item& item);
   void encode(const Item& item);
   void close_file();
+  void begin_gap(GapReason reason);
+  [[nodiscard]] std::string part() const;
 
   std::shared_ptr<Recording> recording_;
   std::string camera_;
+  std::shared_ptr<Track> track_;
   bool live_ = true;
   std::atomic<bool> has_packets_ = false;
   std::atomic<double> fps_ = 0;
@@ -62,7 +68,7 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
   std::condition_variable changed_;
   std::deque<Item> items_;
   std::size_t queued_bytes_ = 0;
-  bool overflowed_ = false;
+  std::optional<std::int64_t> left_out_;
   bool finishing_ = false;
   std::thread thread_;
 
@@ -73,8 +79,7 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
   HostPicture converted_;
   /// Of a raw camera, before it was padded for the encoder.
   Size size_;
-  int segments_ = 0;
-  std::optional<Nanos> last_time_;
+  Nanos latest_packet_time_ = std::numeric_limits<Nanos>::min();
   Nanos last_key_time_ = 0;
 };
 

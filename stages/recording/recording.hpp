@@ -2,9 +2,8 @@
 
 #include <mutex>
 
-#include "pipeline/files/file.hpp"
 #include "pipeline/files/retention.hpp"
-#include "stages/recording/index.hpp"
+#include "stages/recording/index_writer.hpp"
 
 namespace camlane::stages {
 
@@ -24,30 +23,31 @@ class Recording {
   [[nodiscard]] int gpu() const { return gpu_; }
   [[nodiscard]] Nanos segment_length() const { return from_seconds(params_.segment_s); }
   [[nodiscard]] const std::shared_ptr<Retention>& retention() const { return retention_; }
-  void report_failing(const std::string& part, const std::string& message) const {
-    report_failing_(part, message);
-  }
+  [[nodiscard]] Meters& meters() const { return *meters_; }
 
   void camera_started(Nanos epoch);
-  void camera_finished();
+  /// Before each segment. Returns the run's folder, which then has its index.
+  fs::path open();
 
-  /// Enters the segment in the index, and returns its whole path.
-  fs::path add(const RecordingIndex::Segment& segment);
+  // These report their own failures, and what could not be written is tried again at the next.
+  void add(const RecordingIndex::Segment& segment);
   void add(const RecordingIndex::Outage& outage);
   void sync();
+  void camera_finished();
 
  private:
-  void open_index();
+  /// Under the lock.
+  void write_index(bool is_last);
 
   RecordParams params_;
   int gpu_;
   std::vector<std::string> cameras_;
   std::shared_ptr<FileClaims> files_;
-  decltype(RunContext::report_failing) report_failing_;
+  std::shared_ptr<Meters> meters_;
   std::shared_ptr<Retention> retention_;
   std::mutex mutex_;
-  std::shared_ptr<File> index_;
-  fs::path folder_;
+  std::optional<IndexWriter> index_;
+  bool has_segments_ = false;
   Nanos epoch_ = 0;
   Nanos started_utc_ = 0;
   std::size_t finished_ = 0;

@@ -3,7 +3,7 @@
 #include "media/pictures/jpeg_encoder.hpp"
 #include "media/pictures/picture_encoding.hpp"
 #include "pipeline/files/file.hpp"
-#include "stages/sinks/sinks.hpp"
+#include "stages/sinks/folder_watch.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -39,15 +39,26 @@ class PictureSink final : public Sink {
     const std::string bytes =
         jpeg_ ? jpeg_->encode(frame.view, kJpegQuality) : encode_picture(frame.view, ".png");
     if (setup_.files.discards()) return;
-    const fs::path path = pattern_.expand({frame.info.number, 0, setup_.run_name(pattern_)});
+    const std::string run = setup_.run_name(pattern_);
+    const fs::path path = pattern_.expand({frame.info.number, 0, run});
     if (++written_ == 2 && !pattern_.has("frame"))
       log::warn("{} has no {{frame}} in its path, so it holds only the newest picture", path.string());
-    replace_file(path, bytes);
+    try {
+      replace_file(path, bytes);
+    } catch (const std::exception&) {
+      // The folder may have gone just now, with the half-written picture in it.
+      if (!folder_.has_gone()) throw;
+      replace_file(path, bytes);
+    }
+    folder_.note_written(pattern_, run);
   }
+
+  std::string find_loss() override { return folder_.find_loss(); }
 
  private:
   SinkSetup setup_;
   PathPattern pattern_;
+  FolderWatch folder_;
   int every_;
   /// None for PNG.
   std::optional<JpegEncoder> jpeg_;

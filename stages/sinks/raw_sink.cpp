@@ -1,6 +1,7 @@
 #include "kernels/copy/copy.hpp"
 #include "pipeline/files/file.hpp"
-#include "stages/sinks/sinks.hpp"
+#include "stages/sinks/file_names.hpp"
+#include "stages/sinks/folder_watch.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -18,27 +19,62 @@ class RawSink final : public Sink {
   void write(const Frame& frame, const StopDeadline& deadline) override {
     if (setup_.files.discards()) return;
     last_progress_ = now();
-    if (!file_ || pattern_.has("frame")) {
-      file_.reset();
-      file_.emplace(pattern_.expand({frame.info.number, 0, setup_.run_name(pattern_)}), File::Mode::replace,
-                    [this, &deadline] { deadline.check(last_progress_); });
+    const auto waiting = [this, &deadline] { deadline.check(last_progress_); };
+    if (pattern_.has("frame")) {
+      const std::string run = setup_.run_name(pattern_);
+      File file(pattern_.expand({frame.info.number, 0, run}), File::Mode::replace, waiting);
+      file.write(pack(frame.view));
+      file.close();
+      folder_.note_written(pattern_, run);
+      return;
     }
-    const int row_bytes = 4 * frame.view.width();
-    const std::uint8_t* pixels = frame.view.plane().data;
-    if (frame.view.plane().pitch != row_bytes) {
-      packed_.resize(kernels::payload_bytes(frame.view.format));
-      kernels::copy(frame.view, {frame.view.format, {{{packed_.data(), row_bytes}}}}, Executor::cpu());
-      pixels = packed_.data();
+    if (!names_) names_.emplace(setup_, pattern_);
+    if (!file_) {
+      names_->retry();
+      file_ = std::make_unique<File>(names_->next(), File::Mode::replace, waiting);
     }
-    file_->write({reinterpret_cast<const char*>(pixels), kernels::payload_bytes(frame.view.format)});
+    file_->write(pack(frame.view));
   }
 
-  void finish(const StopDeadline& /*deadline*/) override { file_.reset(); }
+  std::string find_loss() override {
+    close_if_lost();
+    return loss_.empty() ? folder_.find_loss() : std::exchange(loss_, "");
+  }
+
+  void finish(const StopDeadline& /*deadline*/) override {
+    close_if_lost();
+    const std::unique_ptr<File> file = std::move(file_);
+    if (!file) return;
+    file->sync();
+    file->close();
+  }
 
  private:
+  std::string_view pack(const ImageView& picture) {
+    const int row_bytes = 4 * picture.width();
+    const std::uint8_t* pixels = picture.plane().data;
+    if (picture.plane().pitch != row_bytes) {
+      packed_.resize(kernels::payload_bytes(picture.format));
+      kernels::copy(picture, {picture.format, {{{packed_.data(), row_bytes}}}}, Executor::cpu());
+      pixels = packed_.data();
+    }
+    return {reinterpret_cast<const char*>(pixels), kernels::payload_bytes(picture.format)};
+  }
+
+  void close_if_lost() {
+    if (!file_ || file_->is_in_place()) return;
+    loss_ = loss_of(file_->path());
+    file_.reset();
+  }
+
   SinkSetup setup_;
   PathPattern pattern_;
-  std::optional<File> file_;
+  /// With {frame} in the path.
+  FolderWatch folder_;
+  /// Without.
+  std::optional<FileNames> names_;
+  std::unique_ptr<File> file_;
+  std::string loss_;
   std::vector<std::uint8_t> packed_;
   Nanos last_progress_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "media/files/segment_writer.hpp"
 #include "stages/sinks/encoding_sink.hpp"
+#include "stages/sinks/file_names.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -9,34 +10,22 @@ struct SegmentParams {
   std::optional<double> max_gb;
 };
 
-/// Numbers a sink's files. After a failure it goes on in a new one, so that what was written stays.
-class SegmentNames {
+/// What a sink's writers have lost, on its way from their threads to the sink's.
+class LossNote {
  public:
-  SegmentNames(PathPattern pattern, std::string run) : pattern_(std::move(pattern)), run_(std::move(run)) {}
-
-  fs::path next() {
-    std::error_code error;
-    // A file that a failure left empty was removed, and its name is free again.
-    if (!last_.empty() && (fs::is_other(last_, error) || (retrying && !fs::exists(last_, error))))
-      return last_;
-    const bool unplanned = !last_.empty() && !pattern_.has("segment");
-    if (unplanned) pattern_.append_to_stem("segment");
-    avoids_existing_ |= unplanned;
-    do {
-      last_ = pattern_.expand({0, count_++, run_});
-    } while (avoids_existing_ && fs::exists(last_, error));
-    retrying = false;
-    return last_;
+  void put(const std::string& loss) {
+    const std::lock_guard lock(mutex_);
+    if (loss_.empty()) loss_ = loss;
   }
 
-  bool retrying = false;
+  std::string take() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(loss_, "");
+  }
 
  private:
-  PathPattern pattern_;
-  std::string run_;
-  fs::path last_;
-  std::int64_t count_ = 0;
-  bool avoids_existing_ = false;
+  std::mutex mutex_;
+  std::string loss_;
 };
 
 class VideoSink final : public EncodingSink {
@@ -60,10 +49,14 @@ class VideoSink final : public EncodingSink {
   }
 
   void write(const Frame& frame, const StopDeadline& deadline) override {
-    const bool starts_segment =
-        !segment_start_ || SegmentWriter::is_due(frame.info.time, *segment_start_, segment_length_);
-    if (starts_segment) segment_start_ = frame.info.time;
     try {
+      if (writer_ && writer_->has_lost_its_file()) {
+        finish(deadline);
+        segment_start_.reset();
+      }
+      const bool starts_segment =
+          !segment_start_ || SegmentWriter::is_due(frame.info.time, *segment_start_, segment_length_);
+      if (starts_segment) segment_start_ = frame.info.time;
       encode(frame, starts_segment, setup().live, deadline);
     } catch (...) {
       writer_.reset();
@@ -71,6 +64,8 @@ class VideoSink final : public EncodingSink {
       throw;
     }
   }
+
+  std::string find_loss() override { return loss_->take(); }
 
  private:
   void close(const StopDeadline& deadline) override {
@@ -80,11 +75,15 @@ class VideoSink final : public EncodingSink {
 
   std::function<void(Packet)> packet_handler(const StopDeadline& deadline) override {
     if (setup().files.discards()) return [](const Packet&) {};
-    if (names_) names_->retrying = true;
-    if (!names_) names_ = std::make_shared<SegmentNames>(pattern_, setup().run_name(pattern_));
-    writer_ = std::make_shared<SegmentWriter>(
-        SegmentWriter::Settings{[names = names_](const Packet&, std::int64_t) { return names->next(); },
-                                segment_length_, retention_});
+    // A run's name is the first thing that needs room.
+    if (retention_ && !names_) retention_->make_room();
+    if (!names_) names_ = std::make_shared<FileNames>(setup(), pattern_);
+    names_->retry();
+    writer_ = std::make_shared<SegmentWriter>(SegmentWriter::Settings{
+        .next_path = [names = names_](const Packet&, std::int64_t) { return names->next(); },
+        .segment_length = segment_length_,
+        .retention = retention_,
+        .on_loss = std::bind_front(&LossNote::put, loss_)});
     return [writer = writer_, deadline](const Packet& packet) { writer->write(packet, deadline); };
   }
 
@@ -92,7 +91,8 @@ class VideoSink final : public EncodingSink {
   Nanos segment_length_ = 0;
   std::optional<Nanos> segment_start_;
   std::shared_ptr<Retention> retention_;
-  std::shared_ptr<SegmentNames> names_;
+  std::shared_ptr<FileNames> names_;
+  std::shared_ptr<LossNote> loss_ = std::make_shared<LossNote>();
   std::shared_ptr<SegmentWriter> writer_;
 };
 
