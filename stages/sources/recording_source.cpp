@@ -128,10 +128,15 @@ class RecordingSource final : public Source {
     return nullptr;
   }
 
-  /// The last segment of a recorder that was killed is expected to be torn.
+  /// The last segment of a recorder that was killed is expected to be torn, and so is one that met a full
+  /// disk.
   void note_fault(const std::string& what) {
     if (index_.end == 0 && next_ == index_.segments.size()) {
       log::info("camera \"{}\": the recording has a torn end: {}", name_, what);
+      return;
+    }
+    if (index_.ends_in_failed_write(*segment_) && fs::exists(folder_ / segment_->file)) {
+      log::info("camera \"{}\": a segment ends where the recorder could not write: {}", name_, what);
       return;
     }
     faults_.push_back(what);
