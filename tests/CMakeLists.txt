@@ -55,6 +55,11 @@ target_link_libraries(stand-in-nvdec PRIVATE PkgConfig::LIBAV PkgConfig::NVDEC)
 add_dependencies(stages-tests stand-in-nvdec)
 add_dependencies(tools-tests stand-in-nvdec)
 
+add_library(failing-sync MODULE support/failing_sync.cpp)
+target_compile_options(failing-sync PRIVATE -fno-sanitize=all)
+target_link_options(failing-sync PRIVATE -fno-sanitize=all)
+add_dependencies(tools-tests failing-sync)
+
 add_library(glib-locks MODULE support/glib_locks.cpp)
 target_compile_options(glib-locks PRIVATE -fno-sanitize=all)
 target_link_options(glib-locks PRIVATE -fno-sanitize=all)
