@@ -58,6 +58,16 @@ bool is_outside_its_segment(GstSample* sample) {
           (GST_CLOCK_TIME_IS_VALID(segment->stop) && pts >= segment->stop));
 }
 
+bool is_raw_type(const std::string& type) { return type == "video/x-raw" || type == "video/x-bayer"; }
+
+/// What takes raw frames to a format that the kernels read.
+std::string conversion_for(const GstCaps* caps) {
+  if (media_type_of(caps) == "video/x-bayer") return "";
+  const bool is_in_nvmm = gst_caps_features_contains(gst_caps_get_features(caps, 0), "memory:NVMM") == TRUE &&
+                          gst_caps_is_fixed(caps) == TRUE;
+  return is_in_nvmm ? "nvvidconv ! videoconvert dither=none" : "videoconvert dither=none";
+}
+
 /// What takes a source's pad to its streams. An H.264 or H.265 depayloader holds each key frame back until
 /// the next frame, unless it is asked for whole ones.
 std::string unpacking_for(const GstCaps* caps) {
@@ -92,7 +102,7 @@ struct GstCapture::Shared : std::enable_shared_from_this<Shared> {
               });
     const Owned<GstCaps> caps = caps_on(pad);
     const std::string type = media_type_of(caps.get());
-    if (type == "video/x-raw" || type == "image/jpeg") return on_stream(pad);
+    if (is_raw_type(type) || type == "image/jpeg") return on_stream(pad);
     const std::string unpacking = unpacking_for(caps.get());
     std::vector<Owned<GstElement>> chain;
     if (!unpacking.empty()) chain.push_back(parse_chain(unpacking));
@@ -114,13 +124,8 @@ struct GstCapture::Shared : std::enable_shared_from_this<Shared> {
                   [](GstPad*, GstPadProbeInfo*) { return GST_PAD_PROBE_DROP; });
       return;
     }
-    const bool is_raw = type == "video/x-raw";
-    const bool is_in_nvmm =
-        gst_caps_features_contains(gst_caps_get_features(caps.get(), 0), "memory:NVMM") == TRUE &&
-        gst_caps_is_fixed(caps.get()) == TRUE;
-    const std::string text = !is_raw      ? framing_for(caps.get())
-                             : is_in_nvmm ? "nvvidconv ! videoconvert dither=none"
-                                          : "videoconvert dither=none";
+    const bool is_raw = is_raw_type(type);
+    const std::string text = is_raw ? conversion_for(caps.get()) : framing_for(caps.get());
     stream->note_video(text.substr(0, text.find(" ! capsfilter")));
     std::vector<Owned<GstElement>> chain;
     if (!text.empty()) chain.push_back(parse_chain(text));
