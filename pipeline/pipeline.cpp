@@ -24,7 +24,7 @@ Pipeline::Pipeline(Config config, std::shared_ptr<Device> device, Factory& facto
       streams_(std::make_unique<Streams>(*device_, config_.streams == StreamMode::serial)) {
   device_->bind_thread();
   files_->add_input(config_.file);
-  const FeedContext shared = {context_, factory_, *streams_, *meters_};
+  const FeedContext shared = {context_, factory_, *streams_, pools_, *meters_};
   std::vector<std::unique_ptr<Source>> sources = make_sources();
   for (const FeedLayout& layout : graph_.feeds()) {
     if (layout.kind == FeedKind::camera) {
@@ -79,7 +79,7 @@ void Pipeline::plan() {
 std::size_t Pipeline::bytes_in(Memory memory) const {
   std::size_t bytes = 0;
   for (const auto& feed : feeds_) bytes += feed->lane().bytes_in(memory);
-  return bytes;
+  return memory == Memory::pinned ? bytes - std::min(bytes, pools_.bytes_saved()) : bytes;
 }
 
 void Pipeline::check_memory() const {

@@ -84,6 +84,7 @@ class Pipeline {
   std::shared_ptr<Meters> meters_;
   RunContext context_;
   std::unique_ptr<Streams> streams_;
+  SharedPools pools_;
   /// By id.
   std::vector<std::unique_ptr<Feed>> feeds_;
 

@@ -163,8 +163,9 @@ void Lane::allocate() {
     for (int tap = 0; attached.row != nullptr && tap < attached.taps; ++tap)
       attached.row->add_source(row_name_of(plan, plan.taps[attached.first_tap + tap]));
   }
+  SharedPools* shared = live_ && kind_ == FeedKind::camera ? &context_.pools : nullptr;
   schedule_ = std::make_unique<Schedule>(std::move(plan), std::move(rows), context_.run.device, feed_,
-                                         request_.in_flight);
+                                         request_.in_flight, shared);
 }
 
 void Lane::run() {
@@ -250,16 +251,31 @@ void Lane::replan() {
   }
 }
 
+bool Lane::take_shared_buffers(int slot) {
+  if (schedule_->take_shared_buffers(slot, false)) return true;
+  // Its own frames may give one back.
+  while (!in_flight_.empty()) finish_oldest();
+  try {
+    return schedule_->take_shared_buffers(slot, true);
+  } catch (const std::exception& error) {
+    schedule_->release(slot);
+    if (!std::exchange(has_lacked_a_buffer_, true))
+      context_.meters.report_failure(fmt::format("{}: {}; retrying", title(), error.what()));
+    return false;
+  }
+}
+
 void Lane::start_next() {
   if (!failed_ && (note_formats() || (retry_at_ && now() >= *retry_at_))) replan();
-  if (failed_ || !schedule_) {
+  const int slot = static_cast<int>(started_ % request_.in_flight);
+  const bool has_buffers = !failed_ && schedule_ && take_shared_buffers(slot);
+  if (failed_ || !has_buffers) {
     std::fill(next_.frames.begin(), next_.frames.end(), Frame());
     if (!failed_) context_.meters.note_failing(title());
-    const char* no_plan_because = retry_at_ ? "no_memory" : "does_not_fit";
-    input_.count_drop(std::move(next_.token), failed_ ? "failed" : no_plan_because);
+    const char* cause = retry_at_ || schedule_ ? "no_memory" : "does_not_fit";
+    input_.count_drop(std::move(next_.token), failed_ ? "failed" : cause);
     return;
   }
-  const int slot = static_cast<int>(started_ % request_.in_flight);
   ++started_;
   for (const Attached& attached : consumers_) {
     const bool wanted = schedule_->has_room_for(attached.first_tap) && attached.consumer->wants(next_.info);

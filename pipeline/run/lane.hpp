@@ -12,6 +12,7 @@ struct FeedContext {
   const RunContext& run;
   Factory& factory;
   Streams& streams;
+  SharedPools& pools;
   Meters& meters;
 };
 
@@ -70,6 +71,8 @@ class Lane {
   /// Returns whether any differs from what was planned for.
   bool note_formats();
   void replan();
+  /// False if there is no memory for them.
+  bool take_shared_buffers(int slot);
   void start_next();
   void finish_oldest();
   void deliver(StartedFrame frame);
@@ -102,6 +105,7 @@ class Lane {
   std::unique_lock<std::mutex> turn_;
   /// Set while a live feed lacks the memory for its plan.
   std::optional<Nanos> retry_at_;
+  bool has_lacked_a_buffer_ = false;
   bool failed_ = false;
 };
 

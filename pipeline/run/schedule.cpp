@@ -28,19 +28,26 @@ void Schedule::StepTask::run(const Executor& on) noexcept {
   }
 }
 
-Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, FeedLabel feed, int slots)
+Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, FeedLabel feed, int slots,
+                   SharedPools* shared)
     : plan_(std::move(plan)),
       rows_(std::move(rows)),
       device_(device),
       feed_(std::move(feed)),
       pools_(plan_.values.size()),
+      shares_(plan_.values.size()),
       slots_(slots),
       needed_(plan_.values.size()),
       ready_at_(plan_.values.size()) {
   for (const Plan::Step& step : plan_.steps) {
     const Plan::Value& value = plan_.values[step.output];
     const Event::Use use = is_read_by_a_step(plan_, step.output) ? Event::Use::order : Event::Use::wake;
-    pools_[step.output] = FramePool(device, *value.format, value.memory, value.buffers, use);
+    if (shared != nullptr && value.memory == Memory::pinned && !step.is_on_demand()) {
+      SharedPool& pool = shared->of({value.step, *value.format, use}, device);
+      shares_[step.output] = std::make_unique<SharedPool::Share>(pool, value.buffers - slots, slots);
+    } else {
+      pools_[step.output] = FramePool(device, *value.format, value.memory, value.buffers, use);
+    }
     if (step.stage) step.stage->prepare(plan_.formats_of(step.inputs), device);
   }
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
@@ -71,6 +78,16 @@ bool Schedule::has_room_for(int tap) const {
     if (!step.is_on_demand()) break;
     if (!pools_[value].has_free_buffer()) return false;
     value = step.inputs[0];
+  }
+  return true;
+}
+
+bool Schedule::take_shared_buffers(int slot, bool may_grow) {
+  for (std::size_t value = 0; value < shares_.size(); ++value) {
+    Frame& frame = slots_[slot].values[value];
+    if (!shares_[value] || frame) continue;
+    frame = shares_[value]->acquire(may_grow, now());
+    if (!frame) return false;
   }
   return true;
 }
@@ -110,7 +127,7 @@ void Schedule::queue_step(InFlightFrame& in_flight, int index) {
   const Plan::Step& step = plan_.steps[index];
   StepTask& task = in_flight.tasks[index];
   Frame& output = in_flight.values[step.output];
-  output = pools_[step.output].acquire();
+  if (!shares_[step.output]) output = pools_[step.output].acquire();
   output.info = in_flight.info;
   task.work.info = in_flight.info;
   task.work.output = output.view;

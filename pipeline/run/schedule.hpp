@@ -4,6 +4,7 @@
 
 #include "pipeline/metrics/meters.hpp"
 #include "pipeline/plan/plan.hpp"
+#include "pipeline/run/shared_pools.hpp"
 #include "pipeline/run/streams.hpp"
 
 namespace camlane::pipeline {
@@ -18,13 +19,17 @@ class Schedule {
     std::size_t bytes;
   };
 
-  /// `rows` has one for each step.
-  Schedule(Plan plan, std::vector<Row> rows, Device& device, FeedLabel feed, int slots);
+  /// `rows` has one for each step. Its pinned results come from `shared`, unless that is null.
+  Schedule(Plan plan, std::vector<Row> rows, Device& device, FeedLabel feed, int slots, SharedPools* shared);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
   /// Whether a tap's on-demand steps have buffers for another frame.
   [[nodiscard]] bool has_room_for(int tap) const;
+
+  /// Before `submit`, takes the slot's buffers from the shared pools. Returns whether it has them all, which
+  /// with `may_grow` it does unless it throws.
+  bool take_shared_buffers(int slot, bool may_grow);
 
   /// Queues the stages that always run, and what the taps need that are not 0 in `wanted`. `slot` must be
   /// free.
@@ -75,7 +80,9 @@ class Schedule {
   std::vector<Row> rows_;
   Device& device_;
   FeedLabel feed_;
+  /// By value. A step's has the one or the other.
   std::vector<FramePool> pools_;
+  std::vector<std::unique_ptr<SharedPool::Share>> shares_;
   std::vector<InFlightFrame> slots_;
   // By value, for the frame at hand.
   std::vector<char> needed_;

@@ -56,8 +56,9 @@ class Feeds : public ::testing::Test {
 
   Meters meters{now(), {}};
   Streams streams{device, false};
+  SharedPools pools;
   RunContext run = {config, device, std::make_shared<FileClaims>(), 0, false, {}};
-  FeedContext context = {run, fakes, streams, meters};
+  FeedContext context = {run, fakes, streams, pools, meters};
   std::vector<std::unique_ptr<Feed>> feeds;
 };
 

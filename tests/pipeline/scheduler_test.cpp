@@ -117,6 +117,40 @@ TEST_F(Scheduler, MoreFramesAllocateNoMore) {
   EXPECT_EQ(counts[0], counts[1]);
 }
 
+TEST_F(Scheduler, LiveCamerasShareTheirPinnedBuffersAndKeepTheirOwnPixels) {
+  fakes.scripts["a"].live = true;
+  fakes.scripts["a"].fps = 500;
+  for (unsigned seed = 0; seed < 4; ++seed) {
+    const Report report = simulate(
+        "{cameras: [a, a, a, a, a, a, a, a], stages: [{type: plus, plus: 100}], outputs: [fast]}", seed);
+    for (const CameraReport& camera : report.cameras) {
+      EXPECT_THAT(
+          fakes.seen["output/" + camera.name],
+          ::testing::AllOf(::testing::Not(::testing::IsEmpty()), ::testing::IsSubsetOf(counting(40, 100))));
+    }
+  }
+}
+
+TEST(SharedPool, HoldsFewBuffersGrowsWhenTheyAreTakenAndShrinksAgain) {
+  SimulatedDevice device(1);
+  SharedPool pool({.format = {{PixelFormat::rgba, 8, 8}}}, device);
+  std::deque<SharedPool::Share> cameras;
+  for (int camera = 0; camera < 10; ++camera) cameras.emplace_back(pool, 1, 2);
+  EXPECT_EQ(SimulatedDevice::buffers_alive(), 10 + 4);
+  std::vector<Frame> held(14);
+  for (Frame& frame : held) frame = cameras[0].acquire(false, 0);
+  EXPECT_TRUE(held.back());
+  EXPECT_FALSE(cameras[1].acquire(false, 0));
+  EXPECT_TRUE(cameras[1].acquire(true, 0));
+  held.clear();
+  cameras[1].acquire(false, kSecond);
+  EXPECT_EQ(SimulatedDevice::buffers_alive(), 15);
+  cameras[1].acquire(false, 4 * kSecond);
+  EXPECT_EQ(SimulatedDevice::buffers_alive(), 14);
+  cameras.clear();
+  EXPECT_EQ(SimulatedDevice::buffers_alive(), 0);
+}
+
 TEST_F(Scheduler, CamerasAndPerCameraPickTheWork) {
   simulate(
       "{cameras: [a, b, c], stages: [{type: plus, plus: 1, cameras: [cam0, cam1], per_camera: {cam1: {plus: "
