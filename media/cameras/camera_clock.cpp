@@ -32,7 +32,7 @@ Nanos CameraClock::place(std::optional<Nanos> camera_time, Nanos arrived, bool i
     period_ = period_ == 0 ? step : period_ + (std::min(step, 2 * period_) - period_) / 4;
     time += ours;
   } else {
-    time += guess_step(arrived);
+    time += period_ > 0 ? guess_step(arrived) : step_by_arrival(arrived);
   }
   newest_ = {camera_time, arrived, time};
   return time;
@@ -50,8 +50,22 @@ Nanos CameraClock::guess_step(Nanos arrived) const {
   const Nanos waited = arrived - newest_->arrived;
   const Nanos until_arrival = arrived - newest_->time;
   // The usual step fits also within a burst, but must not run ahead for long.
-  const bool is_in_step = period_ > 0 && waited < 2 * period_ && until_arrival > -kSecond / 2;
+  const bool is_in_step = waited < 2 * period_ && until_arrival > -kSecond / 2;
   return is_in_step ? period_ : std::max(until_arrival, kMillisecond);
+}
+
+/// The frame that ends a stall was taken when the stall began, and a burst's frames were taken after it.
+Nanos CameraClock::step_by_arrival(Nanos arrived) {
+  const Nanos waited = arrived - newest_->arrived;
+  const Nanos until_arrival = std::max(arrived - newest_->time, kMillisecond);
+  const Nanos usual = arrival_period_;
+  const bool is_behind = newest_->arrived - newest_->time > usual / 2;
+  const bool ends_stall = usual > 0 && !is_behind && waited > 3 * usual;
+  const bool is_in_burst = is_behind && waited < usual / 2;
+  if (ends_stall || is_in_burst) return std::min(usual, until_arrival);
+  arrival_period_ =
+      usual == 0 ? until_arrival : usual + (std::clamp(waited, usual / 2, 2 * usual) - usual) / 8;
+  return until_arrival;
 }
 
 Nanos CameraClock::corrected(Nanos step, Nanos arrived) {

@@ -30,12 +30,15 @@ class CameraClock {
 
   [[nodiscard]] bool is_plausible(Nanos step, Nanos arrived) const;
   [[nodiscard]] Nanos guess_step(Nanos arrived) const;
+  /// For a camera with no clock, such as most that send MJPEG over HTTP.
+  Nanos step_by_arrival(Nanos arrived);
   Nanos corrected(Nanos step, Nanos arrived);
   void watch_lateness(Nanos lateness, Nanos steady_time);
 
   std::optional<Newest> newest_;
   /// The camera's usual step. 0 until it has made one.
   Nanos period_ = 0;
+  Nanos arrival_period_ = 0;
   /// Our time for each unit of the camera's, over the last step.
   double rate_ = 1;
   Window window_;

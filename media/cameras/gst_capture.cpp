@@ -160,7 +160,10 @@ struct GstCapture::Shared : std::enable_shared_from_this<Shared> {
     const Nanos moment = now();
     if (!time) return moment;
     const Nanos estimate = static_cast<Nanos>(gst_element_get_base_time(pipeline)) + *time + clock_correction;
-    if (estimate <= moment + kSecond / 4 && estimate >= moment - 10 * kSecond) return estimate;
+    // After a pause of this process, the frames that were waiting really are that old.
+    const Nanos gap = moment - std::exchange(last_arrival, moment);
+    longest_gap = moment - estimate < kSecond ? 0 : std::max(longest_gap, gap);
+    if (estimate <= moment + kSecond / 4 && estimate >= moment - longest_gap - 10 * kSecond) return estimate;
     clock_correction += moment - estimate;
     return moment;
   }
@@ -202,6 +205,9 @@ struct GstCapture::Shared : std::enable_shared_from_this<Shared> {
   // Of the thread that the video comes on.
   kernels::Orientation orientation;
   Nanos clock_correction = 0;
+  Nanos last_arrival = now();
+  /// Between two frames, since the last one that came in time.
+  Nanos longest_gap = 0;
   Nanos untimed = 0;
 };
 

@@ -71,7 +71,6 @@ RtspMessage RtspClient::describe() {
       require_success(answer);
       return answer;
     }
-    keep_secrets_of(location);
     address_ = parse_network_uri(location);
     authorizer_ = address_.user.empty()
                       ? Authorizer(camera_.settings.address.user, camera_.password())

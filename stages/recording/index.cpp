@@ -66,6 +66,7 @@ void read_event(const Json& line, const std::string& name, RecordingIndex& index
     return static_cast<int>(whole_number(line, key, kernels::kMaxImageSide).value_or(0));
   };
   segment.size = {side("width"), side("height")};
+  segment.refresh_frames = static_cast<int>(whole_number(line, "refresh_frames", 1 << 16).value_or(0));
   index.segments.push_back(std::move(segment));
 }
 
@@ -94,16 +95,17 @@ std::string header_line(Nanos started_utc, const std::vector<std::string>& camer
 
 std::string line_of(const RecordingIndex::Segment& segment) {
   const auto [transpose, mirror_x, mirror_y] = segment.orientation;
-  return to_text({{"event", "segment"},
-                  {"time_ns", segment.start},
-                  {"camera", segment.camera},
-                  {"file", segment.file},
-                  {"first_frame", segment.first_frame},
-                  {"fps", segment.fps},
-                  {"width", segment.size.width},
-                  {"height", segment.size.height},
-                  {"orientation", (transpose ? 4 : 0) + (mirror_x ? 1 : 0) + (mirror_y ? 2 : 0)}}) +
-         "\n";
+  Json line = {{"event", "segment"},
+               {"time_ns", segment.start},
+               {"camera", segment.camera},
+               {"file", segment.file},
+               {"first_frame", segment.first_frame},
+               {"fps", segment.fps},
+               {"width", segment.size.width},
+               {"height", segment.size.height},
+               {"orientation", (transpose ? 4 : 0) + (mirror_x ? 1 : 0) + (mirror_y ? 2 : 0)}};
+  if (segment.refresh_frames > 0) line["refresh_frames"] = segment.refresh_frames;
+  return to_text(line) + "\n";
 }
 
 std::string line_of(const RecordingIndex::Outage& outage) {

@@ -32,6 +32,8 @@ struct RecordingIndex {
     kernels::Orientation orientation = {};
     /// The picture without the padding that encoding it added; 0 if it came compressed.
     Size size = {};
+    /// If it starts with an intra refresh, how many of its pictures are not whole without the segment before.
+    int refresh_frames = 0;
   };
 
   struct Outage {

@@ -79,7 +79,8 @@ void CameraRecorder::start(Nanos epoch, bool live) {
   recording_->camera_started(epoch);
   const auto next_path = [this, self = shared_from_this()](const Packet& first, std::int64_t frames) {
     const double fps = fps_ > 0 ? fps_.load() : first.stated_fps().value_or(kDefaultFps);
-    return track_->begin_segment({"", "", first.time, frames, fps, orientation_, size_});
+    return track_->begin_segment(
+        {"", "", first.time, frames, fps, orientation_, size_, live_ ? first.info.refresh_frames : 0});
   };
   writer_ = std::make_shared<SegmentWriter>(SegmentWriter::Settings{
       .next_path = next_path,

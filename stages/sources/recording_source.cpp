@@ -145,6 +145,7 @@ class RecordingSource final : public Source {
   bool play(SourcePort& port) {
     std::int64_t number = segment_->first_frame;
     bool starts_file = true;
+    if (!reader_->file().follows_on) first_whole_number_ = number + segment_->refresh_frames;
     while (std::optional<Decoded> frame = reader_->next(port.stop())) {
       delivery_.note_decoder(port, *frame);
       number = segment_->first_frame + frame->number;
@@ -153,7 +154,7 @@ class RecordingSource final : public Source {
       const bool repeated = std::exchange(starts_file, false) && last_captured_ &&
                             std::abs(captured - *last_captured_) < 2 * kMillisecond;
       last_captured_ = captured;
-      if (repeated) continue;
+      if (repeated || number < first_whole_number_) continue;
       restore(frame->frame.format);
       frame->fps = segment_->fps;
       const FrameInfo info = {.number = number++,
@@ -187,6 +188,8 @@ class RecordingSource final : public Source {
   const RecordingIndex::Segment* segment_ = nullptr;
   std::optional<FileReader> reader_;
   std::optional<Nanos> last_captured_;
+  /// The pictures before it are within the intra refresh at which decoding began.
+  std::int64_t first_whole_number_ = 0;
   std::vector<std::string> faults_;
 };
 

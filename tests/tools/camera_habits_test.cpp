@@ -285,6 +285,18 @@ TEST_P(Habits, IntraRefreshStartsOnceThePictureIsWhole) {
     // A sweep starts at every 25th frame. The only true key frame is 0, when the clip starts again.
     EXPECT_THAT(numbers_of(i).at(0), ::testing::AllOf(::testing::Gt(25), ::testing::Le(75 + overload_of(i))));
   }
+  expect(0, camlane("replay c.yaml rec"));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    EXPECT_GE(numbers_of(i).size(), 45);
+    expect_whole_pictures(i, (*cameras)[i].clip);
+  }
+}
+
+TEST_P(Habits, ARefreshThatIsNotMarkedIsWaitedOutByRefreshFrames) {
+  const auto camera = serve({{"intra-refresh codec=h265 first_frame=10", "refresh_frames: 45"}});
+  expect(0, run_for(10) + " --set record=null");
+  EXPECT_THAT(numbers_of(0).at(0), ::testing::AllOf(::testing::Ge(55), ::testing::Le(70 + overload_of(0))));
+  expect_whole_pictures(0, (*camera)[0].clip);
 }
 
 TEST_P(Habits, LostPacketsAreCountedAndTheNextKeyFrameMendsThem) {
