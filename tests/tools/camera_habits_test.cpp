@@ -294,7 +294,11 @@ TEST_P(Habits, IntraRefreshStartsOnceThePictureIsWhole) {
 
 TEST_P(Habits, ARefreshThatIsNotMarkedIsWaitedOutByRefreshFrames) {
   const auto camera = serve({{"intra-refresh codec=h265 first_frame=10", "refresh_frames: 45"}});
-  expect(0, run_for(10) + " --set record=null");
+  // With no key frame, no segment could start.
+  std::string config = read("c.yaml");
+  config.erase(config.find("record:"), config.find("log:") - config.find("record:"));
+  write("c.yaml", config);
+  expect(0, run_for(10));
   EXPECT_THAT(numbers_of(0).at(0), ::testing::AllOf(::testing::Ge(55), ::testing::Le(70 + overload_of(0))));
   expect_whole_pictures(0, (*camera)[0].clip);
 }
