@@ -33,9 +33,10 @@ class WatchedCameras : public OnBackends {
   }
 
   /// Every picture is the one that FFmpeg decodes from the whole clip, so none is half drawn.
-  void expect_whole_pictures(std::size_t camera, const fs::path& clip, std::size_t first = 0) {
+  void expect_whole_pictures(std::size_t camera, const fs::path& clip, std::size_t first = 0,
+                             double tolerance = 2) {
     // JPEG decoders may round their transforms differently.
-    const double tolerance = clip.filename().string().starts_with("mjpeg") ? 6 : 2;
+    if (clip.filename().string().starts_with("mjpeg")) tolerance = 6;
     std::string pictures = read(name_of(camera) + ".rgba");
     std::string& reference = decoded(clip);
     const std::vector<int> numbers = numbers_in(pictures);

@@ -300,7 +300,8 @@ TEST_P(Habits, ARefreshThatIsNotMarkedIsWaitedOutByRefreshFrames) {
   write("c.yaml", config);
   expect(0, run_for(10));
   EXPECT_THAT(numbers_of(0).at(0), ::testing::AllOf(::testing::Ge(55), ::testing::Le(70 + overload_of(0))));
-  expect_whole_pictures(0, (*camera)[0].clip);
+  // x265 lets a little leak past its refresh. A half-drawn picture is a hundred levels off.
+  expect_whole_pictures(0, (*camera)[0].clip, 0, 24);
 }
 
 TEST_P(Habits, LostPacketsAreCountedAndTheNextKeyFrameMendsThem) {
