@@ -56,13 +56,14 @@ void take_credentials(std::string& rest, NetworkUri& uri) {
   rest.erase(0, sign + 1);
 }
 
-/// Hidden wherever it stands, "1", "h264" or "1280x720" would leave the log unreadable. Those are hidden only
-/// in their query.
+/// Hidden wherever it stands, "1", "snapshot" or "1280x720" would leave the log unreadable. Those are hidden
+/// only in their query.
 bool could_be_a_key(const std::string& value) {
   constexpr std::size_t kShortest = 8;
   const std::vector<std::string> sides = split(value, 'x');
   const bool is_size = sides.size() == 2 && parse_number(sides[0]) && parse_number(sides[1]);
-  return value.size() >= kShortest && !is_size;
+  const bool is_word = value.find_first_not_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
+  return value.size() >= kShortest && !is_size && !is_word;
 }
 
 /// `redact` finds a query by its shape. This adds values with spaces or quotes, and those that a server

@@ -5,7 +5,8 @@ set -euo pipefail
 
 build_packages=(
   g++ cmake ninja-build pkg-config libhwy-dev libcli11-dev libmicrohttpd-dev libspdlog-dev libyaml-cpp-dev
-  nlohmann-json3-dev libssl-dev libcurl4-openssl-dev libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev libgstrtspserver-1.0-dev
+  nlohmann-json3-dev libssl-dev libcurl4-openssl-dev ca-certificates
+  libgstreamer1.0-dev libgstreamer-plugins-{base,bad}1.0-dev libgstrtspserver-1.0-dev
   libav{format,codec,util}-dev libswscale-dev libffmpeg-nvenc-dev
   gstreamer1.0-{tools,plugins-base,plugins-good,plugins-bad,plugins-ugly,libav,x})
 opencv_packages=(libopencv-{core,imgproc,imgcodecs,calib3d}-dev)

@@ -1,30 +1,12 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <string>
-#include <utility>
+
+#include "pipeline/base/descriptor.hpp"
 
 namespace camlane::api {
 
-/// Closes it, unless it is negative.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
+using pipeline::Descriptor;
 
 /// A non-blocking TCP socket, whose port no other process can share. Port 0 takes any. Throws the cause.
 Descriptor listen_on(const std::string& host, int port);

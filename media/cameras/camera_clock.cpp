@@ -1,5 +1,7 @@
 #include "media/cameras/camera_clock.hpp"
 
+#include <numeric>
+
 namespace camlane::media {
 namespace {
 
@@ -58,13 +60,16 @@ Nanos CameraClock::guess_step(Nanos arrived) const {
 Nanos CameraClock::step_by_arrival(Nanos arrived) {
   const Nanos waited = arrived - newest_->arrived;
   const Nanos until_arrival = std::max(arrived - newest_->time, kMillisecond);
-  const Nanos usual = arrival_period_;
+  constexpr int kGapsInMean = 8;
+  const Nanos usual = std::ssize(arrival_gaps_) < kGapsInMean
+                          ? 0
+                          : std::reduce(arrival_gaps_.begin(), arrival_gaps_.end()) / kGapsInMean;
   const bool is_behind = newest_->arrived - newest_->time > usual / 2;
   const bool ends_stall = usual > 0 && !is_behind && waited > 3 * usual;
   const bool is_in_burst = is_behind && waited < usual / 2;
   if (ends_stall || is_in_burst) return std::min(usual, until_arrival);
-  arrival_period_ =
-      usual == 0 ? until_arrival : usual + (std::clamp(waited, usual / 2, 2 * usual) - usual) / 8;
+  arrival_gaps_.push_back(std::max(waited, kMillisecond));
+  if (std::ssize(arrival_gaps_) > kGapsInMean) arrival_gaps_.pop_front();
   return until_arrival;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "media/common.hpp"
 
 namespace camlane::media {
@@ -38,7 +40,8 @@ class CameraClock {
   std::optional<Newest> newest_;
   /// The camera's usual step. 0 until it has made one.
   Nanos period_ = 0;
-  Nanos arrival_period_ = 0;
+  /// The latest, apart from stalls and bursts.
+  std::deque<Nanos> arrival_gaps_;
   /// Our time for each unit of the camera's, over the last step.
   double rate_ = 1;
   Window window_;

@@ -39,10 +39,9 @@ bool CameraDecoder::admit(WaitingPacket& waiting) {
     stream_.note_undecoded_frame();
   }
   const bool waits = is_shed || half_drawn_.includes(packet);
-  if (waiting.is_damaged && !waits) stream_.note_lost_frame();
-  const bool is_passed_over = waits || waiting.is_damaged;
-  if (is_passed_over) packet.info.shows = Shows::hidden_frame;
-  if (is_passed_over || is_waiting_) {
+  if (waiting.is_damaged && !is_shed) stream_.note_lost_frame();
+  if (waits || waiting.is_damaged) packet.info.shows = Shows::hidden_frame;
+  if (waits || is_waiting_) {
     stream_.note([&](StreamInfo& known) {
       known.awaits_key_frame = waits;
       ++known.passed_over;

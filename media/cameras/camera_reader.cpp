@@ -21,8 +21,6 @@ CameraReader::~CameraReader() = default;
 
 StreamInfo CameraReader::stream_info() const { return stream_->info(); }
 
-DroppedFrames CameraReader::take_dropped() { return stream_->take_dropped(); }
-
 std::string CameraReader::chain_to(const Decoded& frame) const {
   std::vector<std::string> parts = {stream_info().chain, frame.decoder ? frame.decoder->chain : ""};
   std::erase(parts, "");
@@ -33,6 +31,7 @@ const Decoded* CameraReader::peek(const Flag& stop) {
   wait_ = {};
   while (!peeked_ && !stop.raised()) {
     peeked_ = stream_->next_frame(kWaitSlice);
+    stream_->report_dropped();
     if (peeked_) break;
     if (stream_->is_over()) {
       std::optional<PipeError> error = stream_->error();

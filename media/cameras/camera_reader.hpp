@@ -28,8 +28,6 @@ class CameraReader {
   /// The next frame without taking it. Null at the end, and once `stop` is raised. Throws a StreamError.
   const Decoded* peek(const Flag& stop);
   std::optional<Decoded> next(const Flag& stop);
-  /// Since the last call.
-  DroppedFrames take_dropped();
 
   [[nodiscard]] StreamInfo stream_info() const;
   /// What lies between the source and this frame, for `doctor`.

@@ -20,6 +20,8 @@ void CameraStream::note_video(const std::string& chain) {
 bool CameraStream::add_coded(const CodedFrame& frame) {
   if (is_closed_) return false;
   note_data();
+  // A connection may begin within a frame.
+  const bool is_first = !std::exchange(has_had_coded_frame_, true);
   const bool had_started = packets_.has_started();
   std::optional<Packet> packet = packets_.make(frame);
   if (!had_started) {
@@ -29,7 +31,7 @@ bool CameraStream::add_coded(const CodedFrame& frame) {
     });
   }
   if (!packet) {
-    if (had_started && frame.is_damaged) note_lost_frame();
+    if (frame.is_damaged && !is_first) note_lost_frame();
     return true;
   }
   if (frame.has_camera_time) {
@@ -49,9 +51,10 @@ bool CameraStream::add_raw(Frame frame, std::optional<Nanos> time, bool is_camer
   // The decoder's thread is not needed.
   if (!is_raw_.exchange(true)) backlog_.close();
   const Nanos arrived = now();
-  return deliver({.frame = std::move(frame),
-                  .time = is_camera_time ? clock_.place(time, arrived, false) : time.value_or(arrived)},
-                 arrived);
+  Decoded decoded;
+  decoded.frame = std::move(frame);
+  decoded.time = is_camera_time ? clock_.place(time, arrived, false) : time.value_or(arrived);
+  return deliver(std::move(decoded), arrived);
 }
 
 bool CameraStream::deliver(Decoded decoded, Nanos began) {
@@ -80,6 +83,11 @@ void CameraStream::end(const std::optional<PipeError>& error) {
 
 void CameraStream::end_decoding() {
   if (!is_raw_) frames_.close();
+}
+
+void CameraStream::report_dropped() {
+  const DroppedFrames dropped = {undecoded_.exchange(0), lost_.exchange(0)};
+  if (request_.on_dropped && dropped.undecoded + dropped.lost > 0) request_.on_dropped(dropped);
 }
 
 void CameraStream::close() {

@@ -52,8 +52,8 @@ class CameraStream {
   /// It has ended or failed, and every frame has been taken.
   [[nodiscard]] bool is_over() const { return frames_.finished(); }
   [[nodiscard]] std::optional<PipeError> error() const;
-  /// Those that were dropped since the last call.
-  DroppedFrames take_dropped() { return {undecoded_.exchange(0), lost_.exchange(0)}; }
+  /// Tells the request's listener of the frames that were dropped since the last call.
+  void report_dropped();
   /// Nothing more is wanted.
   void close();
 
@@ -76,6 +76,7 @@ class CameraStream {
   CameraPackets packets_;
   CameraClock clock_;
   Nanos last_time_ = 0;
+  bool has_had_coded_frame_ = false;
 
   // Of the thread that delivers them.
   FrameRate rate_;

@@ -3,7 +3,6 @@
 #include "media/gst/video_format.hpp"
 #include "media/network/http_client.hpp"
 #include "media/network/jpeg_splitter.hpp"
-#include "media/network/rtsp_messages.hpp"
 
 namespace camlane::media {
 namespace {

@@ -1,21 +1,12 @@
-#include <csignal>
-
 #include "media/background_job.hpp"
 #include "media/cameras/camera_input.hpp"
 #include "media/cameras/camera_stream.hpp"
 #include "media/cameras/network_capture.hpp"
 #include "media/gst/library.hpp"
+#include "pipeline/base/thread.hpp"
 
 namespace camlane::media {
 namespace {
-
-/// OpenSSL writes to a closed socket with no flag against the signal, which is the application's to handle.
-void block_sigpipe() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGPIPE);
-  if (pthread_sigmask(SIG_BLOCK, &signals, nullptr) != 0) fail("cannot block SIGPIPE");
-}
 
 class NetworkCapture final : public Capture {
  public:
@@ -23,7 +14,8 @@ class NetworkCapture final : public Capture {
       // Only the search for a host's name cannot be stopped.
       : job_(kSecond, [camera, stream](const Flag& stop) {
           try {
-            block_sigpipe();
+            // OpenSSL writes with no flag against SIGPIPE.
+            block_write_signals();
             const bool is_rtsp = camera->settings.address.scheme.starts_with("rtsp");
             (is_rtsp ? capture_rtsp : capture_http)(*camera, stream, stop);
             stream->end({});

@@ -10,21 +10,23 @@ namespace camlane::media {
 /// Is given each compressed frame before the decoder, with its time as in `Decoded`.
 using PacketListener = std::function<void(const Packet&)>;
 
-struct StreamRequest {
-  DecodeRequest decode = {};
-  /// Frames before this, from the first, are not delivered, and few of them are decoded.
-  Nanos start = 0;
-  PacketListener on_packet = {};
-  /// The length of an intra refresh that the camera does not mark, or 0.
-  int refresh_frames = 0;
-};
-
 /// Frames that the camera sent, and that gave no picture.
 struct DroppedFrames {
   /// The decoder had no time for them.
   std::int64_t undecoded = 0;
   /// The network lost them, or part of them.
   std::int64_t lost = 0;
+};
+
+struct StreamRequest {
+  DecodeRequest decode = {};
+  /// Frames before this, from the first, are not delivered, and few of them are decoded.
+  Nanos start = 0;
+  PacketListener on_packet = {};
+  /// It is called on the thread that reads the stream.
+  std::function<void(DroppedFrames)> on_dropped = {};
+  /// The length of an intra refresh that the camera does not mark, or 0.
+  int refresh_frames = 0;
 };
 
 /// What has been learnt of a stream so far.

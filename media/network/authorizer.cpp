@@ -1,7 +1,6 @@
 #include "media/network/authorizer.hpp"
 
 #include "media/gst/library.hpp"
-#include "media/network/rtsp_messages.hpp"
 #include "media/uri.hpp"
 
 namespace camlane::media {

@@ -9,10 +9,19 @@ HttpClient::HttpClient(NetworkCamera& camera, const Flag& stop)
     transfer_.set(CURLOPT_USERNAME, address.user.c_str());
     transfer_.set(CURLOPT_PASSWORD, camera.password().c_str());
     transfer_.set(CURLOPT_HTTPAUTH, CURLAUTH_BASIC | CURLAUTH_DIGEST);
+    // As over RTSP, the password goes where the camera redirects, which is often another of its ports.
+    transfer_.set(CURLOPT_UNRESTRICTED_AUTH, 1L);
   }
   transfer_.set(CURLOPT_USERAGENT, "camlane");
   transfer_.set(CURLOPT_FOLLOWLOCATION, 1L);
   transfer_.set(CURLOPT_MAXREDIRS, 5L);
+  // A redirect must not take the password out of TLS.
+  const bool is_tls = address.scheme == "https";
+#if LIBCURL_VERSION_NUM >= 0x075500
+  transfer_.set(CURLOPT_REDIR_PROTOCOLS_STR, is_tls ? "https" : "http,https");
+#else
+  transfer_.set(CURLOPT_REDIR_PROTOCOLS, static_cast<long>(CURLPROTO_HTTPS | (is_tls ? 0 : CURLPROTO_HTTP)));
+#endif
   // An empty name keeps cookies in memory.
   transfer_.set(CURLOPT_COOKIEFILE, "");
   // The smallest servers send pictures with no headers at all.
@@ -24,8 +33,18 @@ HttpClient::HttpClient(NetworkCamera& camera, const Flag& stop)
 
 void HttpClient::get(const Listener& on_body) {
   on_body_ = &on_body;
-  const CURLcode result = transfer_.run();
+  CURLcode result = transfer_.run();
+  if (result == CURLE_WEIRD_SERVER_REPLY) {
+    // Some cameras say that an endless body has the length -1.
+    transfer_.set(CURLOPT_IGNORE_CONTENT_LENGTH, 1L);
+    result = transfer_.run();
+  }
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  if (result == CURLE_WEIRD_SERVER_REPLY)
+    fail(
+        "{0} answers with headers that are not HTTP's; try \"gst:souphttpsrc location={0} is-live=true "
+        "do-timestamp=true ! multipartdemux\"",
+        camera_.settings.address.without_credentials());
   transfer_.check(result);
   require_success();
 }

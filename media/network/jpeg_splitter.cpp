@@ -1,8 +1,7 @@
 #include "media/network/jpeg_splitter.hpp"
 
+#include "media/bitstream/big_endian.hpp"
 #include "media/coded_format.hpp"
-#include "media/network/rtp_packet.hpp"
-#include "media/network/rtsp_messages.hpp"
 
 namespace camlane::media {
 namespace {

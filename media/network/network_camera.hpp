@@ -32,8 +32,6 @@ class NetworkCamera {
   const NetworkSettings settings;
   /// Its last answer was that the password is wrong.
   std::atomic<bool> has_turned_us_away = false;
-  /// It hung up when it was asked for TCP, so the next connection asks for UDP.
-  std::atomic<bool> hung_up_on_tcp = false;
 
  private:
   std::atomic<std::size_t> refusals_ = 0;

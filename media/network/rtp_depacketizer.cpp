@@ -1,5 +1,6 @@
 #include "media/network/rtp_depacketizer.hpp"
 
+#include "media/bitstream/big_endian.hpp"
 #include "media/bitstream/nal_units.hpp"
 
 namespace camlane::media {

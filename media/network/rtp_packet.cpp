@@ -1,5 +1,6 @@
 #include "media/network/rtp_packet.hpp"
 
+#include "media/bitstream/big_endian.hpp"
 #include "media/libav/libav.hpp"
 
 namespace camlane::media {

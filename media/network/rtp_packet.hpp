@@ -19,12 +19,6 @@ struct RtpPacket {
 /// None for RTCP, and for a packet whose lengths do not add up.
 std::optional<RtpPacket> parse_rtp(std::string_view bytes);
 
-inline std::uint32_t read_big_endian(std::string_view bytes) {
-  std::uint32_t value = 0;
-  for (const unsigned char byte : bytes) value = value << 8 | byte;
-  return value;
-}
-
 /// Turns timestamps that wrap into a time that goes on.
 class RtpTime {
  public:

@@ -6,6 +6,8 @@ namespace camlane::media {
 namespace {
 
 constexpr int kUnauthorized = 401;
+constexpr int kUnsupportedTransport = 461;
+constexpr int kBusy = 503;
 
 /// Of a range such as `interleaved=0-1`. With one number, the second is the next.
 std::optional<std::pair<int, int>> pair_in(const std::string& transport, std::string_view name) {
@@ -44,6 +46,7 @@ RtspClient::RtspClient(NetworkCamera& camera, const Flag& stop, std::function<vo
 
 RtspClient::~RtspClient() {
   on_packet_ = nullptr;
+  if (!connection_) return;
   try {
     send("TEARDOWN", track_.session_url);
     // Closing on unread video resets the connection, and the camera might not read the request.
@@ -54,10 +57,12 @@ RtspClient::~RtspClient() {
   }
 }
 
+void RtspClient::connect() { connection_.emplace(address_, camera_.settings, stop_); }
+
 RtspMessage RtspClient::describe() {
   constexpr int kMostRedirects = 5;
   for (int redirects = 0;; ++redirects) {
-    connection_.emplace(address_, camera_.settings, stop_);
+    connect();
     RtspMessage answer = request("OPTIONS", request_url_of(address_));
     if (answer.header("public").find("GET_PARAMETER") != std::string::npos)
       keep_alive_method_ = "GET_PARAMETER";
@@ -82,19 +87,7 @@ void RtspClient::set_up() {
   const RtspTransport wanted = camera_.settings.transport;
   // Video over UDP would not be encrypted.
   const bool may_fall_back = wanted == RtspTransport::automatic && address_.scheme != "rtsps";
-  RtspMessage answer;
-  if (wanted == RtspTransport::udp || camera_.hung_up_on_tcp.exchange(false)) {
-    answer = ask_for_udp();
-  } else {
-    camera_.hung_up_on_tcp = may_fall_back;
-    answer = request("SETUP", track_.url, "Transport: RTP/AVP/TCP;unicast;interleaved=0-1\r\n");
-    camera_.hung_up_on_tcp = false;
-    const std::string transport = answer.header("transport");
-    const bool offers_udp = pair_in(transport, "server_port") && !pair_in(transport, "interleaved");
-    const bool is_refused = answer.is_success() ? offers_udp : answer.status() != kUnauthorized;
-    if (may_fall_back && is_refused) answer = ask_for_udp();
-  }
-  constexpr int kUnsupportedTransport = 461;
+  const RtspMessage answer = wanted == RtspTransport::udp ? ask_for_udp() : ask_for_tcp(may_fall_back);
   if (answer.status() == kUnsupportedTransport) {
     fail("{} does not send video over {}{}", camera_.settings.address.without_credentials(),
          may_fall_back ? "TCP or UDP" : (udp_ ? "UDP" : "TCP"),
@@ -104,10 +97,38 @@ void RtspClient::set_up() {
   note_transport(answer);
 }
 
+RtspMessage RtspClient::ask_for_tcp(bool may_fall_back) {
+  try {
+    RtspMessage answer = ask_for("RTP/AVP/TCP;unicast;interleaved=0-1");
+    const std::string transport = answer.header("transport");
+    const bool offers_udp = pair_in(transport, "server_port") && !pair_in(transport, "interleaved");
+    // Those two say nothing of TCP.
+    const bool is_refused =
+        answer.is_success() ? offers_udp : answer.status() != kUnauthorized && answer.status() != kBusy;
+    if (!may_fall_back || !is_refused) return answer;
+  } catch (const HungUp&) {
+    if (!may_fall_back) throw;
+    connect();
+  }
+  RtspMessage answer = ask_for_udp();
+  if (answer.is_success())
+    log::info("{} refuses TCP, so its video comes over UDP", camera_.settings.address.without_credentials());
+  return answer;
+}
+
 RtspMessage RtspClient::ask_for_udp() {
   const int port = udp_.emplace(connection_->socket()).rtp_port();
-  return request("SETUP", track_.url,
-                 fmt::format("Transport: RTP/AVP;unicast;client_port={}-{}\r\n", port, port + 1));
+  return ask_for(fmt::format("RTP/AVP;unicast;client_port={}-{}", port, port + 1));
+}
+
+RtspMessage RtspClient::ask_for(const std::string& transport) {
+  RtspMessage answer;
+  for (const std::string& url : track_.urls) {
+    answer = request("SETUP", url, "Transport: " + transport + "\r\n");
+    if (answer.is_success() || answer.status() == kUnauthorized || answer.status() == kUnsupportedTransport)
+      break;
+  }
+  return answer;
 }
 
 void RtspClient::note_transport(const RtspMessage& answer) {
@@ -133,8 +154,7 @@ void RtspClient::play(std::function<void(std::string_view)> on_packet) {
   take_answer();
 }
 
-void RtspClient::receive(int timeout_ms) {
-  check_stop(stop_);
+void RtspClient::receive_answers(int timeout_ms) {
   connection_->receive(timeout_ms, udp_ ? udp_->rtp_socket() : -1);
   while (const std::optional<RtspMessage> answer = take_answer()) {
     if (answer->is_success()) {
@@ -145,6 +165,19 @@ void RtspClient::receive(int timeout_ms) {
       keep_alive();
     }
   }
+}
+
+void RtspClient::receive(int timeout_ms) {
+  check_stop(stop_);
+  try {
+    if (now() >= next_keep_alive_) keep_alive();
+    if (connection_) receive_answers(timeout_ms);
+  } catch (const HungUp&) {
+    // Over UDP a session outlives its connection, and some cameras close that once they play.
+    if (!udp_) throw;
+    connection_.reset();
+  }
+  if (udp_ && !connection_) udp_->wait(timeout_ms);
   // Not without end, so that a flood cannot keep the rest from being done.
   constexpr int kMostAtOnce = 1024;
   for (int count = 0; udp_ && count < kMostAtOnce; ++count) {
@@ -152,12 +185,12 @@ void RtspClient::receive(int timeout_ms) {
     if (!packet) break;
     on_packet_(*packet);
   }
-  if (now() >= next_keep_alive_) keep_alive();
   if (now() >= next_report_) send_receiver_report();
 }
 
 void RtspClient::keep_alive() {
   next_keep_alive_ = now() + keep_alive_interval_;
+  if (!connection_) connect();
   send(keep_alive_method_, track_.session_url);
 }
 
@@ -198,20 +231,20 @@ RtspMessage RtspClient::exchange(const std::string& method, const std::string& u
 
 RtspMessage RtspClient::request(const std::string& method, const std::string& url,
                                 const std::string& headers) {
-  RtspMessage answer = exchange(method, url, headers);
-  while (answer.status() == kUnauthorized) {
-    if (!authorizer_.note_challenges(answer.all("www-authenticate"))) return answer;
+  while (true) {
+    RtspMessage answer;
     try {
       answer = exchange(method, url, headers);
-    } catch (const std::exception&) {
-      // Some cameras hang up after each challenge.
-      if (!session_.empty()) throw;
-      connection_.emplace(address_, camera_.settings, stop_);
+    } catch (const HungUp&) {
+      // Some cameras hang up after a challenge, or after every answer. A session over TCP ends with that.
+      if (!session_.empty() && !udp_) throw;
+      connect();
       answer = exchange(method, url, headers);
     }
+    if (answer.status() != kUnauthorized) authorizer_.note_success();
+    if (answer.status() != kUnauthorized || !authorizer_.note_challenges(answer.all("www-authenticate")))
+      return answer;
   }
-  authorizer_.note_success();
-  return answer;
 }
 
 std::optional<RtspMessage> RtspClient::take_answer() {

@@ -29,9 +29,12 @@ class RtspClient {
   void receive(int timeout_ms);
 
  private:
+  void connect();
   RtspMessage describe();
   void set_up();
+  RtspMessage ask_for_tcp(bool may_fall_back);
   RtspMessage ask_for_udp();
+  RtspMessage ask_for(const std::string& transport);
   void note_transport(const RtspMessage& answer);
 
   void send(const std::string& method, const std::string& url, const std::string& headers = "");
@@ -42,6 +45,7 @@ class RtspClient {
   std::optional<RtspMessage> take_answer();
   void require_success(const RtspMessage& answer);
 
+  void receive_answers(int timeout_ms);
   void keep_alive();
   void send_receiver_report();
 
@@ -51,6 +55,7 @@ class RtspClient {
   std::function<void(std::string_view)> on_packet_;
   NetworkUri address_;
   Authorizer authorizer_;
+  /// None after the camera has closed it on a session over UDP.
   std::optional<RtspConnection> connection_;
   std::optional<UdpPorts> udp_;
   SdpTrack track_;

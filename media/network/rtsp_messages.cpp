@@ -27,12 +27,6 @@ bool may_start_data(std::string_view bytes) {
 
 }  // namespace
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kSpace), text.size()));
-  return text.substr(0, text.find_last_not_of(kSpace) + 1);
-}
-
 std::string parameter_of(std::string_view list, std::string_view name) {
   for (const std::string& part : split(list, ';')) {
     const std::size_t sign = part.find('=');

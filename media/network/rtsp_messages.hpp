@@ -47,6 +47,5 @@ class RtspParser {
 
 /// The value of `name` in a list like `a=1;b=2`. Empty if it is not there.
 std::string parameter_of(std::string_view list, std::string_view name);
-std::string_view trimmed(std::string_view text);
 
 }  // namespace camlane::media

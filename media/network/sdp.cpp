@@ -5,18 +5,27 @@
 #include "media/bitstream/nal_units.hpp"
 #include "media/gst/library.hpp"
 #include "media/network/rtsp_messages.hpp"
+#include "media/uri.hpp"
 
 namespace camlane::media {
 namespace {
 
-/// Not by RFC 3986: cameras expect the control after the whole base, its query included.
-std::string control_url(const std::string& base, const gchar* attribute) {
+std::string control_in(const gchar* attribute) {
   std::string control(trimmed(attribute != nullptr ? attribute : ""));
   std::erase(control, '\r');
-  if (control.empty() || control == "*") return base;
-  if (lower(control).starts_with("rtsp://") || lower(control).starts_with("rtsps://")) return control;
-  const bool has_slash = base.ends_with('/') || control.starts_with('/');
-  return base + (has_slash ? "" : "/") + control;
+  return control;
+}
+
+bool is_whole_url(const std::string& control) { return scheme_of(control).starts_with("rtsp"); }
+
+std::vector<std::string> urls_for(const std::string& control, const std::string& base) {
+  if (control.empty() || control == "*") return {base};
+  if (is_whole_url(control)) return {control};
+  // Not by RFC 3986: cameras expect the control after the whole base, its query included.
+  const std::string stem = base.ends_with('/') ? base.substr(0, base.size() - 1) : base;
+  if (!control.starts_with('/')) return {stem + "/" + control};
+  const std::string origin = base.substr(0, base.find_first_of("/?", base.find("://") + 3));
+  return {origin + control, stem + control};
 }
 
 /// What follows the payload type in its rtpmap or fmtp. Some cameras give these another number than the
@@ -90,8 +99,9 @@ SdpTrack find_video_track(std::string_view description, const std::string& base)
     const GstSDPMedia& media = *gst_sdp_message_get_media(made, i);
     if (g_strcmp0(gst_sdp_media_get_media(&media), "video") != 0) continue;
     SdpTrack track = describe_track(media);
-    track.session_url = control_url(base, gst_sdp_message_get_attribute_val(made, "control"));
-    track.url = control_url(track.session_url, gst_sdp_media_get_attribute_val(&media, "control"));
+    const std::string control = control_in(gst_sdp_message_get_attribute_val(made, "control"));
+    track.session_url = is_whole_url(control) ? control : base;
+    track.urls = urls_for(control_in(gst_sdp_media_get_attribute_val(&media, "control")), track.session_url);
     // A server that says so would take 0 for a seek. Some cameras know nothing but 0.
     const gchar* range = gst_sdp_message_get_attribute_val(made, "range");
     track.range = range != nullptr && trimmed(range) == "npt=now-" ? "npt=now-" : "npt=0.000-";

@@ -7,8 +7,9 @@ namespace camlane::media {
 
 /// The first video track of a session description.
 struct SdpTrack {
-  /// For SETUP, and for the requests that are about the whole session.
-  std::string url;
+  /// For SETUP. Where cameras differ in what a control means, there is a second to try.
+  std::vector<std::string> urls;
+  /// For the requests that are about the whole session.
   std::string session_url;
   /// For PLAY.
   std::string range;

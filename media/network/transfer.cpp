@@ -1,7 +1,6 @@
 #include "media/network/transfer.hpp"
 
 #include <openssl/ssl.h>
-#include <spdlog/fmt/ranges.h>
 
 namespace camlane::media {
 
@@ -22,8 +21,11 @@ Transfer::Transfer(const std::string& url, const NetworkSettings& settings, cons
   };
   set(CURLOPT_SSL_CTX_FUNCTION, install_verifier);
   set(CURLOPT_SSL_CTX_DATA, this);
-  // A camera's own certificate seldom has the name by which it is reached.
-  if (!settings.fingerprint.empty()) set(CURLOPT_SSL_VERIFYHOST, 0L);
+  if (settings.fingerprint.empty()) return;
+  // A camera's own certificate seldom has the name by which it is reached, and needs no authority.
+  set(CURLOPT_SSL_VERIFYHOST, 0L);
+  set(CURLOPT_CAINFO, static_cast<const char*>(nullptr));
+  set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
 }
 
 Transfer::~Transfer() { curl_multi_remove_handle(multi_.get(), get()); }
@@ -32,7 +34,9 @@ int Transfer::verify_certificate(X509_STORE_CTX* chain, void* transfer) {
   auto& self = *static_cast<Transfer*>(transfer);
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest = {};
   if (X509_digest(X509_STORE_CTX_get0_cert(chain), EVP_sha256(), digest.data(), nullptr) != 1) return 0;
-  self.seen_fingerprint_ = fmt::format("{:02X}", fmt::join(digest, ":"));
+  std::string hex;
+  for (const unsigned char byte : digest) hex += fmt::format("{:02X}", byte);
+  self.seen_fingerprint_ = format_fingerprint(hex);
   if (self.settings_.fingerprint.empty()) return X509_verify_cert(chain) == 1 ? 1 : 0;
   if (self.seen_fingerprint_ == self.settings_.fingerprint) return 1;
   X509_STORE_CTX_set_error(chain, X509_V_ERR_CERT_REJECTED);
@@ -82,7 +86,7 @@ void Transfer::check(CURLcode result) const {
     case CURLE_GOT_NOTHING:
     case CURLE_PARTIAL_FILE:
     case CURLE_RECV_ERROR:
-    case CURLE_SEND_ERROR: fail("{} closed the connection", place);
+    case CURLE_SEND_ERROR: throw HungUp(place + " closed the connection");
     default: fail("cannot read {}: {}", place, detail);
   }
 }

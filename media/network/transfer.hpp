@@ -12,6 +12,12 @@ namespace camlane::media {
 /// How long a thread that waits for the network takes to see that it should stop.
 inline constexpr int kNetworkPollMs = 100;
 
+/// The camera has closed the connection.
+class HungUp : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 inline void check_stop(const Flag& stop) {
   if (stop.raised()) fail("the connection was ended");
 }

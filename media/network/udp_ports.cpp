@@ -1,7 +1,7 @@
 #include "media/network/udp_ports.hpp"
 
 #include <netinet/in.h>
-#include <unistd.h>
+#include <poll.h>
 
 namespace camlane::media {
 namespace {
@@ -13,21 +13,13 @@ in_port_t& port_in(sockaddr_storage& address) {
                                        : reinterpret_cast<sockaddr_in&>(address).sin_port;
 }
 
+Descriptor open_udp_socket(int family) {
+  Descriptor opened(socket(family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (opened.get() < 0) fail("cannot open a UDP socket: {}", errno_text());
+  return opened;
+}
+
 }  // namespace
-
-UdpPorts::Socket::Socket(int family)
-    : descriptor_(socket(family, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)) {
-  if (descriptor_ < 0) fail("cannot open a UDP socket: {}", errno_text());
-}
-
-UdpPorts::Socket::~Socket() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
-
-UdpPorts::Socket& UdpPorts::Socket::operator=(Socket&& other) noexcept {
-  std::swap(descriptor_, other.descriptor_);
-  return *this;
-}
 
 UdpPorts::UdpPorts(int connection) {
   constexpr int kMostTries = 64;
@@ -35,13 +27,13 @@ UdpPorts::UdpPorts(int connection) {
   if (getpeername(connection, as_address(camera_), &address_length_) != 0 ||
       getsockname(connection, as_address(local), &address_length_) != 0)
     fail("cannot read the connection's address: {}", errno_text());
-  const auto bind_to = [&](const Socket& socket, int port) {
+  const auto bind_to = [&](const Descriptor& socket, int port) {
     port_in(local) = htons(port);
     return bind(socket.get(), as_address(local), address_length_) == 0;
   };
   for (int tries = 0; rtp_port_ == 0; ++tries) {
-    rtp_ = Socket(local.ss_family);
-    rtcp_ = Socket(local.ss_family);
+    rtp_ = open_udp_socket(local.ss_family);
+    rtcp_ = open_udp_socket(local.ss_family);
     if (tries == kMostTries || !bind_to(rtp_, 0) ||
         getsockname(rtp_.get(), as_address(local), &address_length_) != 0)
       fail("cannot find two free UDP ports: {}", errno_text());
@@ -60,12 +52,18 @@ void UdpPorts::connect(int camera_rtp_port, int camera_rtcp_port) {
   send(rtp_, camera_rtp_port, kEmptyRtp);
 }
 
-void UdpPorts::send(const Socket& from, int port, std::string_view packet) const {
+void UdpPorts::send(const Descriptor& from, int port, std::string_view packet) const {
   if (port == 0) return;
   sockaddr_storage to = camera_;
   port_in(to) = htons(port);
   if (sendto(from.get(), packet.data(), packet.size(), 0, as_address(to), address_length_) < 0)
     log::debug("cannot send to the camera's UDP port {}: {}", port, errno_text());
+}
+
+void UdpPorts::wait(int timeout_ms) const {
+  pollfd wanted = {rtp_.get(), POLLIN, 0};
+  if (poll(&wanted, 1, timeout_ms) < 0 && errno != EINTR)
+    fail("cannot wait for the camera: {}", errno_text());
 }
 
 std::optional<std::string_view> UdpPorts::receive() {

@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 
 #include "media/common.hpp"
+#include "pipeline/base/descriptor.hpp"
 
 namespace camlane::media {
 
@@ -18,30 +19,17 @@ class UdpPorts {
   /// Also sends to the camera's ports, which opens the way back through a firewall.
   void connect(int camera_rtp_port, int camera_rtcp_port);
   void send_rtcp(std::string_view packet) const { send(rtcp_, camera_rtcp_port_, packet); }
+  void wait(int timeout_ms) const;
   /// None if nothing waits. It is valid until the next call.
   std::optional<std::string_view> receive();
 
  private:
-  class Socket {
-   public:
-    Socket() = default;
-    explicit Socket(int family);
-    ~Socket();
-    Socket(const Socket&) = delete;
-    Socket& operator=(Socket&& other) noexcept;
-
-    [[nodiscard]] int get() const { return descriptor_; }
-
-   private:
-    int descriptor_ = -1;
-  };
-
-  void send(const Socket& from, int port, std::string_view packet) const;
+  void send(const Descriptor& from, int port, std::string_view packet) const;
 
   sockaddr_storage camera_ = {};
   socklen_t address_length_ = sizeof camera_;
-  Socket rtp_;
-  Socket rtcp_;
+  Descriptor rtp_;
+  Descriptor rtcp_;
   int rtp_port_ = 0;
   int camera_rtcp_port_ = 0;
   std::string packet_ = std::string(1 << 16, '\0');

@@ -1,25 +1,12 @@
 #include "pipeline/base/background_writer.hpp"
 
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <mutex>
 
 #include "pipeline/base/thread.hpp"
 
 namespace camlane::pipeline {
-namespace {
-
-/// A closed pipe or a file-size limit is then this thread's error, whatever the program does with signals.
-void block_write_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGPIPE);
-  sigaddset(&signals, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-}
-
-}  // namespace
 
 struct BackgroundWriter::State {
   struct Item {

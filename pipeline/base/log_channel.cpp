@@ -8,6 +8,7 @@
 
 #include <map>
 
+#include "pipeline/base/descriptor.hpp"
 #include "pipeline/base/errors.hpp"
 
 namespace camlane::pipeline::log {
@@ -56,16 +57,10 @@ void write_whole(int descriptor, std::string_view rest) {
 /// A FIFO or a device: it is not rotated, and opening it waits for a reader, so the first write does that.
 LineWriter special_file_writer(const std::filesystem::path& path) {
   if (access(path.c_str(), W_OK) != 0) refuse("cannot write the log: {}: {}", path.string(), errno_text());
-  struct Open {
-    int descriptor = -1;
-    ~Open() {
-      if (descriptor >= 0) ::close(descriptor);
-    }
-  };
-  return [path, file = std::make_shared<Open>()](const std::string& line) {
-    if (file->descriptor < 0) file->descriptor = ::open(path.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC);
-    if (file->descriptor < 0) fail("{}", errno_text());
-    write_whole(file->descriptor, line);
+  return [path, file = std::make_shared<Descriptor>()](const std::string& line) {
+    if (file->get() < 0) *file = Descriptor(::open(path.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
+    if (file->get() < 0) fail("{}", errno_text());
+    write_whole(file->get(), line);
   };
 }
 

@@ -13,6 +13,7 @@ namespace camlane::pipeline {
 std::string lower(std::string_view text);
 std::string join(const std::vector<std::string>& items, std::string_view separator = ", ");
 std::vector<std::string> split(std::string_view text, char separator);
+std::string_view trimmed(std::string_view text);
 bool contains(const std::vector<std::string>& names, std::string_view name);
 void replace_all(std::string& text, std::string_view from, std::string_view to);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <system_error>
 #include <thread>
 
@@ -20,6 +21,16 @@ inline std::thread start_thread_without_log(std::function<void()> job) {
 /// A thread that writes to the same log as the one that starts it.
 inline std::thread start_thread(std::function<void()> job) {
   return start_thread_without_log(log::with_current(std::move(job)));
+}
+
+/// A closed pipe or socket, or a file-size limit, is then this thread's error, whatever the program does with
+/// signals.
+inline void block_write_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  sigaddset(&signals, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 }
 
 }  // namespace camlane::pipeline

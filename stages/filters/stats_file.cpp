@@ -28,8 +28,17 @@ struct StatsFile::Destination {
       : pattern(std::move(path_pattern)), files(std::move(claims)) {}
 
   void write(const std::string& row, std::int64_t /*lost*/) {
+    if (file && now() >= next_check) check_place();
     if (!file) open();
     file->write(row);
+  }
+
+  void check_place() {
+    next_check = now() + kSecond;
+    if (file->is_in_place()) return;
+    if (!was_lost.exchange(true)) log::error("stats: {} was deleted, moved or replaced", pattern.text());
+    // Another program's file is left alone.
+    if (std::error_code error; !fs::exists(file->path(), error)) file.reset();
   }
 
   void open() {
@@ -44,6 +53,8 @@ struct StatsFile::Destination {
   PathPattern pattern;
   std::shared_ptr<FileClaims> files;
   std::unique_ptr<File> file;
+  Nanos next_check = 0;
+  std::atomic<bool> was_lost = false;
 };
 
 bool StatsFile::Camera::gives_up(Nanos stalled_for) const {
@@ -93,6 +104,9 @@ void StatsFile::leave(const Camera& camera) {
   if (++left_ < cameras_) return;
   if (!writer_.drain(gives_up) || writer_.lost() > 0)
     fail("{} rows are missing from the stats file: {}", writer_.unwritten(), why_rows_are_missing());
+  if (destination_->file) destination_->check_place();
+  if (destination_->was_lost)
+    fail("rows are missing from {}, since it was deleted, moved or replaced", destination_->pattern.text());
   if (destination_->file && cameras_ > 1) sort_rows();
 }
 

@@ -56,9 +56,8 @@ void StreamSource::open(SilenceTimeouts silence) {
       std::make_unique<CameraReader>(request_, std::bind_front(&CameraInput::start, input_.get()), silence);
 }
 
-void StreamSource::close(SourcePort& port) {
+void StreamSource::close() {
   if (!reader_) return;
-  count_dropped(port);
   left_behind_.push_back(reader_->capture().ended());
   reader_.reset();
 }
@@ -70,8 +69,7 @@ void StreamSource::require_room_for_an_attempt() {
     fail("its last {} connections are stuck, and a new one waits for one of them to end", kMostLeftBehind);
 }
 
-void StreamSource::count_dropped(SourcePort& port) {
-  const DroppedFrames dropped = reader_->take_dropped();
+void StreamSource::count_dropped(SourcePort& port, DroppedFrames dropped) {
   if (dropped.undecoded > 0) port.count_undecoded(dropped.undecoded, "decoder_slow");
   if (dropped.lost > 0) port.count_undecoded(dropped.lost, "packet_loss");
   if (dropped.lost > 0 && !std::exchange(has_warned_of_loss_, true))
@@ -102,7 +100,7 @@ bool StreamSource::play(SourcePort& port) {
   for (bool first = true; std::optional<Decoded> frame = reader_->next(port.stop()); first = false) {
     if (delivery_.note_decoder(port, *frame) || first)
       port.set_chain(input_->description() + " ! " + reader_->chain_to(*frame));
-    count_dropped(port);
+    ++delivered_;
     if (first) {
       const StreamInfo stream_info = reader_->stream_info();
       if (!live_) origin = stream_info.origin.value_or(0) + request_.start;
@@ -142,28 +140,31 @@ void StreamSource::run_live(SourcePort& port) {
       recorder->add_packet(packet, packet.time - epoch);
     };
   }
+  request_.on_dropped = [this, &port](DroppedFrames dropped) { count_dropped(port, dropped); };
   constexpr Nanos kFirstDelay = kSecond / 8;
   const Nanos timeout = from_seconds(setup_.pace().timeout_s);
   Nanos delay = kFirstDelay;
   for (bool retry = true; retry;) {
-    const std::int64_t frames_before = number_;
+    const std::int64_t frames_before = delivered_;
     try {
       require_room_for_an_attempt();
       open({std::max(timeout, 3 * kSecond), timeout});
       retry = play(port) && !input_->can_end();
       if (retry) port.report_lost("the stream ended");
-      if (number_ == 0 && port.stop().raised() && reader_->stream_info().awaits_key_frame)
-        port.report_lost("no key frame came in time; shorten the camera's key-frame interval");
+      if (delivered_ == 0 && port.stop().raised() && reader_->stream_info().awaits_key_frame)
+        port.report_lost(has_warned_of_loss_
+                             ? "no key frame came whole, since packets are lost"
+                             : "no key frame came in time; shorten the camera's key-frame interval");
     } catch (const StreamError& error) {
       port.report_lost(input_->explain(error.cause));
     } catch (const std::exception& error) {
       port.report_lost(error.what());
     }
     // If software did no better, the fault was not the hardware decoder's.
-    const bool gave_frames = number_ > frames_before;
+    const bool gave_frames = delivered_ > frames_before;
     if (!gave_frames) request_.decode.failed->clear();
-    close(port);
-    // Each connection's threads leave freed frames in other arenas, which the C library would keep for ever.
+    close();
+    // The C library would keep a connection's freed frames for ever.
     if (gave_frames) malloc_trim(0);
     delay = gave_frames ? kFirstDelay : std::min(2 * delay, input_->longest_retry_delay());
     retry = retry && !port.stop().wait_for(delay);

@@ -23,9 +23,9 @@ class StreamSource final : public Source {
 
  private:
   void open(SilenceTimeouts silence);
-  void close(SourcePort& port);
+  void close();
   void require_room_for_an_attempt();
-  void count_dropped(SourcePort& port);
+  void count_dropped(SourcePort& port, DroppedFrames dropped);
   /// Warns once of a camera that is far from its `fps`.
   void compare_rate(const FrameInfo& first, const FrameInfo& latest);
   /// Returns whether the stream ended by itself.
@@ -41,6 +41,7 @@ class StreamSource final : public Source {
   /// Each is raised once an earlier attempt's threads have ended.
   std::vector<std::shared_ptr<const Flag>> left_behind_;
   std::int64_t number_ = 0;
+  std::int64_t delivered_ = 0;
   bool has_warned_of_loss_ = false;
   bool has_warned_of_rate_ = false;
 };

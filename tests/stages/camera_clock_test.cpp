@@ -45,6 +45,8 @@ TEST(CameraClock, WithNoClockABurstIsSpreadOverItsStall) {
   const auto no_clock = [](int) { return 0.0; };
   expect_even(place_frames(200, no_clock, [](int i) { return std::max(on_time(i), i >= 100 ? 6000.0 : 0); }),
               0, 0.5);
+  // A server may begin with a picture that it has kept.
+  expect_even(place_frames(100, no_clock, [](int i) { return on_time(std::max(i, 1)); }), 2, 0.5);
   // With no burst, the frames are missing.
   const auto with_gap = [](int i) { return on_time(i) + (i >= 50 ? 2000 : 0); };
   EXPECT_NEAR(place_frames(52, no_clock, with_gap).back(), with_gap(51), 0.5);

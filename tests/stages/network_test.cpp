@@ -79,11 +79,18 @@ TEST(Sdp, TheControlFollowsTheWholeBaseAndSetsNeedNoPadding) {
       "v=0\r\nm=audio 0 RTP/AVP 8\r\na=control:sound\r\nm=video 0 RTP/AVP 35\r\na=rtpmap:35 h264/90000 \r\n"
       "a=fmtp:35 packetization-mode=1; sprop-parameter-sets=Z0IAHg,\r\na=control:trackID=1\r\n",
       "rtsp://h/live?channel=1");
-  EXPECT_EQ(track.url, "rtsp://h/live?channel=1/trackID=1");
+  EXPECT_THAT(track.urls, ElementsAre("rtsp://h/live?channel=1/trackID=1"));
   EXPECT_EQ(track.codec, media::VideoCodec::h264);
   EXPECT_EQ(track.payload_type, 35);
   EXPECT_EQ(track.parameter_sets, "\0\0\0\1\x67\x42\0\x1E"s);
   EXPECT_THROW(media::find_video_track("v=0\r\nm=audio 0 RTP/AVP 8\r\n", "rtsp://h/"), std::runtime_error);
+}
+
+TEST(Sdp, APathIsTriedFromTheRootFirstAndARelativeSessionControlIsIgnored) {
+  const media::SdpTrack track = media::find_video_track(
+      "v=0\r\na=control:live\r\nm=video 0 RTP/AVP 26\r\na=control:/live/1\r\n", "rtsp://h:8554/live/");
+  EXPECT_EQ(track.session_url, "rtsp://h:8554/live/");
+  EXPECT_THAT(track.urls, ElementsAre("rtsp://h:8554/live/1", "rtsp://h:8554/live/live/1"));
 }
 
 std::string rtp_numbered(int sequence) {

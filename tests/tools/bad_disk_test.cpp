@@ -130,6 +130,18 @@ TEST_F(BadDisk, AReplacedFileIsLeftAloneAndADeletedIndexComesBackWhole) {
   EXPECT_EQ(report()["cameras"][0]["frames_out"], frames);
 }
 
+TEST_F(BadDisk, ADeletedStatsFileIsReportedAndBegunAgain) {
+  configure(kSmallCamera, "stages: [{type: stats, file: out/s.csv}]");
+  const auto running = start("camlane run c.yaml");
+  ASSERT_TRUE(eventually([&] { return holds("out/s.csv", 200); }));
+  delete_folder("out");
+  ASSERT_TRUE(eventually([&] { return holds("out/s.csv", 200); })) << running->log();
+  const Outcome outcome = running->interrupt();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("s.csv was deleted"));
+  EXPECT_TRUE(read("out/s.csv").starts_with("camera,frame,"));
+}
+
 TEST_F(BadDisk, AFragmentStartsAgainWhenItsFileIsDeleted) {
   configure(kSmallCamera,
             "outputs: ['gst:jpegenc ! matroskamux ! filesink buffer-mode=unbuffered location=out/o.mkv']");

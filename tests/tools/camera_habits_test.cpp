@@ -80,6 +80,9 @@ TEST_P(WireHabits, EveryWayToConnectWorks) {
       {"redirect digest-qop", kLogin},
       {"udp-only"},
       {"udp-only digest", "transport: auto, " + kLogin},
+      {"hangs-up-on-tcp"},
+      {"hangs-up-early digest", kLogin},
+      {"hangs-up-after-play", kUdp},
       {"own-channels"},
       {"session-timeout", kUdp},
       {"session-timeout no-get-parameter"},
@@ -161,6 +164,7 @@ TEST_P(WireHabits, HttpTakesWhatCamerasSend) {
   expect_all_play(
       {
           http_jpeg("basic", kLogin),
+          http_jpeg("negative-length"),
           http_jpeg("digest-qop", kLogin),
           http_jpeg("digest-sha256", kLogin),
           http_jpeg("redirect"),

@@ -35,6 +35,9 @@ class Connection:
     def send(self, data: bytes) -> None:
         self._client.sendall(data)
 
+    def hang_up(self) -> None:
+        self._client.shutdown(socket.SHUT_RDWR)
+
     def send_head(self, status_line: str, headers: Sequence[str]) -> None:
         self.send("".join(f"{line}\r\n" for line in [status_line, *headers, ""]).encode())
 

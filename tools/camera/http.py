@@ -38,7 +38,8 @@ def _as_chunks(piece: bytes) -> bytes:
 def _stream(station: Station, connection: Connection) -> None:
     is_chunked = station.script.has(Habit.CHUNKED)
     content_type, pieces = bodies.stream(station.script, station.clip)
-    connection.send_head(f"{PROTOCOL} 200 OK", [f"Content-Type: {content_type}",
+    length = ["Content-Length: -1"] if station.script.has(Habit.NEGATIVE_LENGTH) else []
+    connection.send_head(f"{PROTOCOL} 200 OK", [f"Content-Type: {content_type}", *length,
                                                 "Transfer-Encoding: chunked" if is_chunked else "Connection: close"])
     with contextlib.closing(pieces):
         for piece in pieces:

@@ -45,9 +45,22 @@ class Session:
         """Whether the session goes on."""
         if request.method == "GET_PARAMETER" and self._script.has(Habit.NO_GET_PARAMETER):
             return False
+        if self._script.has(Habit.HANGS_UP_ON_TCP) and "TCP" in request.headers.get("transport", ""):
+            return False
         answer = self._station.guard.refusal(request) or self._answer(request)
         self._connection.answer(PROTOCOL, answer, f"CSeq: {request.headers.get('cseq', 0)}")
+        if request.method == "PLAY" and self._script.has(Habit.HANGS_UP_AFTER_PLAY):
+            self._play_unattended()
+            return False
+        if request.method in ("OPTIONS", "DESCRIBE") and self._script.has(Habit.HANGS_UP_EARLY):
+            return False
         return request.method != "TEARDOWN"
+
+    def _play_unattended(self) -> None:
+        self._connection.hang_up()
+        while self._schedule and self._count < 10 * self._script.fps:
+            time.sleep(max(0.0, self._schedule.due(self._count) - time.monotonic()))
+            self._send_frame()
 
     def _answer(self, request: Request) -> Answer:
         if request.method not in self._methods:

@@ -18,6 +18,9 @@ class Habit(enum.Enum):
     TRICKLE = "answers a byte at a time, without end"
     TRICKLE_ONCE = "trickles to its first client, and serves the later ones"
     UDP_ONLY = "answers 461 to RTP over TCP"
+    HANGS_UP_ON_TCP = "hangs up when it is asked for RTP over TCP"
+    HANGS_UP_EARLY = "hangs up after it has answered OPTIONS or DESCRIBE"
+    HANGS_UP_AFTER_PLAY = "over UDP: closes the connection once it plays, and sends for 10 s more"
     OWN_CHANNELS = "interleaves on other channels than were asked for"
     SESSION_TIMEOUT = "hangs up after 3 s with no request, as its Session header says"
     NO_GET_PARAMETER = "does not list GET_PARAMETER, and hangs up on one"
@@ -56,6 +59,7 @@ class Habit(enum.Enum):
     DUPLICATES = "every fifth packet comes twice"
     LOSES = "every 2 s a frame loses its middle packet"
     # HTTP.
+    NEGATIVE_LENGTH = "the response says Content-Length: -1"
     NO_FIRST_BOUNDARY = "the boundary follows each picture"
     NO_LENGTHS = "parts have no Content-Length"
     WRONG_BOUNDARY = "the boundary is not the one in Content-Type"

@@ -1,5 +1,7 @@
 #include "tools/cli/process.hpp"
 
+#include <malloc.h>
+
 #include <csignal>
 #include <new>
 
@@ -57,6 +59,8 @@ void throw_out_of_memory() {
 void set_up_process() {
   reserve_standard_descriptors();
   raise_descriptor_limit();
+  // Each reconnect has new threads. With an arena for each, memory creeps up over a night.
+  mallopt(M_ARENA_MAX, 1);
   // A closed pipe or a file-size limit is an output's error, and must not end the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

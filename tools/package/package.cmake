@@ -24,5 +24,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
     "gstreamer1.0-plugins-base, gstreamer1.0-plugins-good, gstreamer1.0-plugins-bad, gstreamer1.0-plugins-ugly, gstreamer1.0-libav")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS gstreamer1.0-x)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gstreamer1.0-x, ca-certificates")
 include(CPack)
