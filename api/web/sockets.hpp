@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "pipeline/base/descriptor.hpp"
+#include "pipeline/base/descriptors.hpp"
 
 namespace camlane::api {
 

@@ -14,18 +14,30 @@ bool is_reference_frame(const Packet& packet) {
   return slices.size() > kHeaderAt && (slices[kHeaderAt] & 0x60) != 0;
 }
 
+/// Skipping to a key frame costs many frames, so such a stream is given longer.
+Nanos longest_wait_for(const Packet& packet) {
+  return packet.info.format->codec == VideoCodec::jpeg ? kSecond / 5 : kSecond;
+}
+
 }  // namespace
 
 bool LoadShedder::admits(const Packet& packet, Nanos entered, Nanos moment) {
   // Decoders are slow to start, and then catch up.
   constexpr int kWarmUpPackets = 8;
   if (++packets_ <= kWarmUpPackets) warm_from_ = moment;
-  // Skipping to a key frame costs many frames, so such a stream is given longer.
-  const Nanos longest_wait = packet.info.format->codec == VideoCodec::jpeg ? kSecond / 5 : kSecond;
-  const bool is_late = moment - std::max(entered, warm_from_) > longest_wait;
+  const bool is_late = moment - std::max(entered, warm_from_) > longest_wait_for(packet);
   const bool is_entry = packet.is_key() || packet.info.refresh_frames > 0;
   skipping_ = is_late || (skipping_ && !is_entry);
   return !skipping_;
+}
+
+Nanos LoadShedder::due_time(const Packet& packet, Nanos entered, Nanos moment) {
+  constexpr int kCatchUpSpeed = 4;
+  constexpr Nanos kLongestGap = 8 * kMillisecond;
+  const Nanos step = std::abs(packet.time - std::exchange(last_time_, packet.time));
+  const Nanos spaced = last_due_ + std::min(step / kCatchUpSpeed, kLongestGap);
+  last_due_ = std::max(moment, std::min(spaced, entered + longest_wait_for(packet) * 2 / 3));
+  return last_due_;
 }
 
 bool HalfDrawnPictures::includes(const Packet& packet) {

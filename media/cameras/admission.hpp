@@ -9,11 +9,16 @@ namespace camlane::media {
 class LoadShedder {
  public:
   bool admits(const Packet& packet, Nanos entered, Nanos moment);
+  /// When to decode a packet that is admitted. A burst is spread out while there is time, since the queues
+  /// after the decoder are short. Any other packet is due at once.
+  Nanos due_time(const Packet& packet, Nanos entered, Nanos moment);
 
  private:
   std::int64_t packets_ = 0;
   Nanos warm_from_ = 0;
   bool skipping_ = false;
+  Nanos last_time_ = 0;
+  Nanos last_due_ = 0;
 };
 
 /// Tells the pictures that are half drawn because decoding began in mid-stream: those within the first intra

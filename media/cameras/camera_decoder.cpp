@@ -21,6 +21,9 @@ void CameraDecoder::run() {
     while (std::optional<WaitingPacket> waiting = stream_.next_packet()) {
       if (deadline_.has_started()) break;
       if (!admit(*waiting)) continue;
+      if (stream_.is_live())
+        std::this_thread::sleep_until(
+            time_point(shedder_.due_time(waiting->packet, waiting->entered, now())));
       last_fed_ = now();
       for (const Packet& packet : seek(std::move(waiting->packet))) decoder.decode(packet);
     }

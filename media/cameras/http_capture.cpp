@@ -16,6 +16,7 @@ bool holds_jpeg_pictures(std::string_view head, const std::string& type, const s
     fail("{0} is an HLS playlist; use \"gst:souphttpsrc location={0} ! hlsdemux\" with live: true", place);
   if (text.starts_with('<') || text.starts_with('{') || type.starts_with("text/html"))
     fail("{} gives a web page, not video; look up the stream's own path in the camera's manual", place);
+  if (head.starts_with("\x89PNG")) fail("{} gives a PNG picture; ask the camera for JPEG", place);
   if (type.starts_with("multipart/"))
     return text.find("content-type: video/") == std::string::npos &&
            text.find("image/png") == std::string::npos;
@@ -67,6 +68,10 @@ class HttpBody {
 
   void on_picture(const JpegPicture& picture) {
     if (pictures_++ == 0) stream_->note_video("");
+    if (picture.is_cut_short) {
+      stream_->note_lost_frame();
+      return;
+    }
     if (!caps_ || coded_format_of(caps_.get()).size != picture.size) {
       require_usable_size(picture.size);
       caps_.reset(gst_caps_new_simple("image/jpeg", "parsed", G_TYPE_BOOLEAN, TRUE, "width", G_TYPE_INT,

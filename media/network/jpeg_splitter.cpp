@@ -64,10 +64,10 @@ bool JpegSplitter::read_marker() {
   if (has_no_length(marker)) {
     ++read_;
   } else if (marker == kEndOfImage) {
-    finish_picture(read_ + 2);
+    finish_picture(read_ + 2, true);
   } else if (marker == kStartOfImage) {
     // Some cameras send no end.
-    finish_picture(read_);
+    finish_picture(read_, false);
   } else {
     // A thumbnail lies within a segment, and is passed over with it.
     constexpr std::size_t kThroughWidth = 9;
@@ -82,9 +82,10 @@ bool JpegSplitter::read_marker() {
   return true;
 }
 
-void JpegSplitter::finish_picture(std::size_t length) {
+void JpegSplitter::finish_picture(std::size_t length, bool has_end) {
+  has_seen_an_end_ |= has_end;
   if (has_scan_ && size_.width > 0 && size_.height > 0)
-    listener_({std::string_view(buffer_).substr(0, length), size_, time_});
+    listener_({std::string_view(buffer_).substr(0, length), size_, time_, has_seen_an_end_ && !has_end});
   buffer_.erase(0, length);
   read_ = 0;
 }

@@ -11,6 +11,8 @@ struct JpegPicture {
   Size size;
   /// The camera's own time for it, from an X-Timestamp header before it.
   std::optional<Nanos> time;
+  /// It has no end, though earlier ones had.
+  bool is_cut_short = false;
 };
 
 /// Finds the pictures in an HTTP body by their own markers. Cameras get every part of multipart wrong, or
@@ -26,7 +28,7 @@ class JpegSplitter {
   /// Each returns whether it got any further.
   bool find_start();
   bool read_marker();
-  void finish_picture(std::size_t length);
+  void finish_picture(std::size_t length, bool has_end);
 
   std::function<void(const JpegPicture&)> listener_;
   /// Within a picture, it starts where the picture does.
@@ -34,6 +36,7 @@ class JpegSplitter {
   /// How far the picture has been read. 0 between pictures.
   std::size_t read_ = 0;
   bool has_scan_ = false;
+  bool has_seen_an_end_ = false;
   Size size_;
   std::optional<Nanos> time_;
 };

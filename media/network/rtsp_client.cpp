@@ -221,6 +221,7 @@ RtspMessage RtspClient::exchange(const std::string& method, const std::string& u
   while (true) {
     if (std::optional<RtspMessage> answer = take_answer()) {
       log::debug("RTSP: {} {}: {}", method, camera_.settings.address.without_credentials(), answer->status());
+      has_answered_ = true;
       on_answer_();
       return std::move(*answer);
     }
@@ -238,6 +239,11 @@ RtspMessage RtspClient::request(const std::string& method, const std::string& ur
     } catch (const HungUp&) {
       // Some cameras hang up after a challenge, or after every answer. A session over TCP ends with that.
       if (!session_.empty() && !udp_) throw;
+      if (!has_answered_)
+        fail(
+            "{} closed the connection with no answer; check the port, and whether it wants rtsp:// or "
+            "rtsps://",
+            camera_.settings.address.without_credentials());
       connect();
       answer = exchange(method, url, headers);
     }

@@ -60,6 +60,7 @@ class RtspClient {
   std::optional<UdpPorts> udp_;
   SdpTrack track_;
   int sequence_ = 0;
+  bool has_answered_ = false;
   std::string session_;
   int rtp_channel_ = 0;
   std::string keep_alive_method_ = "OPTIONS";

@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 
 #include "media/common.hpp"
-#include "pipeline/base/descriptor.hpp"
+#include "pipeline/base/descriptors.hpp"
 
 namespace camlane::media {
 

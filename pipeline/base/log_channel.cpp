@@ -8,7 +8,7 @@
 
 #include <map>
 
-#include "pipeline/base/descriptor.hpp"
+#include "pipeline/base/descriptors.hpp"
 #include "pipeline/base/errors.hpp"
 
 namespace camlane::pipeline::log {

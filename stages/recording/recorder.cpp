@@ -94,6 +94,10 @@ void CameraRecorder::start(Nanos epoch, bool live) {
 }
 
 void CameraRecorder::add_packet(const Packet& packet, Nanos time) {
+  // A live stream begins at a key frame, unless it has none.
+  if (packet.is_key()) has_had_key_frame_ = true;
+  if (live_ && !has_had_key_frame_)
+    recording_->meters().report_failing(part(), "the camera marks no key frame, so no segment can start");
   Item item = {.packet = packet.copy(), .bytes = packet.bytes()};
   item.packet.time = time;
   enqueue(std::move(item));

@@ -59,6 +59,7 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
   std::shared_ptr<Track> track_;
   bool live_ = true;
   std::atomic<bool> has_packets_ = false;
+  std::atomic<bool> has_had_key_frame_ = false;
   std::atomic<double> fps_ = 0;
   /// Set before the first item that it applies to is queued.
   kernels::Orientation orientation_;

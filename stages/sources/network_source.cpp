@@ -1,3 +1,4 @@
+#include "pipeline/base/secrets.hpp"
 #include "stages/sources/stream_source.hpp"
 
 namespace camlane::stages {
@@ -16,6 +17,28 @@ NetworkUri address_of(const std::string& uri, const NetworkParams& params) {
   if (params.user) address.user = *params.user;
   if (params.password) address.passwords = {*params.password};
   return address;
+}
+
+std::string rtmp_fragment_for(const std::string& uri) {
+  const NetworkUri address = parse_network_uri(uri);
+  const std::string& path = address.path;
+  if (std::count(path.begin(), path.end(), '/') != 1 || path.find('?') != std::string::npos)
+    return "rtmp2src location=" + uri;
+  // Its location needs an application and a stream, and MediaMTX's paths may have only the one.
+  constexpr int kRtmpPort = 1935;
+  return fmt::format("rtmp2src scheme={} host={} port={} application={} stream=\\\"\\\"", address.scheme,
+                     address.host, address.port != 0 ? address.port : kRtmpPort, path.substr(1));
+}
+
+/// Empty for a scheme that is not known.
+std::string fragment_for(const std::string& scheme, const std::string& uri) {
+  if (scheme == "rtmp" || scheme == "rtmps") return rtmp_fragment_for(uri);
+  if (scheme == "srt") return "srtsrc uri=" + uri;
+  if (scheme != "udp") return "";
+  // FFmpeg and VLC write an address to listen on as udp://@HOST.
+  std::string rest = after_scheme(uri);
+  if (rest.starts_with('@')) rest.erase(0, 1);
+  return (rest.starts_with(':') ? "udpsrc uri=udp://0.0.0.0" : "udpsrc uri=udp://") + rest;
 }
 
 }  // namespace
@@ -52,19 +75,11 @@ std::unique_ptr<Source> make_network_source(const SourceSetup& setup) {
 }
 
 void point_to_fragment(const std::string& uri) {
-  static const std::map<std::string, std::string> kSources = {{"rtmp", "rtmp2src location"},
-                                                              {"rtmps", "rtmp2src location"},
-                                                              {"srt", "srtsrc uri"},
-                                                              {"udp", "udpsrc uri"}};
-  const std::string scheme = scheme_of(uri);
-  const auto source = kSources.find(scheme);
-  if (source == kSources.end()) return;
-  // FFmpeg and VLC write an address to listen on as udp://@HOST.
-  std::string rest = after_scheme(uri);
-  if (scheme == "udp" && rest.starts_with('@')) rest.erase(0, 1);
-  if (scheme == "udp" && rest.starts_with(':')) rest.insert(0, "0.0.0.0");
-  refuse("{0}:// is read through GStreamer; write uri: \"gst:{1}={0}://{2}\" and live: true", scheme,
-         source->second, rest);
+  const std::string fragment = fragment_for(scheme_of(uri), uri);
+  if (fragment.empty()) return;
+  const bool has_secret = redact(fragment) != fragment;
+  refuse("{}:// is read through GStreamer; write uri: \"gst:{}\" and live: true{}", scheme_of(uri), fragment,
+         has_secret ? ", with your own values in place of the stars" : "");
 }
 
 }  // namespace camlane::stages

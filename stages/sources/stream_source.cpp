@@ -132,6 +132,20 @@ void StreamSource::run(SourcePort& port) {
   reader_.reset();
 }
 
+void StreamSource::explain_an_empty_run(SourcePort& port, bool is_first_attempt) const {
+  const StreamInfo known = reader_->stream_info();
+  if (known.awaits_key_frame) {
+    port.report_lost(has_warned_of_loss_
+                         ? "no key frame came whole, since packets are lost"
+                         : "no key frame came in time; shorten the camera's key-frame interval");
+    return;
+  }
+  // An earlier attempt has given a better cause, and a run that is stopped at once has had no chance.
+  if (!is_first_attempt || now() - port.epoch() < kSecond) return;
+  port.report_lost(known.arrivals > 0 ? "it sent data, but no frame that can be decoded"
+                                      : "it did not answer in time");
+}
+
 void StreamSource::run_live(SourcePort& port) {
   if (setup_.recorder) {
     // Whatever a decoder gives came as packets, so the recorder needs none of its frames.
@@ -144,17 +158,14 @@ void StreamSource::run_live(SourcePort& port) {
   constexpr Nanos kFirstDelay = kSecond / 8;
   const Nanos timeout = from_seconds(setup_.pace().timeout_s);
   Nanos delay = kFirstDelay;
-  for (bool retry = true; retry;) {
+  for (bool retry = true, is_first = true; retry; is_first = false) {
     const std::int64_t frames_before = delivered_;
     try {
       require_room_for_an_attempt();
       open({std::max(timeout, 3 * kSecond), timeout});
       retry = play(port) && !input_->can_end();
       if (retry) port.report_lost("the stream ended");
-      if (delivered_ == 0 && port.stop().raised() && reader_->stream_info().awaits_key_frame)
-        port.report_lost(has_warned_of_loss_
-                             ? "no key frame came whole, since packets are lost"
-                             : "no key frame came in time; shorten the camera's key-frame interval");
+      if (delivered_ == 0 && port.stop().raised()) explain_an_empty_run(port, is_first);
     } catch (const StreamError& error) {
       port.report_lost(input_->explain(error.cause));
     } catch (const std::exception& error) {

@@ -30,6 +30,8 @@ class StreamSource final : public Source {
   void compare_rate(const FrameInfo& first, const FrameInfo& latest);
   /// Returns whether the stream ended by itself.
   bool play(SourcePort& port);
+  /// Makes it a failure that the run ends before the first frame.
+  void explain_an_empty_run(SourcePort& port, bool is_first_attempt) const;
   void run_live(SourcePort& port);
 
   SourceSetup setup_;

@@ -182,6 +182,7 @@ TEST(JpegSplitter, FindsWholePicturesInAnyWrapping) {
     std::vector<pipeline::Nanos> times;
     media::JpegSplitter splitter([&](const media::JpegPicture& picture) {
       EXPECT_EQ(picture.size, (pipeline::Size{3, 2}));
+      EXPECT_EQ(picture.is_cut_short, picture.bytes == endless);
       pictures.emplace_back(picture.bytes);
       times.push_back(picture.time.value_or(0));
     });

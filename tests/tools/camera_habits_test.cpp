@@ -298,11 +298,7 @@ TEST_P(Habits, IntraRefreshStartsOnceThePictureIsWhole) {
 
 TEST_P(Habits, ARefreshThatIsNotMarkedIsWaitedOutByRefreshFrames) {
   const auto camera = serve({{"intra-refresh codec=h265 first_frame=10", "refresh_frames: 45"}});
-  // With no key frame, no segment could start.
-  std::string config = read("c.yaml");
-  config.erase(config.find("record:"), config.find("log:") - config.find("record:"));
-  write("c.yaml", config);
-  expect(0, run_for(10));
+  EXPECT_THAT(expect(1, run_for(10)).err, HasSubstr("marks no key frame, so no segment can start"));
   EXPECT_THAT(numbers_of(0).at(0), ::testing::AllOf(::testing::Ge(55), ::testing::Le(70 + overload_of(0))));
   // x265 lets a little leak past its refresh. A half-drawn picture is a hundred levels off.
   expect_whole_pictures(0, (*camera)[0].clip, 0, 24);

@@ -138,6 +138,11 @@ TEST_P(Live, ARunThatEndsBeforeTheFirstKeyFrameSaysSoAndFails) {
   EXPECT_THAT(outcome.err, HasSubstr("never gave a frame: no key frame came"));
 }
 
+TEST_P(Live, ARunThatEndsBeforeAnyFrameOrTimeoutFails) {
+  write("c.yaml", "cameras: [{live: true, timeout_s: 30, uri: 'gst:appsrc'}]");
+  EXPECT_THAT(expect(1, camlane("run c.yaml --duration 1.5")).err, HasSubstr("never gave a frame"));
+}
+
 TEST_P(Live, OverloadDropsTheOldestAndCountsIt) {
   write("c.yaml",
         "cameras: [{uri: 'test://', width: 640, height: 360, fps: 2000}]\nstages: [{type: bilateral, "
