@@ -14,12 +14,21 @@ Nanos scaled(Nanos time, double factor) { return std::llround(static_cast<double
 
 double share_of_settling_time(Nanos time) { return to_seconds(time) / to_seconds(kSettlingTime); }
 
+/// The share that is taken off a step while the clock is ahead. Servers begin with up to a second of video
+/// that they have kept, and that is lost gently. Only a clock that runs fast gets further ahead.
+double shortening_for(Nanos lead) {
+  constexpr double kGentle = 0.1;
+  constexpr double kMost = 0.9;
+  const double urgent = share_of_settling_time(std::max<Nanos>(lead - kSecond, 0));
+  return std::min(std::min(share_of_settling_time(lead), kGentle) + urgent, kMost);
+}
+
 }  // namespace
 
 Nanos CameraClock::place(std::optional<Nanos> camera_time, Nanos arrived, bool is_reordered) {
   if (!newest_) {
-    newest_ = {camera_time, arrived, arrived};
-    return arrived;
+    newest_ = {camera_time, arrived, std::max(arrived, not_before_)};
+    return newest_->time;
   }
   const bool has_clock = camera_time && newest_->camera_time;
   const Nanos step = has_clock ? *camera_time - *newest_->camera_time : 0;
@@ -74,14 +83,11 @@ Nanos CameraClock::step_by_arrival(Nanos arrived) {
 }
 
 Nanos CameraClock::corrected(Nanos step, Nanos arrived) {
-  constexpr double kMostShortening = 0.9;
   const Nanos lateness = arrived - (newest_->time + step);
   // Neither a stall nor the burst after it counts for much.
   const Nanos steady_time = std::min(arrived - newest_->arrived, std::max(2 * step, kSecond / 10));
   watch_lateness(lateness, steady_time);
-  if (lateness < 0)
-    return std::max<Nanos>(step - scaled(step, std::min(share_of_settling_time(-lateness), kMostShortening)),
-                           1);
+  if (lateness < 0) return std::max<Nanos>(step - scaled(step, shortening_for(-lateness)), 1);
   const Nanos made_up = std::min(lateness, scaled(behind_, share_of_settling_time(steady_time)));
   window_.made_up += made_up;
   return step + made_up;

@@ -11,6 +11,9 @@ namespace camlane::media {
 /// where it jumps, stands still or runs at the wrong rate. It is given the time.
 class CameraClock {
  public:
+  /// No frame is placed before `not_before`, since an earlier connection's clock may have been ahead.
+  explicit CameraClock(Nanos not_before = 0) : not_before_(not_before) {}
+
   /// For each frame in the order of decoding. `is_reordered` says that it may be shown before the last one.
   Nanos place(std::optional<Nanos> camera_time, Nanos arrived, bool is_reordered);
 
@@ -37,6 +40,7 @@ class CameraClock {
   Nanos corrected(Nanos step, Nanos arrived);
   void watch_lateness(Nanos lateness, Nanos steady_time);
 
+  Nanos not_before_;
   std::optional<Newest> newest_;
   /// The camera's usual step. 0 until it has made one.
   Nanos period_ = 0;

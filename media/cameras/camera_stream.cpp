@@ -8,6 +8,7 @@ CameraStream::CameraStream(StreamRequest request)
     : request_(std::move(request)),
       backlog_(is_live()),
       packets_(request_.refresh_frames),
+      clock_(request_.not_before),
       rate_(is_live()) {}
 
 void CameraStream::note_video(const std::string& chain) {

@@ -22,6 +22,8 @@ struct StreamRequest {
   DecodeRequest decode = {};
   /// Frames before this, from the first, are not delivered, and few of them are decoded.
   Nanos start = 0;
+  /// Where the frames of a network camera's last connection ended.
+  Nanos not_before = 0;
   PacketListener on_packet = {};
   /// It is called on the thread that reads the stream.
   std::function<void(DroppedFrames)> on_dropped = {};

@@ -111,6 +111,8 @@ bool StreamSource::play(SourcePort& port) {
     if (live_) {
       info.arrived = frame->arrived;
       info.captured = std::min(frame->time, frame->arrived);
+      // A few more frames may have been recorded.
+      request_.not_before = frame->time + kSecond / 10;
       if (first) first_info = info;
       compare_rate(first_info, info);
     }

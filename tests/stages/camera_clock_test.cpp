@@ -52,6 +52,14 @@ TEST(CameraClock, WithNoClockABurstIsSpreadOverItsStall) {
   EXPECT_NEAR(place_frames(52, no_clock, with_gap).back(), with_gap(51), 0.5);
 }
 
+TEST(CameraClock, WhatAServerKeptIsSpacedWithinATenth) {
+  const std::vector<double> times =
+      place_frames(600, on_time, [](int i) { return std::max(on_time(i) - 900, 0.0); });
+  expect_even(times, 0, 4.01);
+  EXPECT_NEAR(times.back(), on_time(599) - 900, 5);
+  EXPECT_EQ(media::CameraClock(50).place(0, 10, false), 50);
+}
+
 TEST(CameraClock, ASlowCatchUpLeavesItToo) {
   expect_even(place_frames(
                   1000, on_time,
@@ -77,7 +85,7 @@ TEST(CameraClock, AClockAtTheWrongRateSettlesOnTheTrueOne) {
     const std::vector<double> times = place_frames(
         20'000, [&](int i) { return rate * on_time(i); }, on_time);
     expect_even(times, 1000, 8);
-    EXPECT_NEAR(times.back(), on_time(19'999), rate > 1 ? 5 + 2000 * (rate - 1) : 100);
+    EXPECT_NEAR(times.back(), on_time(19'999), rate > 1.1 ? 2000 : (rate > 1 ? 5 : 100));
   }
 }
 
