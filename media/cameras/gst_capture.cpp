@@ -169,11 +169,13 @@ struct GstCapture::Shared : std::enable_shared_from_this<Shared> {
   }
 
   std::optional<Nanos> time_of(GstSample* sample) {
-    const std::optional<Nanos> time =
-        running_time(gst_sample_get_segment(sample), GST_BUFFER_PTS(gst_sample_get_buffer(sample)));
     const double fps = stated_fps_of(sample);
     stream->note_stated_fps(fps);
-    if (options.has_camera_times) return time;
+    const GstClockTime pts = GST_BUFFER_PTS(gst_sample_get_buffer(sample));
+    // Not the running time, since flvdemux moves its segment when the sound starts earlier.
+    if (options.has_camera_times)
+      return GST_CLOCK_TIME_IS_VALID(pts) ? std::optional(static_cast<Nanos>(pts)) : std::nullopt;
+    const std::optional<Nanos> time = running_time(gst_sample_get_segment(sample), pts);
     if (stream->is_live()) return capture_time(time);
     const Nanos given = time.value_or(untimed);
     untimed = given + from_seconds(1 / (fps > 0 ? fps : kDefaultFps));
