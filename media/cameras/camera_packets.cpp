@@ -51,7 +51,8 @@ std::optional<Packet> CameraPackets::make_from_other(const CodedFrame& frame) {
   if (!format_ || stated_ != *format_) format_ = std::make_shared<const CodedFormat>(stated_);
   if (packet.is_key()) packet.info.access = is_jpeg ? RandomAccess::closed : RandomAccess::rough;
   is_reordered_ = stated_.codec == VideoCodec::other;
-  return packet;
+  // It may wait in the backlog, and a USB camera has only a few buffers.
+  return packet.copy();
 }
 
 std::optional<Packet> CameraPackets::make_from_nal_units(const CodedFrame& frame) {
