@@ -6,7 +6,7 @@ add_library(camlane_peers STATIC ${sources})
 camlane_export_room(camlane_peers tools)
 target_link_libraries(camlane_peers PUBLIC camlane_stages camlane_kernel_checks PRIVATE opencv_modules)
 
-file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp bench/*.cpp doctor/*.cpp profile/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp batch/*.cpp bench/*.cpp doctor/*.cpp profile/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/cli/main.cpp$")
 add_library(camlane_commands STATIC ${sources})
 target_link_libraries(camlane_commands PUBLIC camlane_session camlane_peers $<TARGET_NAME_IF_EXISTS:camlane_gpu_timing>)

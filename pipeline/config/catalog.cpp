@@ -16,7 +16,7 @@ ParamTable log_params() {
       param::number("interval", &Settings::table_interval_s, 0, kSecondsInDay,
                     "Seconds between tables; 0 leaves only the summary."),
       param::choice("level", &Settings::level, levels, "The least that is logged."),
-      param::path("file", &Settings::file, "Also logs to this file, which rotates."),
+      param::path("file", &Settings::file, "Also logs to this file, which rotates.").written(),
       param::choice("format", &Settings::format, {{"text", log::Format::text}, {"json", log::Format::json}},
                     "json writes JSON lines to the file, or to standard error if there is none."),
       param::number("max_mb", &Settings::max_mb, 0.001, 1e6, "The size at which the file rotates."),

@@ -34,8 +34,11 @@ class ConfigReader {
       claim_name(item, context, config.outputs.back().name, rows);
     });
     for (const Section& section : catalog_.sections) {
-      if (const Node* node = root_.find(section.key.name))
-        config.sections.merge(read_params(*node, section.params, section.key.name, problems_));
+      const Node* node = root_.find(section.key.name);
+      if (node == nullptr) continue;
+      Params params = read_params(*node, section.params, section.key.name, problems_);
+      config.section_values[section.key.name] = params.values();
+      config.sections.merge(std::move(params));
     }
     return config;
   }
@@ -82,7 +85,9 @@ class ConfigReader {
     Params params = read_params(item, table, context, problems_);
     auto endpoint = params.take<Endpoint>();
     const Node* uri = item.find("uri");
-    endpoint.folder = problems_.folder(uri != nullptr ? uri->place : item.place);
+    const Place place = uri != nullptr ? uri->place : item.place;
+    const bool is_written = std::is_same_v<Endpoint, OutputConfig>;
+    endpoint.folder = is_written ? problems_.output_folder(place) : problems_.folder(place);
     endpoint.where = problems_.where(item.place, context);
     endpoint.params = std::move(params);
     return endpoint;
@@ -216,7 +221,7 @@ void erase_empty_plugins(Node& root) {
 
 Config parse_config(const std::string& text, const fs::path& file, const Catalog& catalog,
                     const Overrides& overrides) {
-  Problems problems(file);
+  Problems problems(file, overrides.output_folder);
   Node root = parse_yaml(text, problems);
   if (!root.is_map())
     refuse("{}:1:1: {}; a config starts with \"cameras:\", and `camlane init` writes one", file.string(),

@@ -68,6 +68,8 @@ struct Config {
   std::vector<OutputConfig> outputs;
   /// The structs of the sections that it has.
   Params sections;
+  /// By section, for those that it has.
+  std::map<std::string, ParamValues> section_values;
 
   /// The defaults, if it lacks that section.
   template <class Struct>
@@ -84,6 +86,8 @@ struct Overrides {
   std::map<std::string, std::string> literals = {};
   std::vector<std::string> outputs = {};
   bool overwrite = false;
+  /// Where the relative paths of all that is written start, if not at the config or the current folder.
+  fs::path output_folder = {};
   /// Applies `InReplay` to the sections and the outputs.
   bool for_replay = false;
   /// Gives the files that feed these cameras, by name, and applies `InReplay` to them. The others keep their

@@ -45,13 +45,18 @@ struct Node {
 /// Gathers a file's errors, so that they are reported together.
 class Problems {
  public:
-  explicit Problems(fs::path file) : file_(std::move(file)) {}
+  explicit Problems(fs::path file, fs::path output_folder = {})
+      : file_(std::move(file)), output_folder_(std::move(output_folder)) {}
 
   /// "cams.yaml:12:5: stages[1] (bilateral)"
   [[nodiscard]] std::string where(Place place, const std::string& context) const;
   /// The folder that a relative path typed at this place starts from.
   [[nodiscard]] fs::path folder(Place place) const {
     return place.line == 0 ? fs::path() : file_.parent_path();
+  }
+  /// The same for a path that is written to.
+  [[nodiscard]] fs::path output_folder(Place place) const {
+    return output_folder_.empty() ? folder(place) : output_folder_;
   }
 
   void add(Place place, const std::string& context, const std::string& message);
@@ -60,6 +65,7 @@ class Problems {
 
  private:
   fs::path file_;
+  fs::path output_folder_;
   std::vector<std::pair<int, std::string>> lines_;
 };
 

@@ -103,6 +103,11 @@ ParamSpec choice(const char* name, Member Struct::*member, const Choices<detail:
   return spec;
 }
 
+/// `members` are bound to a struct of their own.
+inline ParamSpec map(const std::string& name, ParamTable members, const std::string& help) {
+  return {.name = name, .kind = ParamSpec::Kind::map, .help = help, .members = std::move(members)};
+}
+
 inline ParamSpec section(const std::string& name, const std::string& help) {
   return {name, ParamSpec::Kind::section, help};
 }

@@ -175,6 +175,12 @@ ParamSpec ParamSpec::secret() const {
   return copy;
 }
 
+ParamSpec ParamSpec::written() const {
+  ParamSpec copy = *this;
+  copy.is_written = true;
+  return copy;
+}
+
 ParamSpec ParamSpec::replayed_as(InReplay how) const {
   ParamSpec copy = *this;
   copy.in_replay = how;
@@ -193,6 +199,7 @@ std::string ParamSpec::expects() const {
     case Kind::path: return "a path";
     case Kind::choice: return join(choices, " or ");
     case Kind::names: return "a name or a list of names";
+    case Kind::map: return "a map";
     default: return "a section";
   }
 }
@@ -227,6 +234,7 @@ const ParamSpec* find_param(const ParamTable& table, std::string_view name) {
 Params::Params(const ParamTable& table) {
   for (const ParamSpec& spec : table) {
     if (spec.defaults.has_value()) structs_.try_emplace(spec.defaults.type(), spec.defaults);
+    merge(Params(spec.members));
   }
 }
 
@@ -253,14 +261,30 @@ void Params::read(const Node& map, const ParamTable& table, const std::string& c
     }
     given_.push_back(entry.key);
     if (spec->kind == ParamKind::section) continue;
+    if (spec->kind == ParamKind::map) {
+      read_map(entry, *spec, context, problems);
+      continue;
+    }
     try {
-      const ParamValue value = value_of(entry, *spec, problems.folder(entry.place));
+      const fs::path folder =
+          spec->is_written ? problems.output_folder(entry.place) : problems.folder(entry.place);
+      const ParamValue value = value_of(entry, *spec, folder);
+      values_.erase(entry.key);
+      if (value != spec->default_value) values_.emplace(entry.key, value);
       if (spec->is_secret) keep_secret(std::get<std::string>(value));
       spec->store(structs_.at(spec->defaults.type()), value);
     } catch (const BadValue& bad) {
       problems.add(entry.place, context, fmt::format("\"{}\" {}", entry.key, bad.reason));
     }
   }
+}
+
+void Params::read_map(const Node& map, const ParamSpec& spec, const std::string& context,
+                      Problems& problems) {
+  Params members = read_params(map, spec.members, context + "." + spec.name, problems);
+  std::erase_if(values_, [&](const auto& entry) { return entry.first.starts_with(spec.name + "."); });
+  for (const auto& [key, value] : members.values_) values_.emplace(spec.name + "." + key, value);
+  for (auto& [type, values] : members.structs_) structs_[type] = std::move(values);
 }
 
 void check_required(const Params& params, const ParamTable& table, Place place, const std::string& context,

@@ -20,6 +20,8 @@ inline constexpr int kMaxPolygonPoints = 1000;
 
 using ParamValue = std::variant<bool, double, std::string, std::vector<std::string>, std::vector<double>,
                                 std::vector<Polygon>>;
+/// By key. One inside a map is "map.key".
+using ParamValues = std::map<std::string, ParamValue>;
 
 /// What `replay` and `profile` do with a key, so that they are safe on a production config.
 enum class InReplay { kept, ignored, only_from_command_line };
@@ -27,8 +29,8 @@ enum class InReplay { kept, ignored, only_from_command_line };
 /// A key, declared once and bound to a member of a struct; param_binding.hpp makes them. Validation,
 /// `camlane stages`, the JSON Schema and the reference page all read this.
 struct ParamSpec {
-  /// A `section` is a map or list that the caller reads itself.
-  enum class Kind { boolean, integer, number, text, path, choice, names, numbers, polygons, section };
+  /// A `map` has keys of its own. A `section` is a map or list that the caller reads itself.
+  enum class Kind { boolean, integer, number, text, path, choice, names, numbers, polygons, map, section };
 
   std::string name;
   Kind kind;
@@ -39,7 +41,10 @@ struct ParamSpec {
   std::optional<ParamValue> default_value = {};
   bool is_required = false;
   bool is_secret = false;
+  bool is_written = false;
   InReplay in_replay = InReplay::kept;
+  /// The keys of a `map`.
+  std::vector<ParamSpec> members = {};
 
   /// The struct with its defaults, and how a checked value goes into it.
   std::any defaults = {};
@@ -48,6 +53,8 @@ struct ParamSpec {
   [[nodiscard]] ParamSpec required() const;
   /// Its value is kept out of the log.
   [[nodiscard]] ParamSpec secret() const;
+  /// For a path that the run writes to, which `Overrides::output_folder` moves.
+  [[nodiscard]] ParamSpec written() const;
   [[nodiscard]] ParamSpec replayed_as(InReplay how) const;
 
   /// What it takes, in words.
@@ -72,6 +79,8 @@ class Params {
   void read(const Node& map, const ParamTable& table, const std::string& context, Problems& problems);
   /// The keys that the user gave, even with a wrong value.
   [[nodiscard]] const std::vector<std::string>& given() const { return given_; }
+  /// Those that are not the default. Two sets of parameters mean the same if these are equal.
+  [[nodiscard]] const ParamValues& values() const { return values_; }
 
   template <class Struct>
   [[nodiscard]] bool has() const {
@@ -98,9 +107,11 @@ class Params {
 
  private:
   [[nodiscard]] const std::any& find(std::type_index type) const;
+  void read_map(const Node& map, const ParamSpec& spec, const std::string& context, Problems& problems);
 
   std::map<std::type_index, std::any> structs_;
   std::vector<std::string> given_;
+  ParamValues values_;
 };
 
 void check_required(const Params& params, const ParamTable& table, Place place, const std::string& context,

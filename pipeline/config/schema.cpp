@@ -24,6 +24,8 @@ Json choices_schema(const std::vector<std::string>& choices) {
   return schema;
 }
 
+Json schema_of(const ParamTable& table, bool with_required = true);
+
 Json schema_of(const ParamSpec& spec) {
   using Kind = ParamSpec::Kind;
   const Json number = {{"type", spec.kind == Kind::integer ? "integer" : "number"},
@@ -36,6 +38,7 @@ Json schema_of(const ParamSpec& spec) {
   if (spec.kind == Kind::names) schema = {{"type", {"string", "array"}}, {"items", {{"type", "string"}}}};
   if (spec.kind == Kind::numbers) schema = {{"anyOf", {number, {{"type", "array"}, {"items", number}}}}};
   if (spec.kind == Kind::polygons) schema = polygons_schema(number);
+  if (spec.kind == Kind::map) schema = schema_of(spec.members);
   if (spec.kind == Kind::section) schema = Json::object();
   if (spec.kind == Kind::boolean || spec.kind == Kind::choice || schema.contains("minimum")) {
     schema = {{"anyOf", {schema, {{"type", "string"}, {"pattern", R"(\$\{.+\})"}}}}};
@@ -47,7 +50,7 @@ Json schema_of(const ParamSpec& spec) {
   return schema;
 }
 
-Json schema_of(const ParamTable& table, bool with_required = true) {
+Json schema_of(const ParamTable& table, bool with_required) {
   Json schema = {{"type", "object"}, {"properties", Json::object()}, {"additionalProperties", false}};
   for (const ParamSpec& spec : table) {
     schema["properties"][spec.name] = schema_of(spec);

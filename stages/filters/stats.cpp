@@ -63,7 +63,8 @@ StageInfo stats_stage() {
               "passes through.",
           .params = {param::path("file", &StatsParams::file,
                                  "A CSV file with a row for each frame; it may use {camera} and {run}. "
-                                 "Without one, the run's mean is logged."),
+                                 "Without one, the run's mean is logged.")
+                         .written(),
                      param::flag("overwrite", &StatsParams::overwrite, "Replaces an existing file.")},
           .make = make_stage<Statistics>,
           .observes = true,

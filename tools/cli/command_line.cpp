@@ -17,7 +17,11 @@ class CommandLine {
     run_.config.make_catalog = launcher.make_catalog;
     doctor_.own_command = launcher.command;
     app_.set_version_flag("--version", "camlane " CAMLANE_VERSION);
+    batch_.own_command = launcher.command;
     add_runs();
+    add_batch();
+    add_recordings();
+    add_profile();
     add_inspections();
     add_doctor();
     add_bench();
@@ -112,15 +116,73 @@ class CommandLine {
     replay.add_option("FILE", replay_.files,
                       "NAME=FILE, files in the cameras' order, or one recording folder");
     replay.add_flag("--realtime", replay_.realtime, "Plays at the files' own pace");
-    replay.add_option("--start", replay_.start, "Starts all files this far in")
-        ->type_name("SECONDS")
-        ->check(within(0, 1e9));
-    CLI::App& profile = add("profile", "Finds the highest throughput and what limits it",
-                            [this] { return profile_command(run_, cameras_); });
-    add_run_flags(profile, "Measures for this long (3)");
-    profile.add_option("--cameras", cameras_, "Repeats the feeds up to this many")
+    CLI::Option* start =
+        replay.add_option("--start", replay_.start, "Starts this far into the files or the run")
+            ->type_name("SECONDS")
+            ->check(within(0, 1e9));
+    for (CLI::Option* end : add_span_flags(replay, replay_.span)) end->excludes(start);
+  }
+
+  static std::array<CLI::Option*, 2> add_span_flags(CLI::App& command, SpanFlags& span) {
+    CLI::Option* from = command.add_option(
+        "--from", span.from,
+        "A time such as 2026-01-01T08:00:00Z, or seconds before the newest frame, as in -20");
+    CLI::Option* to = command.add_option("--to", span.to, "Where it ends, in the same way");
+    return {from->type_name("TIME"), to->type_name("TIME")};
+  }
+
+  void add_batch() {
+    CLI::App& batch =
+        add("batch", "Replays many files or recordings, several at a time, each into its own folder",
+            [this] { return batch_command(run_, batch_); });
+    add_config_flags(batch);
+    batch.add_option("INPUT", batch_.inputs, "Video files, runs of a recording, or folders of either")
+        ->required();
+    batch.add_option("-o", batch_.output, "Each input's results land in DIR/NAME/")
+        ->type_name("DIR")
+        ->required();
+    batch.add_option("--jobs", batch_.jobs, "Inputs at a time on each GPU")
         ->type_name("N")
         ->check(within(1, 256));
+    batch.add_option("--gpus", batch_.gpus, "The cards to use, as in 0,1")
+        ->type_name("N")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(within(0, 255));
+    batch.add_option("--shard", batch_.shard, "Does only part I of N, with I from 0")->type_name("I/N");
+  }
+
+  void add_recordings() {
+    CLI::App& info = add("info", "Says what a recordings folder, a run or a video file holds",
+                         [this] { return info_command(path_, as_json_); });
+    info.add_option("PATH", path_, "The folder or the file")->required();
+    info.add_flag("--json", as_json_, "As JSON");
+    CLI::App& clip = add("clip", "Cuts a span of time out of recordings, with no encoding",
+                         [this] { return clip_command(clip_); });
+    clip.add_option("RECORDINGS", clip_.recordings, "A recordings folder, or one run")->required();
+    add_span_flags(clip, clip_.span)[0]->required();
+    clip.add_option("--cameras", clip_.cameras, "Only these, as in front,back")
+        ->type_name("NAME")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    clip.add_option("-o,--output", clip_.output, "A new folder, which is then a recording itself")
+        ->type_name("DIR")
+        ->required();
+  }
+
+  void add_profile() {
+    CLI::App& profile = add("profile", "Finds the highest throughput and what limits it",
+                            [this] { return profile_command(run_, profile_); });
+    add_run_flags(profile, "Measures for this long (3)");
+    profile.add_option("--cameras", profile_.cameras, "Repeats the feeds up to this many")
+        ->type_name("N")
+        ->check(within(1, 256));
+    profile.add_flag("--require-realtime", profile_.require_realtime,
+                     "Exits 1 unless every camera holds its rate");
+    CLI::App& compare = add("compare", "Shows two reports side by side",
+                            [this] { return compare_command(path_, second_path_); });
+    compare.add_option("A", path_, "A report, as --report writes it")->required();
+    compare.add_option("B", second_path_, "Another")->required();
   }
 
   void add_inspections() {
@@ -209,9 +271,13 @@ class CommandLine {
   BenchFlags bench_;
   DoctorFlags doctor_;
   CalibrateFlags calibrate_;
-  int cameras_ = 0;
+  BatchFlags batch_;
+  ClipFlags clip_;
+  ProfileFlags profile_;
   std::string type_;
   std::string path_;
+  std::string second_path_;
+  bool as_json_ = false;
   bool markdown_ = false;
   bool overwrite_ = false;
 };

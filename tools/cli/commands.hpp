@@ -29,10 +29,42 @@ struct RunFlags {
   Nanos launched = now();
 };
 
+/// Times as they were typed. An empty one leaves that end open.
+struct SpanFlags {
+  std::string from;
+  std::string to;
+};
+
 struct ReplayFlags {
   std::vector<std::string> files;
   bool realtime = false;
-  double start = 0;
+  std::optional<double> start;
+  SpanFlags span;
+};
+
+struct ClipFlags {
+  std::string recordings;
+  SpanFlags span;
+  std::vector<std::string> cameras;
+  std::string output;
+};
+
+struct BatchFlags {
+  std::vector<std::string> inputs;
+  std::string output;
+  /// 0 lets it choose.
+  int jobs = 0;
+  std::vector<int> gpus;
+  /// "I/N"
+  std::string shard;
+  /// As in `Launcher`.
+  std::vector<std::string> own_command;
+};
+
+struct ProfileFlags {
+  /// 0 keeps the config's.
+  int cameras = 0;
+  bool require_realtime = false;
 };
 
 struct BenchFlags {
@@ -69,8 +101,11 @@ struct CalibrateFlags {
 int run_command(const RunFlags& flags);
 int replay_command(RunFlags flags, const ReplayFlags& replay);
 int check_command(const ConfigFlags& flags);
-/// 0 `cameras` keeps the config's.
-int profile_command(RunFlags flags, int cameras);
+int batch_command(RunFlags flags, const BatchFlags& batch);
+int info_command(const std::string& path, bool as_json);
+int clip_command(const ClipFlags& flags);
+int profile_command(RunFlags flags, const ProfileFlags& profile);
+int compare_command(const std::string& first, const std::string& second);
 int bench_command(BenchFlags flags);
 int doctor_command(const ConfigFlags& flags, const DoctorFlags& doctor);
 int devices_command();

@@ -90,7 +90,8 @@ std::optional<Report> measure_crowded(Config config, const std::shared_ptr<Devic
 
 }  // namespace
 
-int profile_command(RunFlags flags, int cameras) {
+int profile_command(RunFlags flags, const ProfileFlags& profile) {
+  const int cameras = profile.cameras;
   watch_signals();
   flags.config.overrides.for_replay = true;
   Config config = flags.config.load();

@@ -44,7 +44,7 @@ int replay_command(RunFlags flags, const ReplayFlags& replay) {
   flags.config.overrides.feed_cameras = [&](const std::vector<std::string>& cameras) {
     return match_files(replay.files, cameras);
   };
-  RunOptions options = {.start = from_seconds(replay.start),
+  RunOptions options = {.start = from_seconds(replay.start.value_or(0)),
                         .realtime = replay.realtime,
                         .replay = true,
                         .show_progress = true};

@@ -15,12 +15,18 @@ std::string as_text(const StageInfo& stage) {
   return text;
 }
 
+std::string row_of(const std::string& prefix, const ParamSpec& spec) {
+  return fmt::format("| `{}{}` | {} | {} | {} |\n", prefix, spec.name, spec.expects(), spec.default_text(),
+                     spec.help);
+}
+
 std::string as_markdown(const std::string& heading, const std::string& summary, const ParamTable& table) {
   std::string text = "\n" + heading + "\n" + (summary.empty() ? "" : "\n" + summary + "\n");
   if (!table.empty()) text += "\n| Key | Takes | Default | Meaning |\n|---|---|---|---|\n";
-  for (const ParamSpec& spec : table)
-    text +=
-        fmt::format("| `{}` | {} | {} | {} |\n", spec.name, spec.expects(), spec.default_text(), spec.help);
+  for (const ParamSpec& spec : table) {
+    text += row_of("", spec);
+    for (const ParamSpec& member : spec.members) text += row_of(spec.name + ".", member);
+  }
   return text;
 }
 
