@@ -11,7 +11,7 @@ file(CONFIGURE OUTPUT live_page.cpp @ONLY
 
 pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd>=0.9.71)
 
-file(GLOB sources CONFIGURE_DEPENDS session.cpp own/*.cpp web/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp own/*.cpp web/*.cpp)
 add_library(camlane_session STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/live_page.cpp)
 camlane_export_room(camlane_session api)
 target_include_directories(camlane_session PUBLIC include)

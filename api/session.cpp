@@ -34,8 +34,9 @@ std::shared_ptr<Device> open_device_for(const Config& config) {
 }
 
 Session::Session(Config config, std::shared_ptr<Device> device, Factory& factory, RunOptions options)
-    : pipeline_(std::move(config), std::move(device), factory, std::move(options)) {
-  if (pipeline_.config().sections.has<WebParams>()) web_ = std::make_unique<WebServer>(pipeline_);
+    : pipeline_(std::move(config), std::move(device), factory, std::move(options)),
+      control_(pipeline_, factory) {
+  if (pipeline_.config().sections.has<WebParams>()) web_ = std::make_unique<WebServer>(pipeline_, control_);
 }
 
 Session::~Session() {

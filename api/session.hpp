@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/control.hpp"
 #include "pipeline/pipeline.hpp"
 #include "stages/built_ins.hpp"
 
@@ -32,11 +33,13 @@ class Session {
   Session& operator=(const Session&) = delete;
 
   Pipeline& pipeline() { return pipeline_; }
+  Control& control() { return control_; }
   /// Follows `pipeline().plan()`.
   void start();
 
  private:
   Pipeline pipeline_;
+  Control control_;
   std::unique_ptr<WebServer> web_;
 };
 

@@ -34,15 +34,16 @@ class Consumer {
  public:
   virtual ~Consumer() = default;
 
-  [[nodiscard]] virtual std::vector<Tap> taps() const = 0;
+  [[nodiscard]] virtual FrameRequirements requirements() const = 0;
   /// Asked before the work is queued. Steps that only this consumer needs are skipped if it declines.
   virtual bool wants(const FrameInfo& /*info*/) { return true; }
   /// It has failed, and will want no frame again.
   [[nodiscard]] virtual bool has_given_up() const { return false; }
-  /// One frame for each tap, all complete. It may block only if the feed is not live.
+  /// One frame for each node that it is attached to, all complete. It may block only if the feed is not live.
   virtual void deliver(std::span<const Frame> frames) = 0;
   /// From the camera's thread.
   virtual void camera_lost() {}
+  /// It gets no more frames, since its feed has ended or goes on without it.
   virtual void feed_ended(bool /*failed*/) {}
 };
 

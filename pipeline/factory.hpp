@@ -18,6 +18,8 @@ struct RunContext {
   /// Nothing will be run.
   bool check_only;
   std::shared_ptr<Meters> meters;
+  /// The config is not the run's first, so what is made for it starts late.
+  bool is_change = false;
 };
 
 /// A stage for a step that the planner adds.
@@ -37,6 +39,11 @@ class Factory {
                                           const RunContext& context) = 0;
   /// `kind` is one of the conversions, from `to_rgba` to `rescale`.
   virtual Converter make_converter(StepKind kind, const FrameFormat& source) = 0;
+
+  /// What it has made for a new config is now in use, or else is dropped.
+  virtual void end_change(const Config& /*running*/, bool /*is_accepted*/) {}
+  /// Every source and sink has finished.
+  virtual void end_run() {}
 };
 
 }  // namespace camlane::pipeline

@@ -6,6 +6,8 @@
 namespace camlane::pipeline {
 
 /// A feed's place in the graph: the cameras in the config's order, then the joins and branches.
+using FeedIndex = int;
+/// Stays with a feed for the whole run, however the graph changes.
 using FeedId = int;
 
 /// A branch has the frames of another feed once a detector has seen them, and has that feed's name.
@@ -53,7 +55,7 @@ inline std::string_view name_of(StepKind kind) {
 /// The steps of all feeds that have one id share a stream and a meter. Names are only for people.
 struct StepId {
   StepKind kind = StepKind::decode;
-  /// A stage's or an output's place in the config. A tensor has its stage's.
+  /// A stage's or an output's `id`. A tensor has its stage's.
   int number = 0;
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the 0 that this compares with for a pointer.

@@ -1,62 +1,54 @@
 #pragma once
 
+#include <list>
 #include <thread>
 
-#include "pipeline/factory.hpp"
-#include "pipeline/files/file_claims.hpp"
-#include "pipeline/metrics/meters.hpp"
-#include "pipeline/run/feed.hpp"
+#include "pipeline/topology/topology.hpp"
 
 namespace camlane::pipeline {
 
-struct RunOptions {
-  /// For each camera.
-  std::optional<std::int64_t> frames = {};
-  std::optional<Nanos> wall_time = {};
-  std::optional<Nanos> media_time = {};
-  Nanos start = 0;
-  /// Plays files at their own pace.
-  bool realtime = false;
-  bool overwrite = false;
-  /// Outputs do their work but write nothing.
-  bool discard = false;
-  /// Refuses a live camera.
-  bool replay = false;
-  /// Only plans: live cameras are taken at their declared size, and no output is opened.
-  bool check_only = false;
-  /// Ends the run once a live camera has failed for good.
-  bool stops_at_camera_failure = false;
-  bool show_progress = false;
-  bool log_tables = true;
-  Nanos launched = now();
-  SpanListener on_span = {};
-};
+/// What a change did, in words, such as `added camera "rear"`.
+using Changes = std::vector<std::string>;
 
-/// A whole run. Its life: construct, attach any consumers to its feeds, `plan`, `start`, `wait`. The first
-/// three write nothing, and throw a Refusal for whatever can be known to be wrong.
+/// A whole run. Its life: construct, add any guests, `plan`, `start`, `wait`. The first three write nothing,
+/// and throw a Refusal for whatever can be known to be wrong.
 class Pipeline {
  public:
+  /// Adds consumers from outside the config to a topology's feeds, or refuses its config.
+  using AddGuests = std::function<void(const Topology&)>;
+
   Pipeline(Config config, std::shared_ptr<Device> device, Factory& factory, RunOptions options = {});
   ~Pipeline();
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
-  [[nodiscard]] const Config& config() const { return config_; }
-  [[nodiscard]] const Graph& graph() const { return graph_; }
-  [[nodiscard]] Device& device() const { return *device_; }
-  [[nodiscard]] Feed& feed(FeedId id) const { return *feeds_.at(id); }
-  [[nodiscard]] bool has_live_feed() const;
-  FileClaims& files() { return *files_; }
-  Meters& meters() { return *meters_; }
+  [[nodiscard]] Device& device() const { return *run_.device; }
+  [[nodiscard]] FileClaims& files() const { return *run_.files; }
+  [[nodiscard]] Meters& meters() const { return *run_.meters; }
+  /// A change ends the reference's life. Where one can come, hold the `topology`.
+  [[nodiscard]] const Config& config() const { return topology()->config(); }
 
-  void plan();
+  /// It is called now, and for the topology of each change.
+  void add_guests(AddGuests add);
+  void plan() { topology_->plan(); }
   /// The plan in words. For between `plan` and `start`.
-  [[nodiscard]] std::string describe() const;
+  [[nodiscard]] std::string describe() const { return topology_->describe(); }
   void start();
   /// Returns once the outputs are finished, and no consumer will be called again.
   void stop();
 
-  // Any thread may call these.
+  // Any thread may call the rest.
+
+  /// The running one. It must not be held past the pipeline's end.
+  [[nodiscard]] std::shared_ptr<const Topology> topology() const;
+  [[nodiscard]] bool has_live_feed() const;
+
+  // Each of these two throws a Refusal, and then has changed nothing, or else applies to every frame that has
+  // not been started on. If all feeds are live, it also waits for what it removes to be finished.
+  /// Reads the config's file again.
+  Changes reload();
+  Changes edit(const std::vector<StageEdit>& edits);
+
   void request_stop();
   void wait() const { finished_.wait(); }
   bool wait_for(Nanos time) const { return finished_.wait_for(time); }
@@ -69,34 +61,46 @@ class Pipeline {
   Report recent_report();
 
  private:
-  [[nodiscard]] std::vector<std::unique_ptr<Source>> make_sources();
-  void add_branch(const FeedLayout& layout, const FeedContext& shared);
+  /// A topology that another has taken over from.
+  struct Retired {
+    std::shared_ptr<const Topology> topology;
+    /// It is freed once all of these are raised.
+    std::vector<SharedFlag> awaited = {};
+    std::shared_ptr<Flag> is_gone = std::make_shared<Flag>();
+  };
+
+  [[nodiscard]] Topology::Hooks hooks();
   [[nodiscard]] Jam find_jam() const;
-  /// Runs it for all feeds at once, and refuses with all that they throw.
-  void in_all_feeds(const std::function<void(Feed&)>& action) const;
-  [[nodiscard]] std::vector<bool> find_paced_feeds() const;
-  void check_memory() const;
-  [[nodiscard]] std::size_t bytes_in(Memory memory) const;
   void supervise();
   void watch();
+  void end_interval(Nanos elapsed, bool logs);
   void show_progress(Nanos elapsed) const;
 
-  Config config_;
-  std::shared_ptr<Device> device_;
-  Factory& factory_;
-  RunOptions options_;
-  Graph graph_;
-  std::shared_ptr<FileClaims> files_;
-  std::shared_ptr<Meters> meters_;
-  RunContext context_;
-  std::unique_ptr<Streams> streams_;
-  SharedPools pools_;
-  /// By stage.
-  std::map<int, Detection> detections_;
-  /// By id.
-  std::vector<std::unique_ptr<Feed>> feeds_;
+  Changes change(const std::function<Config(const Config& running)>& make_config, bool is_reload);
+  // These need `run_.changing`.
+  void require_room_for_a_change();
+  Changes replace_topology(Config config, bool is_reload);
+  void end_change(bool is_accepted);
+  void free_retired();
 
+  RunResources run_;
+  std::vector<AddGuests> guests_;
   Nanos epoch_ = 0;
+
+  /// Held from the reading of a config until it runs.
+  std::mutex change_turn_;
+  // Under `run_.changing`.
+  bool has_started_ = false;
+  bool is_over_ = false;
+  bool has_leftovers_ = false;
+
+  /// Never held for long. The topologies are replaced only with `run_.changing` as well.
+  mutable std::mutex topologies_mutex_;
+  std::shared_ptr<Topology> topology_;
+  std::shared_ptr<const Topology> pending_;
+  std::list<Retired> retired_;
+  bool is_stopping_ = false;
+
   std::thread watcher_;
   std::thread supervisor_;
   Flag drained_;

@@ -8,7 +8,7 @@ namespace camlane::pipeline {
 /// state.
 class StopDeadline {
  public:
-  void start() { *ending_ = true; }
+  void start() const { *ending_ = true; }
 
   [[nodiscard]] bool has_started() const { return *ending_; }
   /// Throws if the run is ending and nothing has moved since `last_progress`.

@@ -64,6 +64,8 @@ class Stage {
 struct JoinedInput {
   std::string camera;
   std::string from;
+
+  bool operator==(const JoinedInput&) const = default;
 };
 
 struct StageSetup {

@@ -102,6 +102,8 @@ std::unique_ptr<Source> BuiltInFactory::make_source(const CameraConfig& camera, 
     decode_budget_ = make_decode_budget(context);
     nvmm_ = make_nvmm_import(context);
   }
+  if (camera.uri == kStandardInput && context.is_change)
+    refuse("adding or changing a camera that reads standard input needs a restart");
   if (camera.uri == kStandardInput && std::exchange(reads_standard_input_, true))
     refuse("only one camera can read standard input");
   const SourceSetup setup = {
@@ -127,10 +129,25 @@ std::unique_ptr<Sink> BuiltInFactory::make_sink(const OutputConfig& output, cons
                                                 bool live, const RunContext& context) {
   keep_secrets_of(output.uri);
   const SinkType type = sink_type_of(output.uri);
-  const bool is_first_feed = shared_.checked.insert(output.name).second;
+  const bool is_first_feed = shared_.checked.insert(output.where).second;
   if (is_first_feed) warn_of_idle_keys(output, type);
   if (type.always_writes && context.files->discards()) return make_discarding_sink();
   return type.make({output, feed, live, *context.files, shared_, context.device});
+}
+
+void BuiltInFactory::end_change(const Config& /*running*/, bool /*is_accepted*/) {
+  const auto has_expired = [](const auto& entry) { return entry.second.expired(); };
+  std::erase_if(shared_.servers, has_expired);
+  std::erase_if(shared_.line_files, has_expired);
+  std::erase_if(shared_.retentions, [](const auto& entry) { return entry.second.use_count() == 1; });
+  shared_.checked.clear();
+}
+
+void BuiltInFactory::end_run() {}
+
+fs::path BuiltInFactory::save_incident(std::optional<double> /*before_s*/,
+                                       std::optional<double> /*after_s*/) {
+  refuse("there is no recording to keep an incident from; set record.dir");
 }
 
 Converter BuiltInFactory::make_converter(StepKind kind, const FrameFormat& source) {

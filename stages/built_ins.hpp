@@ -21,6 +21,11 @@ class BuiltInFactory : public Factory {
   std::unique_ptr<Sink> make_sink(const OutputConfig& output, const std::string& feed, bool live,
                                   const RunContext& context) override;
   Converter make_converter(StepKind kind, const FrameFormat& source) override;
+  void end_change(const Config& running, bool is_accepted) override;
+  void end_run() override;
+
+  /// As `Recording::save_incident`. Refuses if the run does not record.
+  fs::path save_incident(std::optional<double> before_s, std::optional<double> after_s);
 
  protected:
   /// For app://, which only a program that uses the library can feed.

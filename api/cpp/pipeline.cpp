@@ -48,14 +48,12 @@ Pipeline& Pipeline::operator=(Pipeline&&) noexcept = default;
 Pipeline::~Pipeline() = default;
 
 Pipeline Pipeline::load(const std::string& config_path, const Options& options) {
-  return with_public_errors([&] {
-    return Pipeline(
-        std::make_unique<Run>(pipeline::read_text_file(config_path, "config"), config_path, options));
-  });
+  return with_public_errors(
+      [&] { return Pipeline(std::make_unique<Run>(config_path, std::nullopt, options)); });
 }
 
 Pipeline Pipeline::parse(const std::string& config_yaml, const Options& options) {
-  return with_public_errors([&] { return Pipeline(std::make_unique<Run>(config_yaml, "config", options)); });
+  return with_public_errors([&] { return Pipeline(std::make_unique<Run>("config", config_yaml, options)); });
 }
 
 bool Pipeline::on_gpu() const { return run_->pipeline().device().is_cuda(); }
@@ -88,6 +86,18 @@ bool Pipeline::wait_for_room(const std::string& camera, std::chrono::millisecond
 
 void Pipeline::end(const std::string& camera) {
   with_public_errors([&] { run_->end(camera); });
+}
+
+void Pipeline::reload() {
+  with_public_errors([&] { run_->reload(); });
+}
+
+void Pipeline::set(const std::string& setting) {
+  with_public_errors([&] { run_->set(setting); });
+}
+
+std::string Pipeline::save_incident(std::optional<double> before_s, std::optional<double> after_s) {
+  return with_public_errors([&] { return run_->save_incident(before_s, after_s).string(); });
 }
 
 bool Pipeline::wait() {

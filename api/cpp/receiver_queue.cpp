@@ -13,8 +13,8 @@ class ReceiverQueue::Lease {
   ~Lease() {
     queued_.frame = {};
     const std::lock_guard lock(queue_->mutex_);
-    --queued_.input->frames_out_;
-    queued_.input->is_full_ = false;
+    --queued_.share->frames_out;
+    queued_.share->is_full = false;
     queue_->changed_.notify_all();
   }
 
@@ -23,47 +23,68 @@ class ReceiverQueue::Lease {
   QueuedFrame queued_;
 };
 
-std::vector<pipeline::Tap> ReceiverQueue::Input::taps() const {
-  const ReceiveOptions& options = queue_.options_;
-  return {{node_,
-           {.pixels = {static_cast<kernels::PixelFormat>(options.format)},
+class ReceiverQueue::Input final : public pipeline::Consumer {
+ public:
+  Input(std::shared_ptr<ReceiverQueue> queue, std::shared_ptr<Share> share)
+      : queue_(std::move(queue)), share_(std::move(share)) {}
+  /// One that was made for a config that is refused gets no other end.
+  ~Input() override { close(); }
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+
+  [[nodiscard]] pipeline::FrameRequirements requirements() const override {
+    const ReceiveOptions& options = queue_->options_;
+    return {.pixels = {static_cast<kernels::PixelFormat>(options.format)},
             .on_host = options.memory == Memory::host,
-            .quota = options.depth}}};
-}
-
-void ReceiverQueue::Input::deliver(std::span<const pipeline::Frame> frames) {
-  std::unique_lock lock(queue_.mutex_);
-  const auto has_room = [&] { return frames_out_ < queue_.options_.depth; };
-  is_full_ = !has_room();
-  if (!live_) queue_.changed_.wait(lock, [&] { return has_room() || !queue_.waits_; });
-  if (queue_.abandoned_) return;
-  if (!has_room()) {
-    ++queue_.dropped_;
-    const auto oldest = std::find_if(queue_.frames_.begin(), queue_.frames_.end(),
-                                     [&](const QueuedFrame& queued) { return queued.input == this; });
-    if (!live_ || oldest == queue_.frames_.end()) return;
-    queue_.frames_.erase(oldest);
-    --frames_out_;
+            .quota = options.depth};
   }
-  ++frames_out_;
-  queue_.frames_.push_back({this, frames[0]});
-  queue_.changed_.notify_all();
-}
 
-void ReceiverQueue::Input::feed_ended(bool /*failed*/) {
-  const std::lock_guard lock(queue_.mutex_);
-  ++queue_.feeds_ended_;
-  is_full_ = false;
-  queue_.changed_.notify_all();
-}
+  bool wants(const pipeline::FrameInfo& /*info*/) override { return !queue_->abandoned_; }
 
-pipeline::Consumer& ReceiverQueue::add_feed(const std::string& name, int node, bool live) {
-  return inputs_.emplace_back(*this, name, node, live);
+  void deliver(std::span<const pipeline::Frame> frames) override {
+    ReceiverQueue& queue = *queue_;
+    std::unique_lock lock(queue.mutex_);
+    const auto has_room = [&] { return share_->frames_out < queue.options_.depth; };
+    share_->is_full = !has_room();
+    if (!share_->live) queue.changed_.wait(lock, [&] { return has_room() || !queue.waits_; });
+    if (queue.abandoned_) return;
+    if (!has_room()) {
+      ++queue.dropped_;
+      const auto oldest = std::find_if(queue.frames_.begin(), queue.frames_.end(),
+                                       [&](const QueuedFrame& queued) { return queued.share == share_; });
+      if (!share_->live || oldest == queue.frames_.end()) return;
+      queue.frames_.erase(oldest);
+      --share_->frames_out;
+    }
+    ++share_->frames_out;
+    queue.frames_.push_back({share_, frames[0]});
+    queue.changed_.notify_all();
+  }
+
+  void feed_ended(bool /*failed*/) override { close(); }
+
+ private:
+  void close() {
+    const std::lock_guard lock(queue_->mutex_);
+    std::erase(queue_->open_, share_);
+    queue_->changed_.notify_all();
+  }
+
+  std::shared_ptr<ReceiverQueue> queue_;
+  std::shared_ptr<Share> share_;
+};
+
+std::shared_ptr<pipeline::Consumer> ReceiverQueue::add_feed(const std::string& name, bool live) {
+  const auto share = std::make_shared<Share>(Share{name, live});
+  auto input = std::make_shared<Input>(shared_from_this(), share);
+  const std::lock_guard lock(mutex_);
+  if (!abandoned_) open_.push_back(share);
+  return input;
 }
 
 std::optional<Frame> ReceiverQueue::next(std::optional<std::chrono::milliseconds> timeout) {
   std::unique_lock lock(mutex_);
-  const auto has_news = [&] { return !frames_.empty() || feeds_ended_ >= inputs_.size(); };
+  const auto has_news = [&] { return !frames_.empty() || open_.empty(); };
   if (timeout)
     changed_.wait_for(lock, std::min<std::chrono::milliseconds>(*timeout, std::chrono::hours(24 * 365)),
                       has_news);
@@ -75,7 +96,7 @@ std::optional<Frame> ReceiverQueue::next(std::optional<std::chrono::milliseconds
   const pipeline::FrameInfo info = queued.frame.info;
   const std::chrono::nanoseconds utc(info.utc());
   const bool on_gpu = options_.memory == Memory::gpu;
-  Frame frame = {queued.input->name_,
+  Frame frame = {queued.share->name,
                  info.number,
                  pipeline::time_point(info.captured),
                  std::chrono::system_clock::time_point(utc),
@@ -91,7 +112,7 @@ std::optional<Frame> ReceiverQueue::next(std::optional<std::chrono::milliseconds
 
 bool ReceiverQueue::ended() const {
   const std::lock_guard lock(mutex_);
-  return frames_.empty() && feeds_ended_ >= inputs_.size();
+  return frames_.empty() && open_.empty();
 }
 
 std::int64_t ReceiverQueue::dropped() const {
@@ -102,12 +123,12 @@ std::int64_t ReceiverQueue::dropped() const {
 std::optional<FullCamera> ReceiverQueue::full_camera() const {
   const std::lock_guard lock(mutex_);
   std::optional<FullCamera> full;
-  for (const Input& input : inputs_) {
+  for (const std::shared_ptr<Share>& share : open_) {
     // One that waits matters more.
-    if (!waits_ || !input.is_full_ || (full && input.live_)) continue;
+    if (!waits_ || !share->is_full || (full && share->live)) continue;
     const auto waiting = std::count_if(frames_.begin(), frames_.end(),
-                                       [&](const QueuedFrame& queued) { return queued.input == &input; });
-    full = {input.name_, input.live_, static_cast<int>(waiting)};
+                                       [&](const QueuedFrame& queued) { return queued.share == share; });
+    full = {share->name, share->live, static_cast<int>(waiting)};
   }
   return full;
 }
@@ -123,7 +144,7 @@ void ReceiverQueue::abandon() {
   abandoned_ = true;
   waits_ = false;
   frames_.clear();
-  feeds_ended_ = inputs_.size();
+  open_.clear();
   changed_.notify_all();
 }
 

@@ -13,8 +13,8 @@ class ReceiverQueue : public std::enable_shared_from_this<ReceiverQueue> {
  public:
   ReceiverQueue(ReceiveOptions options, int gpu) : options_(std::move(options)), gpu_(gpu) {}
 
-  /// The consumer to attach to one feed.
-  pipeline::Consumer& add_feed(const std::string& name, int node, bool live);
+  /// The consumer to attach to one feed. The receiver ends once each of these has ended or is gone.
+  std::shared_ptr<pipeline::Consumer> add_feed(const std::string& name, bool live);
 
   std::optional<Frame> next(std::optional<std::chrono::milliseconds> timeout);
   [[nodiscard]] bool ended() const;
@@ -26,39 +26,29 @@ class ReceiverQueue : public std::enable_shared_from_this<ReceiverQueue> {
   void abandon();
 
  private:
-  class Input final : public pipeline::Consumer {
-   public:
-    Input(ReceiverQueue& queue, std::string name, int node, bool live)
-        : queue_(queue), name_(std::move(name)), node_(node), live_(live) {}
-    [[nodiscard]] std::vector<pipeline::Tap> taps() const override;
-    bool wants(const pipeline::FrameInfo& /*info*/) override { return !queue_.abandoned_; }
-    void deliver(std::span<const pipeline::Frame> frames) override;
-    void feed_ended(bool failed) override;
-
-   private:
-    friend class ReceiverQueue;
-    ReceiverQueue& queue_;
-    std::string name_;
-    int node_;
-    bool live_;
+  /// One feed's share of the queue, under its mutex.
+  struct Share {
+    std::string name;
+    bool live = false;
     /// Waiting, or with the application.
-    int frames_out_ = 0;
+    int frames_out = 0;
     /// Whether the latest frame found no room, and none has been made since.
-    bool is_full_ = false;
+    bool is_full = false;
   };
   struct QueuedFrame {
-    Input* input;
+    std::shared_ptr<Share> share;
     pipeline::Frame frame;
   };
+  class Input;
   class Lease;
 
   ReceiveOptions options_;
   int gpu_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Input> inputs_;
+  /// Of the feeds that have not ended.
+  std::vector<std::shared_ptr<Share>> open_;
   std::deque<QueuedFrame> frames_;
-  std::size_t feeds_ended_ = 0;
   std::int64_t dropped_ = 0;
   bool waits_ = true;
   std::atomic<bool> abandoned_ = false;

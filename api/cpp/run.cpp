@@ -2,6 +2,7 @@
 
 #include "api/own/extensions.hpp"
 #include "pipeline/base/descriptors.hpp"
+#include "pipeline/config/changes.hpp"
 #include "pipeline/device/cuda_context.hpp"
 
 namespace camlane::library {
@@ -26,26 +27,27 @@ log::Listener listener_of(const Options& options) {
   };
 }
 
+void attach_receiver(const pipeline::Topology& topology, ReceiverQueue& queue, const std::string& name,
+                     const std::string& stage, const std::string& camera) {
+  std::vector<pipeline::Point> points = topology.graph().results_of(stage);
+  std::erase_if(points, [&](pipeline::Point point) {
+    return !camera.empty() && topology.graph().feeds()[point.feed].name != camera;
+  });
+  if (points.empty()) refuse("no camera \"{}\" comes out of \"{}\"", camera, stage);
+  for (const pipeline::Point point : points) {
+    pipeline::Feed& feed = *topology.feeds()[point.feed];
+    feed.add_guest(name, point.node, [&] { return queue.add_feed(feed.layout().name, feed.is_live()); });
+  }
+}
+
 }  // namespace
 
-class Run::Factory final : public stages::BuiltInFactory {
- public:
-  /// By camera. The pipeline owns them.
-  std::map<std::string, AppSource*> app_sources;
-
- private:
-  std::unique_ptr<pipeline::Source> make_app_source(const pipeline::CameraConfig& camera,
-                                                    const pipeline::RunContext& context) override {
-    auto source = std::make_unique<AppSource>(camera.name, camera.params, context.device);
-    app_sources[camera.name] = source.get();
-    return source;
-  }
-};
-
-Run::Run(const std::string& text, const std::filesystem::path& file, const Options& options) {
+Run::Run(const std::filesystem::path& file, const std::optional<std::string>& text, const Options& options) {
   pipeline::reserve_standard_descriptors();
-  pipeline::Config config = parse_config(text, file, api::full_catalog({options.stages, options.detectors}),
-                                         {.sets = options.set, .overwrite = options.overwrite});
+  const pipeline::Catalog catalog = api::full_catalog({options.stages, options.detectors});
+  const pipeline::Overrides overrides = {.sets = options.set, .overwrite = options.overwrite};
+  pipeline::Config config =
+      text ? parse_config(*text, file, catalog, overrides) : load_config(file, catalog, overrides);
   log_ = log::open(api::log_settings_of(config, true), listener_of(options));
   const Borrowed thread = {log::Scope(log_)};
   try {
@@ -60,7 +62,7 @@ void Run::open(pipeline::Config config, const Options& options) {
   const std::shared_ptr<pipeline::Device> device = api::open_device_for(config);
   pipeline::RunOptions limits = {.overwrite = options.overwrite};
   if (options.frames > 0) limits.frames = options.frames;
-  factory_ = std::make_unique<Factory>();
+  factory_ = std::make_unique<AppFactory>();
   session_ = std::make_unique<api::Session>(std::move(config), device, *factory_, limits);
 }
 
@@ -100,17 +102,18 @@ std::shared_ptr<ReceiverQueue> Run::add_receiver(const std::string& stage, const
   if (options.format != PixelFormat::rgba && options.format != PixelFormat::gray)
     refuse("a receiver takes rgba or gray");
   if (options.depth < 1 || options.depth > kDeepest) refuse("a receiver's depth is from 1 to {}", kDeepest);
-  std::vector<pipeline::Point> points = pipeline().graph().results_of(stage);
-  std::erase_if(points, [&](pipeline::Point point) {
-    return !options.camera.empty() && pipeline().feed(point.feed).layout().name != options.camera;
-  });
-  if (points.empty()) refuse("no camera \"{}\" comes out of \"{}\"", options.camera, stage);
   auto queue = std::make_shared<ReceiverQueue>(options, pipeline().device().info().gpu.value_or(0));
+  const std::string name = fmt::format("receiver {}", queues_.size());
+  pipeline().add_guests(
+      [this, queue, name, stage, camera = options.camera](const pipeline::Topology& topology) {
+        try {
+          attach_receiver(topology, *queue, name, stage, camera);
+        } catch (const pipeline::Refusal& refusal) {
+          if (!planned_) throw;
+          refuse("a receiver of the program would have nothing to take: {}", refusal.what());
+        }
+      });
   queues_.push_back(queue);
-  for (const pipeline::Point point : points) {
-    pipeline::Feed& feed = pipeline().feed(point.feed);
-    feed.attach(queue->add_feed(feed.layout().name, point.node, feed.is_live()));
-  }
   return queue;
 }
 
@@ -128,17 +131,33 @@ void Run::start() {
   started_ = true;
 }
 
-AppSource& Run::app_source(const std::string& camera) const {
-  if (!factory_->app_sources.contains(camera))
-    refuse("there is no camera \"{}\" with the URI app://", camera);
+std::shared_ptr<AppSource> Run::app_source(const std::string& camera) const {
+  std::shared_ptr<AppSource> source = factory_->find(camera);
+  if (!source) refuse("there is no camera \"{}\" with the URI app://", camera);
   if (!started_) refuse("the pipeline has not been started");
-  return *factory_->app_sources.at(camera);
+  return source;
 }
 
 bool Run::push(const std::string& camera, const kernels::ImageView& picture,
                std::optional<pipeline::Nanos> captured, CudaStream stream) {
   const log::Scope scope(log_);
-  return app_source(camera).push(picture, captured, stream);
+  return app_source(camera)->push(picture, captured, stream);
+}
+
+void Run::reload() {
+  const Borrowed thread = {log::Scope(log_)};
+  session_->control().reload();
+}
+
+void Run::set(const std::string& setting) {
+  const Borrowed thread = {log::Scope(log_)};
+  const pipeline::StageEdit edit = pipeline::parse_edit(setting, pipeline().topology()->config());
+  session_->control().edit({edit});
+}
+
+std::filesystem::path Run::save_incident(std::optional<double> before_s, std::optional<double> after_s) {
+  const log::Scope scope(log_);
+  return session_->control().save_incident(before_s, after_s);
 }
 
 void Run::request_stop() {

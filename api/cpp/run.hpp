@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/cpp/app_source.hpp"
+#include "api/cpp/app_factory.hpp"
 #include "api/cpp/receiver_queue.hpp"
 #include "api/session.hpp"
 #include "media/gst/debug_log.hpp"
@@ -10,7 +10,8 @@ namespace camlane::library {
 /// All that one public `Pipeline` has. That class says which threads may call what.
 class Run {
  public:
-  Run(const std::string& text, const std::filesystem::path& file, const Options& options);
+  /// With `text`, the file is not read, and only names it.
+  Run(const std::filesystem::path& file, const std::optional<std::string>& text, const Options& options);
   ~Run();
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
@@ -21,24 +22,25 @@ class Run {
   bool push(const std::string& camera, const kernels::ImageView& picture,
             std::optional<pipeline::Nanos> captured, CudaStream stream);
   bool wait_for_room(const std::string& camera, pipeline::Nanos time) {
-    return app_source(camera).wait_for_room(time);
+    return app_source(camera)->wait_for_room(time);
   }
-  void end(const std::string& camera) { app_source(camera).end(); }
+  void end(const std::string& camera) { app_source(camera)->end(); }
+  void reload();
+  void set(const std::string& setting);
+  std::filesystem::path save_incident(std::optional<double> before_s, std::optional<double> after_s);
   void request_stop();
   void wait() const;
   [[nodiscard]] bool wait_for(pipeline::Nanos time) const { return !started_ || pipeline().wait_for(time); }
 
  private:
-  class Factory;
-
   void open(pipeline::Config config, const Options& options);
   void close();
   void release_receivers() const;
-  [[nodiscard]] AppSource& app_source(const std::string& camera) const;
+  [[nodiscard]] std::shared_ptr<AppSource> app_source(const std::string& camera) const;
 
   std::shared_ptr<pipeline::log::Log> log_;
   media::DebugLogCapture debug_log_;
-  std::unique_ptr<Factory> factory_;
+  std::unique_ptr<AppFactory> factory_;
   std::vector<std::shared_ptr<ReceiverQueue>> queues_;
   std::unique_ptr<api::Session> session_;
   bool planned_ = false;

@@ -2,13 +2,12 @@
 
 namespace camlane::api {
 
-std::vector<Tap> Preview::taps() const {
-  return {{node_,
-           {.pixels = kRgbaOrGray,
-            .on_host = encoder_.wants_host_frames(),
-            .max_side = max_side_,
-            .quota = 1,
-            .on_demand = true}}};
+FrameRequirements Preview::requirements() const {
+  return {.pixels = kRgbaOrGray,
+          .on_host = encoder_.wants_host_frames(),
+          .max_side = max_side_,
+          .quota = 1,
+          .on_demand = true};
 }
 
 bool Preview::wants(const FrameInfo& /*info*/) {
@@ -24,7 +23,7 @@ void Preview::deliver(std::span<const Frame> frames) {
   }
   frame_ = frames[0];
   step_ = Step::encoding;
-  to_encode_.push(this);
+  to_encode_.push(shared_from_this());
 }
 
 void Preview::feed_ended(bool /*failed*/) {

@@ -11,18 +11,20 @@ namespace camlane::api {
 
 /// A JPEG of one place in the pipeline, made only when someone asks. Those who ask together share one.
 /// Any thread may call it.
-class Preview final : public Consumer {
+class Preview final : public Consumer, public std::enable_shared_from_this<Preview> {
  public:
   using Jpeg = std::shared_ptr<const std::string>;
   /// Is given null if no frame comes soon: an old picture must not pass for a live one.
   using Taker = std::function<void(const Jpeg&)>;
 
+  using ToEncode = Queue<std::shared_ptr<Preview>>;
+
   static constexpr Nanos kLongestWait = 3 * kSecond / 2;
 
   /// A `max_side` of 0 keeps the size. Once it has a frame it puts itself in `to_encode`, which must have
-  /// room for every preview, and whoever takes it out calls `encode`.
-  Preview(int node, int max_side, Device& device, Queue<Preview*>& to_encode)
-      : node_(node), max_side_(max_side), encoder_(device), to_encode_(to_encode) {}
+  /// room for all that are asked for, and whoever takes it out calls `encode`.
+  Preview(int max_side, Device& device, ToEncode& to_encode)
+      : max_side_(max_side), encoder_(device), to_encode_(to_encode) {}
 
   /// Never waits. The taker is called once, on any thread, and must not call the preview. After
   /// `kLongestWait`, call `give_up_on_late`.
@@ -30,7 +32,7 @@ class Preview final : public Consumer {
   void give_up_on_late();
   void encode();
 
-  [[nodiscard]] std::vector<Tap> taps() const override;
+  [[nodiscard]] FrameRequirements requirements() const override;
   bool wants(const FrameInfo& info) override;
   void deliver(std::span<const Frame> frames) override;
   void feed_ended(bool failed) override;
@@ -45,11 +47,10 @@ class Preview final : public Consumer {
   /// Answers those that asked by that moment. The mutex is held.
   void answer(const Jpeg& jpeg, Nanos asked_by);
 
-  int node_;
   int max_side_;
   /// Used only in the `encoding` step.
   media::JpegEncoder encoder_;
-  Queue<Preview*>& to_encode_;
+  ToEncode& to_encode_;
   std::mutex mutex_;
   std::atomic<Step> step_ = Step::idle;
   bool ended_ = false;

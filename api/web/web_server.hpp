@@ -7,6 +7,7 @@ namespace camlane::api {
 struct WebParams {
   std::string listen = "127.0.0.1:8080";
   std::string token;
+  bool control = false;
 };
 Section web_section();
 
@@ -14,7 +15,7 @@ Section web_section();
 class WebServer {
  public:
   /// Before the pipeline is planned. Refuses an address that needs a token and has none.
-  explicit WebServer(Pipeline& pipeline);
+  WebServer(Pipeline& pipeline, Control& control);
   ~WebServer();
   WebServer(const WebServer&) = delete;
   WebServer& operator=(const WebServer&) = delete;

@@ -40,6 +40,20 @@ void on_client_closed(GstRTSPClient* client, gpointer /*data*/) {
   gst_rtsp_client_session_filter(client, end_session, nullptr);
 }
 
+bool is_watching(GstRTSPClient* client, const std::string& path) {
+  GList* sessions = gst_rtsp_client_session_filter(client, nullptr, nullptr);
+  bool found = false;
+  for (const GList* item = sessions; item != nullptr; item = item->next) {
+    gint matched = 0;
+    const GstRTSPSessionMedia* media =
+        gst_rtsp_session_get_media(GST_RTSP_SESSION(item->data), path.c_str(), &matched);
+    // It also gives the media of a path that this one only starts with.
+    found |= media != nullptr && matched == std::ssize(path);
+  }
+  g_list_free_full(sessions, g_object_unref);
+  return found;
+}
+
 void on_client_connected(GstRTSPServer* /*server*/, GstRTSPClient* client, gpointer /*data*/) {
   g_signal_connect(client, "closed", G_CALLBACK(on_client_closed), nullptr);
 }
@@ -104,13 +118,8 @@ RtspServer::~RtspServer() {
 
 void RtspServer::require_same_credentials(const NetworkUri& address) const {
   if (address.user != address_.user || password_of(address) != password_of(address_))
-    refuse("outputs on one RTSP port must have the same user and password");
-}
-
-std::shared_ptr<RtspStream> RtspServer::reserve(const std::string& path) {
-  const auto [entry, added] = streams_.emplace(path, std::make_shared<RtspStream>());
-  if (!added) refuse("two streams would be served at {}; put {{camera}} in the path", path);
-  return entry->second;
+    refuse(
+        "outputs on one RTSP port must have the same user and password, and changing those needs a restart");
 }
 
 void RtspServer::listen() {
@@ -152,8 +161,36 @@ void RtspServer::listen() {
   });
 }
 
-void RtspServer::serve(const std::string& path, Codec codec) {
+RtspMount::~RtspMount() { server_->unmount(path_); }
+
+std::shared_ptr<RtspMount> RtspServer::serve(const std::string& path, Codec codec) {
+  const std::lock_guard lock(mutex_);
   if (!thread_.joinable()) listen();
+  if (mounts_.contains(path)) {
+    const std::shared_ptr<RtspMount> mount = mounts_.at(path).lock();
+    return mount && mount->codec() == codec ? mount : nullptr;
+  }
+  auto mount = std::make_shared<RtspMount>(shared_from_this(), path, codec);
+  add_factory(path, codec, mount->stream());
+  mounts_[path] = mount;
+  return mount;
+}
+
+void RtspServer::unmount(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  if (mounts_.erase(path) == 0) return;
+  gst_rtsp_mount_points_remove_factory(own(gst_rtsp_server_get_mount_points(server_.get())).get(),
+                                       path.c_str());
+  const auto drop_if_watching = [](GstRTSPServer*, GstRTSPClient* client, gpointer watched) {
+    return is_watching(client, *static_cast<std::string*>(watched)) ? GST_RTSP_FILTER_REMOVE
+                                                                    : GST_RTSP_FILTER_KEEP;
+  };
+  std::string watched = path;
+  gst_rtsp_server_client_filter(server_.get(), drop_if_watching, &watched);
+}
+
+void RtspServer::add_factory(const std::string& path, Codec codec,
+                             const std::shared_ptr<RtspStream>& stream) {
   const std::string launch = fmt::format(
       "appsrc name=frames is-live=true format=time max-bytes=0 ! {0}parse config-interval=-1 ! rtp{0}pay "
       "name=pay0 pt=96",
@@ -176,7 +213,7 @@ void RtspServer::serve(const std::string& path, Codec codec) {
                                         29999, 0) == TRUE)
       gst_rtsp_media_factory_set_address_pool(factory, pool.get());
   }
-  connect_stream(factory, "media-configure", on_media_configure, streams_.at(path));
+  connect_stream(factory, "media-configure", on_media_configure, stream);
   gst_rtsp_mount_points_add_factory(own(gst_rtsp_server_get_mount_points(server_.get())).get(), path.c_str(),
                                     factory);
 }

@@ -200,6 +200,12 @@ void close(Log& log) {
   log.listener = nullptr;
 }
 
+void set_level(Level level) {
+  Log& log = this_threads_log();
+  const std::lock_guard lock(log.mutex);
+  log.level = level;
+}
+
 void write(Level level, const std::string& message, const std::string& report) {
   Log& log = this_threads_log();
   const std::lock_guard lock(log.mutex);

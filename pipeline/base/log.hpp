@@ -34,6 +34,9 @@ Level level_named(const std::string& name);
 /// Sets up the process's log.
 void configure(const Settings& settings);
 
+/// Of the log that this thread writes to.
+void set_level(Level level);
+
 class Log;
 /// Is called for one message at a time.
 using Listener = std::function<void(Level level, const std::string& message)>;

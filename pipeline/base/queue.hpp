@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -72,6 +73,18 @@ class Queue {
     std::unique_lock lock(mutex_);
     has_item_.wait(lock, [&] { return closed_ || !ring_.empty(); });
     return take(lock);
+  }
+
+  /// The same, but it also gives none once `gives_up` is set. Whoever sets that calls `wake`.
+  std::optional<T> pop_unless(const std::atomic<bool>& gives_up) {
+    std::unique_lock lock(mutex_);
+    has_item_.wait(lock, [&] { return gives_up || closed_ || !ring_.empty(); });
+    return gives_up ? std::nullopt : take(lock);
+  }
+
+  void wake() {
+    const std::lock_guard lock(mutex_);
+    has_item_.notify_all();
   }
 
   std::optional<T> pop_within(Nanos time) {

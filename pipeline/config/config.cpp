@@ -11,8 +11,9 @@ namespace {
 
 class ConfigReader {
  public:
-  ConfigReader(const Node& root, Catalog catalog, Problems& problems)
-      : root_(root), catalog_(std::move(catalog)), problems_(problems) {}
+  /// The config's plugins add to `catalog`.
+  ConfigReader(const Node& root, Catalog& catalog, Problems& problems)
+      : root_(root), catalog_(catalog), problems_(problems) {}
 
   Config read() {
     auto config = read_params(root_, catalog_.top_level(), "", problems_).take<Config>();
@@ -31,6 +32,7 @@ class ConfigReader {
     std::vector<std::string> rows = stages_;
     for_each_item("outputs", kMaxOutputs, [&](const Node& item, const std::string& context) {
       config.outputs.push_back(read_output(item, context));
+      config.outputs.back().id = static_cast<int>(config.outputs.size()) - 1;
       claim_name(item, context, config.outputs.back().name, rows);
     });
     for (const Section& section : catalog_.sections) {
@@ -156,6 +158,7 @@ class ConfigReader {
     Params params(table);
     params.read(item, table, context, problems_);
     StageConfig& stage = stages.emplace_back(params.take<StageConfig>());
+    stage.id = static_cast<int>(stages.size()) - 1;
     stage.where = problems_.where(item.place, context);
     stage.info = *info;
     stage.params = std::move(params);
@@ -203,7 +206,7 @@ class ConfigReader {
   }
 
   const Node& root_;
-  Catalog catalog_;
+  Catalog& catalog_;
   Problems& problems_;
   /// Cameras and joins so far, and stages so far.
   std::vector<std::string> feeds_;
@@ -219,24 +222,33 @@ void erase_empty_plugins(Node& root) {
 
 }  // namespace
 
-Config parse_config(const std::string& text, const fs::path& file, const Catalog& catalog,
-                    const Overrides& overrides) {
-  Problems problems(file, overrides.output_folder);
-  Node root = parse_yaml(text, problems);
+Config read_config(ConfigOrigin origin, const fs::path& file) {
+  Problems problems(file, origin.overrides.output_folder);
+  Node root = parse_yaml(origin.text, problems);
   if (!root.is_map())
     refuse("{}:1:1: {}; a config starts with \"cameras:\", and `camlane init` writes one", file.string(),
            root.kind == Node::Kind::null ? "the file is empty" : "expected keys and values");
   fill_in_names(root);
-  apply_overrides(root, catalog, overrides, problems);
+  apply_overrides(root, origin.catalog, origin.overrides, problems);
   erase_empty_plugins(root);
-  Config config = ConfigReader(root, catalog, problems).read();
+  Config config = ConfigReader(root, origin.catalog, problems).read();
   problems.refuse_if_any();
   config.file = file;
+  config.origin = std::make_shared<const ConfigOrigin>(std::move(origin));
   return config;
 }
 
+Config parse_config(const std::string& text, const fs::path& file, const Catalog& catalog,
+                    const Overrides& overrides) {
+  return read_config({.text = text, .catalog = catalog, .overrides = overrides}, file);
+}
+
 Config load_config(const fs::path& file, const Catalog& catalog, const Overrides& overrides) {
-  return parse_config(read_text_file(file, "config"), file, catalog, overrides);
+  return read_config({.text = read_text_file(file, "config"),
+                      .is_from_file = true,
+                      .catalog = catalog,
+                      .overrides = overrides},
+                     file);
 }
 
 }  // namespace camlane::pipeline

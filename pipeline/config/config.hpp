@@ -24,7 +24,10 @@ struct CameraConfig {
   Params params;
 };
 
+// A stage's or an output's `id` is its place in the first config of a run, and stays with it after that.
+
 struct OutputConfig {
+  int id = 0;
   std::string name;
   std::string uri;
   std::string from;
@@ -36,6 +39,7 @@ struct OutputConfig {
 };
 
 struct StageConfig {
+  int id = 0;
   std::string name;
   /// As it was typed. `info` has what it means.
   std::string type;
@@ -54,6 +58,8 @@ struct StageConfig {
 enum class StreamMode { per_stage, serial };
 enum class Transfers { automatic, copy, mapped, nvmm };
 
+struct ConfigOrigin;
+
 /// A config whose values are in range and whose names all refer to something.
 struct Config {
   fs::path file;
@@ -70,12 +76,22 @@ struct Config {
   Params sections;
   /// By section, for those that it has.
   std::map<std::string, ParamValues> section_values;
+  std::shared_ptr<const ConfigOrigin> origin;
 
   /// The defaults, if it lacks that section.
   template <class Struct>
   [[nodiscard]] Struct section() const {
     return sections.has<Struct>() ? sections.get<Struct>() : Struct();
   }
+};
+
+/// A new value for one of a stage's parameters.
+struct StageEdit {
+  std::string stage;
+  /// Empty for all of them.
+  std::string camera;
+  std::string key;
+  Node value;
 };
 
 /// What the command line changes. It applies before variables are read, so what it replaces needs none.
@@ -94,11 +110,24 @@ struct Overrides {
   /// `uri`.
   std::function<std::map<std::string, std::string>(const std::vector<std::string>& cameras)> feed_cameras =
       {};
+  /// These come after all else.
+  std::vector<StageEdit> edits = {};
+};
+
+/// What a config was read from, so that it can be read again.
+struct ConfigOrigin {
+  std::string text;
+  /// Whether that came from the config's `file`.
+  bool is_from_file = false;
+  /// With its plugins' stage types.
+  Catalog catalog;
+  Overrides overrides;
 };
 
 Config load_config(const fs::path& file, const Catalog& catalog, const Overrides& overrides = {});
 /// `file` only names the text in errors, and is where its relative paths start.
 Config parse_config(const std::string& text, const fs::path& file, const Catalog& catalog,
                     const Overrides& overrides = {});
+Config read_config(ConfigOrigin origin, const fs::path& file);
 
 }  // namespace camlane::pipeline

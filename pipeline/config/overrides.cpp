@@ -50,6 +50,8 @@ void mark_as_command_line(Node& node) {
   for (Node& item : node.items) mark_as_command_line(item);
 }
 
+}  // namespace
+
 Node parse_value(const std::string& text) {
   // Anything else is text as typed, so that a URI or a password needs no YAML quoting.
   const bool structured =
@@ -61,6 +63,8 @@ Node parse_value(const std::string& text) {
   mark_as_command_line(value);
   return value;
 }
+
+namespace {
 
 Node* item_named(Node& list, const std::string& name, std::vector<std::string>& names) {
   for (Node& item : list.items) {
@@ -116,6 +120,20 @@ void apply_set(Node& root, const std::string& setting, Problems& problems) {
   set_value(root, setting.substr(0, equals), parse_value(setting.substr(equals + 1)), problems);
 }
 
+void apply_edit(Node& root, const StageEdit& edit) {
+  for (Node* stage : items_of(root, "stages")) {
+    if (text_of(*stage, "name") != edit.stage) continue;
+    if (!edit.camera.empty()) {
+      (*stage)["per_camera"][edit.camera].set(edit.key, edit.value);
+      continue;
+    }
+    stage->set(edit.key, edit.value);
+    if (Node* per_camera = stage->find("per_camera")) {
+      for (Node& camera : per_camera->items) camera.erase(edit.key);
+    }
+  }
+}
+
 void erase_keys(Node& map, const ParamTable& table, InReplay which) {
   for (const ParamSpec& spec : table) {
     if (spec.in_replay == which) map.erase(spec.name);
@@ -146,6 +164,7 @@ void apply_overrides(Node& root, const Catalog& catalog, const Overrides& overri
   if (overrides.for_replay) erase_keys(root, catalog.top_level(), InReplay::only_from_command_line);
   for (const auto& [path, text] : overrides.literals) set_value(root, path, literal(text), problems);
   for (const std::string& setting : overrides.sets) apply_set(root, setting, problems);
+  for (const StageEdit& edit : overrides.edits) apply_edit(root, edit);
   if (overrides.for_replay) erase_keys(root, catalog.top_level(), InReplay::ignored);
   for (Node* output : items_of(root, "outputs")) {
     if (overrides.for_replay) erase_keys(*output, catalog.outputs, InReplay::ignored);

@@ -181,6 +181,12 @@ ParamSpec ParamSpec::written() const {
   return copy;
 }
 
+ParamSpec ParamSpec::naming_code() const {
+  ParamSpec copy = *this;
+  copy.names_code = true;
+  return copy;
+}
+
 ParamSpec ParamSpec::replayed_as(InReplay how) const {
   ParamSpec copy = *this;
   copy.in_replay = how;

@@ -42,6 +42,8 @@ struct ParamSpec {
   bool is_required = false;
   bool is_secret = false;
   bool is_written = false;
+  /// Its value picks code to run, so no request may set it.
+  bool names_code = false;
   InReplay in_replay = InReplay::kept;
   /// The keys of a `map`.
   std::vector<ParamSpec> members = {};
@@ -55,6 +57,7 @@ struct ParamSpec {
   [[nodiscard]] ParamSpec secret() const;
   /// For a path that the run writes to, which `Overrides::output_folder` moves.
   [[nodiscard]] ParamSpec written() const;
+  [[nodiscard]] ParamSpec naming_code() const;
   [[nodiscard]] ParamSpec replayed_as(InReplay how) const;
 
   /// What it takes, in words.

@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
+#include <utility>
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
@@ -16,6 +18,18 @@ std::optional<std::pair<std::uint64_t, std::uint64_t>> inode_of(const fs::path& 
   struct stat status = {};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
   return std::pair(status.st_dev, status.st_ino);
+}
+
+std::string version_of(const fs::path& path) {
+  struct stat status = {};
+  if (stat(path.c_str(), &status) != 0) return "";
+  return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
+}
+
+std::string place_of(const fs::path& path) {
+  std::error_code error;
+  return fs::weakly_canonical(fs::absolute(path), error).string();
 }
 
 void refuse_if_unwritable(const fs::path& path) {
@@ -49,6 +63,74 @@ long highest_run_in(const fs::path& folder) {
 void FileClaims::add_input(const fs::path& path) {
   const std::lock_guard lock(mutex_);
   if (const auto inode = inode_of(path)) input_inodes_.insert(*inode);
+  if (!part_.empty()) parts_[part_].inputs[path] = version_of(path);
+}
+
+void FileClaims::set_part(const std::string& part) {
+  const std::lock_guard lock(mutex_);
+  part_ = part;
+}
+
+void FileClaims::add_claim(const std::string& part, const Claim& claim) {
+  const auto [earlier, added] = claimed_.emplace(claim.place, claim.shared_as);
+  if (!added && (claim.shared_as.empty() || earlier->second != claim.shared_as))
+    throw WrittenTwice(claim.clash);
+  parts_[part].claims.push_back(claim);
+}
+
+void FileClaims::claim_name(const std::string& name, const std::string& clash) {
+  const std::lock_guard lock(mutex_);
+  add_claim(part_, {name, "", clash});
+}
+
+bool FileClaims::begins(const fs::path& file) {
+  const std::lock_guard lock(mutex_);
+  return begun_.insert(place_of(file)).second;
+}
+
+void FileClaims::begin_change() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [place, shared_as] : claimed_) claimed_earlier_.insert(place);
+  parts_before_ = std::exchange(parts_, {});
+  claimed_.clear();
+  for (const Claim& claim : parts_before_[""].claims) add_claim("", claim);
+}
+
+void FileClaims::keep(const std::string& part) {
+  const std::lock_guard lock(mutex_);
+  const Part& before = parts_before_[part];
+  parts_[part].inputs = before.inputs;
+  for (const Claim& claim : before.claims) add_claim(part, claim);
+}
+
+bool FileClaims::has_changed_input(const std::string& part) {
+  const std::lock_guard lock(mutex_);
+  const auto& inputs = parts_before_[part].inputs;
+  return std::any_of(inputs.begin(), inputs.end(),
+                     [](const auto& input) { return version_of(input.first) != input.second; });
+}
+
+void FileClaims::end_change(bool is_accepted) {
+  const std::lock_guard lock(mutex_);
+  if (!is_accepted) parts_.swap(parts_before_);
+  claimed_.clear();
+  for (const auto& [name, part] : parts_) {
+    for (const Claim& claim : part.claims) claimed_.emplace(claim.place, claim.shared_as);
+  }
+  drop_unclaimed_reservations(std::exchange(parts_before_, {}));
+}
+
+void FileClaims::drop_unclaimed_reservations(const std::map<std::string, Part>& dropped) {
+  const std::size_t before = exclusive_.size();
+  for (const auto& [name, part] : dropped) {
+    for (const Claim& claim : part.claims) {
+      if (!claimed_.contains(claim.place)) exclusive_.erase(claim.place);
+    }
+  }
+  if (!reservations_ || exclusive_.size() == before) return;
+  reservations_.emplace();
+  // If another instance is quicker, the file's own lock still guards it.
+  for (const fs::path& path : exclusive_) static_cast<void>(reservations_->take(path));
 }
 
 void FileClaims::refuse_if_input(const fs::path& path) const {
@@ -61,14 +143,14 @@ void FileClaims::claim(const PathPattern& pattern, bool overwrite, const std::st
   if (discards_) return;
   const std::lock_guard lock(mutex_);
   std::error_code error;
-  const auto [earlier, added] =
-      claimed_.emplace(fs::weakly_canonical(fs::absolute(pattern.text()), error).string(), shared_as);
-  if (!added && (shared_as.empty() || earlier->second != shared_as)) {
-    refuse("{} would be written twice; {}", pattern.text(),
-           pattern.has("camera") ? "give each output its own path"
-                                 : "put {camera} in the path, or give each output its own");
-  }
-  for (const fs::path& path : pattern.existing()) {
+  const std::string place = place_of(pattern.text());
+  add_claim(part_,
+            {place, shared_as,
+             fmt::format("{} would be written twice; {}", pattern.text(),
+                         pattern.has("camera") ? "give each output its own path"
+                                               : "put {camera} in the path, or give each output its own")});
+  for (const fs::path& path :
+       claimed_earlier_.contains(place) ? std::vector<fs::path>() : pattern.existing()) {
     refuse_if_input(path);
     if (!overwrite && !overwrite_ && fs::is_regular_file(path, error)) {
       refuse("{} exists already; pass --overwrite, set overwrite: true, or put {{run}} in the path",
@@ -113,10 +195,8 @@ void FileClaims::add_replaceable(const fs::path& path) {
   std::error_code error;
   refuse_if_input(path);
   refuse_if_unwritable(path);
-  if (!fs::is_other(path, error) &&
-      !claimed_.emplace(fs::weakly_canonical(fs::absolute(path), error).string(), "").second) {
-    refuse("{} would be written twice", path.string());
-  }
+  if (!fs::is_other(path, error))
+    add_claim(part_, {place_of(path), "", path.string() + " would be written twice"});
 }
 
 void FileClaims::claim_json(const fs::path& path) {

@@ -1,5 +1,6 @@
 #include "pipeline/metrics/meters.hpp"
 
+#include <algorithm>
 #include <fstream>
 
 #include "pipeline/base/log.hpp"
@@ -38,6 +39,11 @@ double per_second(std::int64_t count, double seconds) {
 void StageMeter::add_source(const std::string& row) {
   const std::lock_guard lock(mutex_);
   if (row != row_.name && !contains(row_.from, row)) row_.from.push_back(row);
+}
+
+void StageMeter::clear_sources() {
+  const std::lock_guard lock(mutex_);
+  row_.from.clear();
 }
 
 void StageMeter::add(const FeedLabel& feed, std::int64_t frame, Nanos start, Nanos length, Nanos wait,
@@ -208,32 +214,52 @@ StageMeter& Meters::step(StepId id, const std::string& name, const std::string& 
   for (const Row& row : stages_) {
     if (row.meter->id() == id) return *row.meter;
   }
-  const auto later =
-      std::find_if(stages_.begin(), stages_.end(), [&](const Row& row) { return row.rank > rank; });
   auto meter = std::make_unique<StageMeter>(StageReport{.id = id, .name = name, .type = type}, listener_);
-  return *stages_.insert(later, {rank, std::move(meter)})->meter;
+  return *stages_.emplace_back(Row{rank, changed_at_, std::move(meter)}).meter;
 }
 
 CameraMeter& Meters::add_camera(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  return cameras_.emplace_back(name);
-}
-
-StageMeter& Meters::add_output(StepId id, const std::string& name, const std::string& uri) {
-  StageMeter& meter = step(id, name, "output", std::numeric_limits<int>::max());
-  const std::lock_guard lock(mutex_);
-  outputs_[id].uri = uri;
-  return meter;
+  CameraRow& row = cameras_[name];
+  if (!row.meter) row = {changed_at_, std::make_unique<CameraMeter>(name)};
+  return *row.meter;
 }
 
 RecordingMeter& Meters::add_recording(const std::string& camera) {
   const std::lock_guard lock(mutex_);
-  return recordings_.emplace_back(camera);
+  return recordings_.try_emplace(camera, camera).first->second;
+}
+
+void Meters::begin_change() {
+  const std::lock_guard lock(mutex_);
+  changed_at_ = now();
+}
+
+void Meters::show(ShownRows rows) {
+  const std::lock_guard lock(mutex_);
+  shown_ = std::move(rows);
+  for (Row& row : stages_) {
+    row.meter->clear_sources();
+    if (shown_.steps.contains(row.meter->id())) row.rank = shown_.steps.at(row.meter->id()).rank;
+  }
+}
+
+bool Meters::is_hidden(StepId step) const {
+  const bool is_configured =
+      step.kind == StepKind::stage || step.kind == StepKind::tensor || step.kind == StepKind::output;
+  return is_configured && !shown_.steps.contains(step);
+}
+
+void Meters::forget_hidden_rows() {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(stages_, [&](const Row& row) { return is_hidden(row.meter->id()); });
+  std::erase_if(output_errors_, [&](const auto& entry) { return is_hidden(entry.first); });
+  std::erase_if(cameras_, [&](const auto& entry) { return !contains(shown_.cameras, entry.first); });
 }
 
 void Meters::set_output_error(StepId output, FeedId feed, const std::string& error) {
   const std::lock_guard lock(mutex_);
-  outputs_[output].errors[feed] = error;
+  output_errors_[output][feed] = error;
 }
 
 void Meters::report_failure(const std::string& message, log::Level level) {
@@ -278,6 +304,45 @@ void Meters::finish() {
   cpu_at_end_ = cpu_seconds();
 }
 
+void Meters::read_cameras(Window window, Nanos end, Report& report) {
+  for (const std::string& name : shown_.cameras) {
+    const CameraRow& row = cameras_.at(name);
+    report.cameras.push_back(row.meter->read(window, std::min(report.wall_s, to_seconds(end - row.added))));
+    report.fps += report.cameras.back().fps;
+    if (recordings_.contains(name)) report.recordings.push_back(recordings_.at(name).read());
+  }
+}
+
+void Meters::read_steps(Window window, Nanos end, Report& report) {
+  std::stable_sort(stages_.begin(), stages_.end(),
+                   [](const Row& a, const Row& b) { return a.rank < b.rank; });
+  double busiest = -1;
+  for (const Row& row : stages_) {
+    const StepId id = row.meter->id();
+    if (is_hidden(id)) continue;
+    auto [stage, end_to_end] = row.meter->read(window, std::min(report.wall_s, to_seconds(end - row.added)));
+    if (shown_.steps.contains(id)) stage.name = shown_.steps.at(id).name;
+    report.stages.push_back(stage);
+    if (stage.busy > busiest) report.bottleneck = stage.name;
+    busiest = std::max(busiest, stage.busy);
+    if (id.kind != StepKind::output) continue;
+    report.outputs.push_back({stage.name, redact(shown_.steps.at(id).uri), stage.frames, stage.dropped,
+                              end_to_end, redact(error_of(id))});
+  }
+}
+
+std::string Meters::error_of(StepId output) const {
+  std::string shown;
+  for (const auto& [part, loss] : losses_) {
+    if (loss.output == output && now() - loss.moment < kLossShownFor) shown = loss.message;
+  }
+  if (!output_errors_.contains(output)) return shown;
+  for (const auto& [feed, error] : output_errors_.at(output)) {
+    if (!error.empty() && shown_.steps.at(output).feeds.contains(feed)) shown = error;
+  }
+  return shown;
+}
+
 Report Meters::read(Window window) {
   Report report;
   report.peak_rss_mb = peak_rss_mb();
@@ -294,28 +359,8 @@ Report Meters::read(Window window) {
       cpu_at_recent_ = cpu;
     }
   }
-  for (CameraMeter& camera : cameras_) {
-    report.cameras.push_back(camera.read(window, report.wall_s));
-    report.fps += report.cameras.back().fps;
-  }
-  double busiest = -1;
-  for (const Row& row : stages_) {
-    const auto [stage, end_to_end] = row.meter->read(window, report.wall_s);
-    report.stages.push_back(stage);
-    if (stage.busy > busiest) report.bottleneck = stage.name;
-    busiest = std::max(busiest, stage.busy);
-    if (stage.id.kind != StepKind::output) continue;
-    const Output& output = outputs_[stage.id];
-    OutputReport& shown = report.outputs.emplace_back(
-        OutputReport{stage.name, redact(output.uri), stage.frames, stage.dropped, end_to_end});
-    for (const auto& [part, loss] : losses_) {
-      if (loss.output == stage.id && now() - loss.moment < kLossShownFor) shown.error = redact(loss.message);
-    }
-    for (const auto& [feed, error] : output.errors) {
-      if (!error.empty()) shown.error = redact(error);
-    }
-  }
-  for (RecordingMeter& recording : recordings_) report.recordings.push_back(recording.read());
+  read_cameras(window, end, report);
+  read_steps(window, end, report);
   report.errors = errors_;
   for (const auto& [part, moment] : last_failed_) {
     if (now() - moment < kSpellGap) report.failing.push_back(part);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "pipeline/base/log.hpp"
@@ -18,6 +18,8 @@ enum class Window { run, recent };
 struct FeedLabel {
   FeedId id;
   std::string name;
+
+  bool operator==(const FeedLabel&) const = default;
 };
 
 /// One step's work on one frame.
@@ -60,6 +62,7 @@ class StageMeter {
   [[nodiscard]] const std::string& name() const { return row_.name; }
 
   void add_source(const std::string& row);
+  void clear_sources();
   void add(const FeedLabel& feed, std::int64_t frame, Nanos start, Nanos length, Nanos wait,
            std::size_t bytes = 0);
   /// One of `batch` frames that were worked on together for that long.
@@ -135,6 +138,8 @@ class CameraMeter {
  public:
   explicit CameraMeter(std::string name) { row_.name = std::move(name); }
 
+  [[nodiscard]] const std::string& name() const { return row_.name; }
+
   FrameToken frame_received();
   void frame_out(FrameToken token, Nanos moment, Nanos latency);
   void drop(FrameToken token, const char* reason);
@@ -169,6 +174,7 @@ class RecordingMeter {
  public:
   explicit RecordingMeter(std::string camera) { row_.name = std::move(camera); }
 
+  [[nodiscard]] const std::string& name() const { return row_.name; }
   void add(std::int64_t frames);
   void drop(const char* reason, std::int64_t frames = 1);
   RecordingReport read();
@@ -176,6 +182,20 @@ class RecordingMeter {
  private:
   std::mutex mutex_;
   RecordingReport row_;
+};
+
+/// The rows that the running config has. Those of the planner's steps are always shown.
+struct ShownRows {
+  struct Step {
+    std::string name;
+    int rank = 0;
+    /// Of an output, with the feeds that it takes.
+    std::string uri = {};
+    std::set<FeedId> feeds = {};
+  };
+
+  std::vector<std::string> cameras;
+  std::map<StepId, Step> steps;
 };
 
 /// All of a run's figures.
@@ -186,11 +206,17 @@ class Meters {
   [[nodiscard]] bool is_tracing() const { return listener_ != nullptr; }
   Activity& activity() { return activity_; }
 
-  /// The row with that id, added if it is new. Rows are shown by rank, then in the order added.
+  // Each gives the row with that id or name, which is added if it is new. Steps are shown by rank, then in
+  // the order added.
   StageMeter& step(StepId id, const std::string& name, const std::string& type, int rank);
   CameraMeter& add_camera(const std::string& name);
-  StageMeter& add_output(StepId id, const std::string& name, const std::string& uri);
   RecordingMeter& add_recording(const std::string& camera);
+  /// The rates of rows that are added from now on count from now.
+  void begin_change();
+  /// From now on only these are in the report, and no row has sources until they are added again.
+  void show(ShownRows rows);
+  /// Frees the other cameras' and steps' rows, which nothing may use any more.
+  void forget_hidden_rows();
   /// An empty `error` says that this feed's output works again.
   void set_output_error(StepId output, FeedId feed, const std::string& error);
 
@@ -214,11 +240,12 @@ class Meters {
  private:
   struct Row {
     int rank;
+    Nanos added;
     std::unique_ptr<StageMeter> meter;
   };
-  struct Output {
-    std::string uri;
-    std::map<FeedId, std::string> errors;
+  struct CameraRow {
+    Nanos added;
+    std::unique_ptr<CameraMeter> meter;
   };
   struct Loss {
     std::string message;
@@ -226,14 +253,23 @@ class Meters {
     Nanos moment = 0;
   };
 
+  // These are called under the lock.
+  [[nodiscard]] bool is_hidden(StepId step) const;
+  void read_cameras(Window window, Nanos end, Report& report);
+  void read_steps(Window window, Nanos end, Report& report);
+  [[nodiscard]] std::string error_of(StepId output) const;
+
   Nanos launched_;
   SpanListener listener_;
   std::mutex mutex_;
   Activity activity_;
   std::vector<Row> stages_;
-  std::deque<CameraMeter> cameras_;
-  std::deque<RecordingMeter> recordings_;
-  std::map<StepId, Output> outputs_;
+  std::map<std::string, CameraRow> cameras_;
+  /// Never freed, since a recorder's writer can be left behind.
+  std::map<std::string, RecordingMeter> recordings_;
+  ShownRows shown_;
+  Nanos changed_at_ = 0;
+  std::map<StepId, std::map<FeedId, std::string>> output_errors_;
   std::vector<std::string> errors_;
   std::map<std::string, Nanos> last_failed_;
   std::map<std::string, Loss> losses_;

@@ -73,7 +73,7 @@ void check_box_needs(const Config& config, const std::vector<FeedLayout>& feeds)
     supplies.push_back({input});
     for (const FeedLayout::StageNode& node : feed.nodes) {
       const StageConfig& stage = config.stages[node.stage];
-      Supply supply = supply_at({feed.id, node.input});
+      Supply supply = supply_at({feed.index, node.input});
       check_need(stage, feed.name, supply);
       if (stage.info.boxes == BoxHandling::drops) {
         for (const std::string& model : std::exchange(supply.models, {})) supply.dropped[model] = stage.name;

@@ -9,12 +9,13 @@ namespace camlane::pipeline {
 
 Graph::Graph(const Config& config) {
   for (const CameraConfig& camera : config.cameras) {
-    const auto id = static_cast<FeedId>(feeds_.size());
-    results_[kDecode].push_back({id, kFeedInput});
-    feeds_.push_back({.id = id,
+    const auto index = static_cast<FeedIndex>(feeds_.size());
+    results_[kDecode].push_back({index, kFeedInput});
+    feeds_.push_back({.index = index,
                       .kind = FeedKind::camera,
                       .name = camera.name,
-                      .title = fmt::format("camera \"{}\"", camera.name)});
+                      .title = fmt::format("camera \"{}\"", camera.name),
+                      .key = "camera/" + camera.name});
   }
   for (std::size_t index = 0; index < config.stages.size(); ++index)
     add_stage(config.stages[index], static_cast<int>(index));
@@ -68,7 +69,7 @@ void Graph::add_stage(const StageConfig& stage, int index) {
   }
   for (Point& point : results) {
     if (!applies(stage.cameras, point)) continue;
-    point = stage.info.make_batched ? add_branch(point, index) : add_node(point, index);
+    point = stage.info.make_batched ? add_branch(point, stage, index) : add_node(point, index);
   }
   results_[stage.name] = results;
 }
@@ -79,29 +80,31 @@ Point Graph::add_node(Point input, int stage) {
   return {input.feed, static_cast<int>(nodes.size()) - 1};
 }
 
-Point Graph::add_branch(Point input, int stage) {
-  const auto id = static_cast<FeedId>(feeds_.size());
-  feeds_.push_back({.id = id,
+Point Graph::add_branch(Point input, const StageConfig& stage, int stage_index) {
+  const auto index = static_cast<FeedIndex>(feeds_.size());
+  feeds_.push_back({.index = index,
                     .kind = FeedKind::branch,
                     .name = feeds_[input.feed].name,
                     .joined = {input},
-                    .detected_by = stage,
-                    .title = feeds_[input.feed].title});
-  return {id, kFeedInput};
+                    .detected_by = stage_index,
+                    .title = feeds_[input.feed].title,
+                    .key = "branch/" + feeds_[input.feed].name + "/" + stage.name});
+  return {index, kFeedInput};
 }
 
 void Graph::add_join(const StageConfig& stage, int index) {
-  FeedLayout joined = {.id = static_cast<FeedId>(feeds_.size()),
+  FeedLayout joined = {.index = static_cast<FeedIndex>(feeds_.size()),
                        .kind = FeedKind::join,
                        .name = stage.name,
                        .nodes = {{index, kFeedInput}},
-                       .title = fmt::format("join \"{}\"", stage.name)};
+                       .title = fmt::format("join \"{}\"", stage.name),
+                       .key = "join/" + stage.name};
   std::vector<std::string> order;
   for (const FeedLayout& feed : feeds_) {
     if (feed.kind != FeedKind::branch) order.push_back(feed.name);
   }
   if (stage.cameras) order = *stage.cameras;
-  std::vector<Point> after = {{joined.id, 0}};
+  std::vector<Point> after = {{joined.index, 0}};
   for (auto camera = order.begin(); camera != order.end(); ++camera) {
     if (std::find(order.begin(), camera, *camera) != camera)
       refuse("{}: \"cameras\" lists \"{}\" twice", stage.where, *camera);

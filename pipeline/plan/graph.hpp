@@ -8,7 +8,7 @@ namespace camlane::pipeline {
 
 /// A place that frames pass: a node of a feed, or its input.
 struct Point {
-  FeedId feed;
+  FeedIndex feed;
   int node;
 };
 
@@ -21,7 +21,7 @@ struct FeedLayout {
     int input;
   };
 
-  FeedId id;
+  FeedIndex index;
   FeedKind kind;
   std::string name;
   /// A join's own stage is its first node.
@@ -33,6 +33,8 @@ struct FeedLayout {
   std::optional<int> detected_by = {};
   /// The camera or join whose frames these are, as in `camera "front"`.
   std::string title = {};
+  /// The same for this feed in any config that has it.
+  std::string key = {};
 };
 
 /// Who reads what: `from` and `cameras` worked out. Cameras come first, and any other feed after its inputs.
@@ -52,7 +54,7 @@ class Graph {
   [[nodiscard]] bool applies(const CameraList& cameras, Point point) const;
   void add_stage(const StageConfig& stage, int index);
   Point add_node(Point input, int stage);
-  Point add_branch(Point input, int stage);
+  Point add_branch(Point input, const StageConfig& stage, int stage_index);
   void add_join(const StageConfig& stage, int index);
 
   std::vector<FeedLayout> feeds_;

@@ -8,24 +8,30 @@
 
 namespace camlane::pipeline {
 
-Camera::Camera(FeedLabel feed, std::unique_ptr<Source> source, Device& device, Meters& meters)
+Camera::Camera(FeedLabel feed, std::unique_ptr<Source> source, std::atomic<std::int64_t>& next_number,
+               const FeedContext& context)
     : feed_(std::move(feed)),
+      context_(context),
       source_(std::move(source)),
-      device_(device),
-      meters_(meters),
-      meter_(meters.add_camera(feed_.name)),
-      decode_(meters.step({StepKind::decode}, kDecode, kDecode, 0)) {}
+      live_(source_->is_live()),
+      has_outages_(source_->has_outages()),
+      is_recorded_(source_->is_recorded()),
+      next_number_(next_number),
+      device_(context.run.device),
+      meters_(context.meters),
+      meter_(meters_.add_camera(feed_.name)),
+      decode_(meters_.step({StepKind::decode}, kDecode, kDecode, 0)) {}
 
 void Camera::probe() {
   device_.bind_thread();
   info_ = source_->probe(stop_);
-  set_decoder(info_.decoder);
+  // Its row may still be that of the camera that it is to replace.
+  if (!context_.run.is_change) set_decoder(info_.decoder);
 }
 
-void Camera::prepare(int in_flight, const CameraLimits& limits, std::function<void()> on_lost) {
+void Camera::prepare(int in_flight, const CameraLimits& limits) {
   buffers_ = buffers_for(in_flight);
   limits_ = limits;
-  on_lost_ = std::move(on_lost);
   device_.bind_thread();
   source_->prepare();
   if (info_.format && info_.uses_pool) acquire(*info_.format);
@@ -42,23 +48,41 @@ std::optional<double> Camera::progress() const {
   return std::clamp(std::max(by_time, by_count), 0.0, 1.0);
 }
 
+void Camera::start(const Launch& launch, std::vector<SharedFlag> after) {
+  thread_.start(
+      launch, [this, epoch = launch.epoch] { run(epoch); }, std::move(after));
+}
+
+void Camera::retire() {
+  is_retired_ = true;
+  stop_.raise();
+}
+
 void Camera::run(Nanos epoch) {
   epoch_ = epoch;
+  first_number_ = next_number_;
+  if (context_.run.is_change) {
+    if (limits_.paced) limits_.first_time = now() - epoch;
+    meter_.edit([&](CameraReport& row) {
+      row.state = CameraState::connecting;
+      row.decoder = info_.decoder;
+      row.chain.clear();
+      row.error.clear();
+    });
+  }
   try {
     device_.bind_thread();
     source_->run(*this);
   } catch (const std::exception& error) {
     meters_.report_failure(fmt::format("camera \"{}\": {}", feed_.name, error.what()));
     abandon(error.what());
-    if (limits_.on_failure) limits_.on_failure();
+    if (limits_.on_failure && !is_retired_) limits_.on_failure();
   }
-  end();
-  source_->release();
-}
-
-void Camera::end() {
   stop_.raise();
   queue_.close();
+  source_->release();
+  // The camera that takes its place may need its device.
+  if (is_retired_) source_.reset();
 }
 
 Frame Camera::acquire(const FrameFormat& format) {
@@ -75,13 +99,16 @@ Frame Camera::acquire(const FrameFormat& format) {
 bool Camera::push(Frame frame, Nanos work) {
   FrameInfo& info = frame.info;
   const Nanos made = now();
+  if (!live_) info.time += limits_.first_time;
   // Half a millisecond, since containers round their times.
   if (limits_.media_time && info.time >= *limits_.media_time - kMillisecond / 2) return false;
-  if (limits_.paced && !source_->is_live()) {
+  if (limits_.paced && !live_) {
     if (stop_.wait_until(epoch_ + info.time)) return false;
     info.arrived = 0;
   }
   if (stop_.raised()) return false;
+  info.number += first_number_;
+  next_number_ = info.number + 1;
   if (info.arrived == 0) info.arrived = now();
   if (info.captured == 0) info.captured = info.arrived;
   meters_.note_frame_in(std::max(epoch_, std::min(info.arrived, made - work)));
@@ -89,7 +116,7 @@ bool Camera::push(Frame frame, Nanos work) {
   position_ = info.time;
   note_arrival(frame);
   Arrival arrival = {std::move(frame), meter_.frame_received()};
-  if (!source_->is_live()) {
+  if (!live_) {
     queue_.push(std::move(arrival));
   } else if (std::optional<Arrival> oldest = queue_.push_over_oldest(std::move(arrival))) {
     meter_.drop(std::move(oldest->token), "queue_full");
@@ -101,7 +128,7 @@ bool Camera::push(Frame frame, Nanos work) {
 void Camera::note_arrival(const Frame& frame) {
   const bool was_delivering = std::exchange(delivering_, true);
   const bool returned = !was_delivering && pushed_ > 0;
-  if (!was_delivering && source_->is_live()) {
+  if (!was_delivering && live_) {
     log::info("camera \"{}\" is {}: {}", feed_.name, returned ? "back" : "live",
               kernels::to_string(frame.format.upright_size()));
     lost_because_.clear();
@@ -136,17 +163,22 @@ void Camera::report_lost(const std::string& reason) {
     row.state = pushed_ > 0 ? CameraState::lost : CameraState::connecting;
     row.error = reason;
   });
-  if (was_delivering) on_lost_();
+  if (was_delivering) tell_camera_lost();
 }
 
 void Camera::report_damage(const std::string& what) {
+  if (live_ && is_retired_) {
+    log::warn("camera \"{}\": {}", feed_.name, what);
+    return;
+  }
   meters_.report_failure(fmt::format("camera \"{}\": {}", feed_.name, what), log::Level::warn);
   meter_.edit([&](CameraReport& row) { row.error = what; });
 }
 
-LaneInput::Result Camera::next(InputFrames& into, bool wait) {
-  std::optional<Arrival> arrival = wait ? queue_.pop() : queue_.pop_within(0);
-  if (!arrival) return wait ? Result::ended : Result::nothing_yet;
+LaneInput::Result Camera::next(InputFrames& into, bool wait, const std::atomic<bool>& leaves) {
+  if (leaves) return Result::nothing_yet;
+  std::optional<Arrival> arrival = wait ? queue_.pop_unless(leaves) : queue_.pop_within(0);
+  if (!arrival) return wait && !leaves ? Result::ended : Result::nothing_yet;
   into.info = arrival->frame.info;
   into.frames[0] = std::move(arrival->frame);
   into.presence[0] = Presence::current;
@@ -165,9 +197,17 @@ void Camera::abandon(const std::string& reason) {
   stop_.raise();
 }
 
+void Camera::give_up() {
+  if (is_recorded_) return;
+  is_given_up_ = true;
+  request_stop();
+}
+
 bool Camera::close() {
+  // Its row is gone, or is another camera's.
+  if (is_retired_) return failed_;
   // One that was not there at the end is left as lost or connecting.
-  const bool absent = source_->is_live() && !delivering_ && (pushed_ == 0 || !lost_because_.empty());
+  const bool absent = live_ && !delivering_ && (pushed_ == 0 || !lost_because_.empty());
   meter_.edit([&](CameraReport& row) {
     if (failed_ || !absent) row.state = failed_ ? CameraState::failed : CameraState::ended;
   });

@@ -2,7 +2,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
-#include "pipeline/base/thread.hpp"
+#include "pipeline/run/rows.hpp"
 
 namespace camlane::pipeline {
 namespace {
@@ -39,11 +39,10 @@ class Detection::Port final : public Consumer, public LaneInput {
   Port(Detection& owner, int index, DetectionMember member)
       : member(std::move(member)), owner_(owner), index_(index) {}
 
-  [[nodiscard]] std::vector<Tap> taps() const override {
-    return {{member.node,
-             {.pixels = config_of(owner_.stage_, owner_.context_).info.accepts,
-              .on_host = false,
-              .quota = owner_.batcher_.capacity(index_) + branch_in_flight}}};
+  [[nodiscard]] FrameRequirements requirements() const override {
+    return {.pixels = owner_.config().info.accepts,
+            .on_host = false,
+            .quota = owner_.batcher_.capacity(index_) + member.in_flight};
   }
 
   bool wants(const FrameInfo& /*info*/) override {
@@ -68,7 +67,7 @@ class Detection::Port final : public Consumer, public LaneInput {
     owner_.has_news_.notify_one();
   }
 
-  void camera_lost() override { on_lost(); }
+  void camera_lost() override { tell_camera_lost(); }
 
   void feed_ended(bool failed) override {
     const std::lock_guard lock(owner_.mutex_);
@@ -79,11 +78,12 @@ class Detection::Port final : public Consumer, public LaneInput {
     has_frame.notify_one();
   }
 
-  Result next(InputFrames& into, bool wait) override {
+  Result next(InputFrames& into, bool wait, const std::atomic<bool>& leaves) override {
     Batcher& batcher = owner_.batcher_;
     std::unique_lock lock(owner_.mutex_);
-    const auto has_news = [&] { return batcher.has_ready(index_) || batcher.has_ended(index_); };
+    const auto has_news = [&] { return leaves || batcher.has_ready(index_) || batcher.has_ended(index_); };
     while (wait && !has_frame.wait_for(lock, kCheckInterval, has_news)) owner_.give_up_if_stuck(lock);
+    if (leaves) return Result::nothing_yet;
     if (!batcher.has_ready(index_)) return batcher.has_ended(index_) ? Result::ended : Result::nothing_yet;
     while (wait && now() < batcher.due(index_)) has_frame.wait_until(lock, time_point(batcher.due(index_)));
     std::optional<Frame> frame = batcher.pop(index_, now());
@@ -95,6 +95,11 @@ class Detection::Port final : public Consumer, public LaneInput {
     into.frames[0] = std::move(*frame);
     into.presence[0] = Presence::current;
     return Result::frames;
+  }
+
+  void wake() override {
+    const std::lock_guard lock(owner_.mutex_);
+    has_frame.notify_all();
   }
 
   void count_out(FrameToken /*token*/, const FrameInfo& /*info*/, Nanos moment) override {
@@ -110,8 +115,6 @@ class Detection::Port final : public Consumer, public LaneInput {
   }
 
   DetectionMember member;
-  int branch_in_flight = 0;
-  std::function<void()> on_lost;
   std::condition_variable has_room;
   std::condition_variable has_frame;
   /// It takes no more frames.
@@ -129,7 +132,8 @@ class Detection::Port final : public Consumer, public LaneInput {
   std::atomic<bool> is_unwanted_ = false;
 };
 
-Detection::Detection(int stage, std::vector<DetectionMember> members, const FeedContext& context)
+Detection::Detection(int stage, std::vector<DetectionMember> members, const FeedContext& context,
+                     const Detection* previous)
     : stage_(stage),
       context_(context),
       title_(fmt::format("stage \"{}\"", config_of(stage, context).name)),
@@ -138,27 +142,32 @@ Detection::Detection(int stage, std::vector<DetectionMember> members, const Feed
       meter_(meter_of_stage(stage, context)),
       step_(make_batch_stage(config_of(stage, context), context), each(members, &DetectionMember::feed),
             tensor_meter_, meter_),
+      detector_turn_(previous != nullptr ? previous->detector_turn_ : std::make_shared<std::mutex>()),
       batcher_(
           each(members, &DetectionMember::live),
           {.batch = largest_batch_, .every = config_of(stage, context).params.get<BatchParams>().every}) {
   open_members_ = static_cast<int>(members.size());
-  meter_.add_source(tensor_meter_.name());
   for (DetectionMember& member : members)
     ports_.push_back(std::make_unique<Port>(*this, static_cast<int>(ports_.size()), std::move(member)));
 }
 
 Detection::~Detection() {
   for (int member = 0; member < std::ssize(ports_); ++member) cut_off(member);
-  if (thread_.joinable()) thread_.join();
 }
 
 Consumer& Detection::input(int member) { return *ports_[member]; }
 
 LaneInput& Detection::branch(int member) { return *ports_[member]; }
 
-void Detection::connect_branch(int member, int in_flight, std::function<void()> on_lost) {
-  ports_[member]->branch_in_flight = in_flight;
-  ports_[member]->on_lost = std::move(on_lost);
+std::vector<DetectionMember> Detection::members() const {
+  std::vector<DetectionMember> members;
+  members.reserve(ports_.size());
+  for (const auto& port : ports_) members.push_back(port->member);
+  return members;
+}
+
+bool Detection::has_failed() const {
+  return std::any_of(ports_.begin(), ports_.end(), [](const auto& port) { return port->is_closed.load(); });
 }
 
 std::string Detection::tensor_text() const {
@@ -169,9 +178,9 @@ void Detection::allocate() {
   step_.allocate(largest_batch_, context_.run.device, context_.streams.of(tensor_meter_.id()));
 }
 
-void Detection::start(std::function<Jam()> find_jam) {
+void Detection::start(const Launch& launch, std::function<Jam()> find_jam) {
   find_jam_ = std::move(find_jam);
-  thread_ = start_thread([this] {
+  thread_.start(launch, [this] {
     try {
       run();
     } catch (const std::exception& error) {
@@ -186,10 +195,6 @@ void Detection::start(std::function<Jam()> find_jam) {
 void Detection::start_stop_deadline() {
   const std::lock_guard lock(mutex_);
   if (!ending_since_) ending_since_ = now();
-}
-
-void Detection::wait() {
-  if (thread_.joinable() && !is_stuck_) thread_.join();
 }
 
 void Detection::cut_off(int member) {
@@ -212,7 +217,9 @@ void Detection::run() {
     // Only this thread touches the batch.
     lock.unlock();
     const Activity::Busy busy(context_.meters.activity(), !has_a_file);
+    std::unique_lock turn(*detector_turn_);
     std::vector<std::vector<Box>> found = step_.run(batcher_.batch());
+    turn.unlock();
     lock.lock();
     busy_since_ = 0;
     has_warned_of_stall_ = false;

@@ -1,27 +1,32 @@
 #pragma once
 
-#include <thread>
-
 #include "pipeline/run/batch_step.hpp"
+#include "pipeline/run/feed_context.hpp"
 #include "pipeline/run/jam.hpp"
-#include "pipeline/run/lane.hpp"
+#include "pipeline/run/lane_input.hpp"
+#include "pipeline/run/part_thread.hpp"
 
 namespace camlane::pipeline {
 
 /// One feed that a `BatchStage` reads.
 struct DetectionMember {
   FeedLabel feed;
-  int node = kFeedInput;
   bool live = false;
   Origins origins;
+  /// The frames that its branch's lane has in flight.
+  int in_flight = 0;
+
+  bool operator==(const DetectionMember&) const = default;
 };
 
 /// Runs one `BatchStage`: takes frames from its members' lanes, has their boxes found on its own thread, and
 /// gives them to the lanes of their branches. No lane waits for the detector, unless it reads a file.
 class Detection {
  public:
-  /// `stage` counts the config's stages. Makes it, which may refuse.
-  Detection(int stage, std::vector<DetectionMember> members, const FeedContext& context);
+  /// `stage` counts the config's stages. Makes it, which may refuse. It never calls its detector while
+  /// `previous`, which it is to replace, calls its own.
+  Detection(int stage, std::vector<DetectionMember> members, const FeedContext& context,
+            const Detection* previous);
   ~Detection();
   Detection(const Detection&) = delete;
   Detection& operator=(const Detection&) = delete;
@@ -29,9 +34,14 @@ class Detection {
   /// What to attach to a member's lane, and what its branch's lane reads.
   Consumer& input(int member);
   LaneInput& branch(int member);
-  /// `in_flight` is that lane's, and `on_lost` tells it of a lost camera.
-  void connect_branch(int member, int in_flight, std::function<void()> on_lost);
 
+  [[nodiscard]] std::vector<DetectionMember> members() const;
+  [[nodiscard]] const StageConfig& config() const { return context_.run.config.stages[stage_]; }
+  [[nodiscard]] const PartThread& thread() const { return thread_; }
+  /// Whether a branch of it has failed.
+  [[nodiscard]] bool has_failed() const;
+  /// Tells its own row which row feeds it.
+  void link_rows() const { meter_.add_source(tensor_meter_.name()); }
   /// The row that its members' lanes feed.
   [[nodiscard]] StageMeter& first_row() const { return tensor_meter_; }
   /// The most frames by which a member has to run ahead of its branch.
@@ -42,19 +52,17 @@ class Detection {
 
   void allocate();
   /// `find_jam` is asked when a replay has stood still for a while.
-  void start(std::function<Jam()> find_jam);
-  /// Ends a branch now, whatever its member does. Any thread may call it.
-  void cut_off(int member);
+  void start(const Launch& launch, std::function<Jam()> find_jam);
   /// From now on a detector that is stuck is given up, so that the branches end. Any thread may call it.
   void start_stop_deadline();
-  /// For after the branches have ended. Returns once the detector is no longer called, unless it is stuck.
-  void wait();
   /// Whether the detector was given up, and has still not returned. The destructor waits for it.
   [[nodiscard]] bool is_stuck() const { return is_stuck_; }
 
  private:
   class Port;
 
+  /// Ends a branch now, whatever its member does.
+  void cut_off(int member);
   void run();
   /// False at the end.
   bool wait_for_batch(std::unique_lock<std::mutex>& lock);
@@ -74,6 +82,7 @@ class Detection {
   StageMeter& meter_;
   BatchStep step_;
   std::function<Jam()> find_jam_;
+  std::shared_ptr<std::mutex> detector_turn_;
 
   std::mutex mutex_;
   std::condition_variable has_news_;
@@ -87,7 +96,7 @@ class Detection {
   int open_members_ = 0;
   std::optional<Nanos> ending_since_;
   std::atomic<bool> is_stuck_ = false;
-  std::thread thread_;
+  PartThread thread_;
 };
 
 }  // namespace camlane::pipeline

@@ -1,170 +1,151 @@
 #include "pipeline/run/feed.hpp"
 
 #include "pipeline/base/errors.hpp"
-#include "pipeline/base/thread.hpp"
+#include "pipeline/config/changes.hpp"
+#include "pipeline/files/file_claims.hpp"
+#include "pipeline/run/rows.hpp"
 
 namespace camlane::pipeline {
+namespace {
 
-Feed::Feed(FeedLayout layout, std::unique_ptr<Source> source, const FeedContext& context)
-    : layout_(std::move(layout)),
-      context_(context),
-      live_(source->is_live()),
-      has_outages_(source->has_outages()),
-      origins_{layout_.id} {
-  camera_ = std::make_unique<Camera>(FeedLabel{layout_.id, layout_.name}, std::move(source),
-                                     context.run.device, context.meters);
-  lane_ = std::make_unique<Lane>(layout_, live_, most_in_flight(), *camera_, context);
+LaneInput& lane_input_of(const FeedInput& input) {
+  if (input.camera) return *input.camera;
+  return input.join ? *input.join : input.detection->branch(input.branch);
 }
 
-Feed::Feed(FeedLayout layout, std::span<const std::unique_ptr<Feed>> feeds, const FeedContext& context)
-    : layout_(std::move(layout)), context_(context) {
-  std::vector<JoinMember> members;
-  for (const Point point : layout_.joined) {
-    const Feed& member = *feeds[point.feed];
-    if (members.empty() || members.back().feed != point.feed)
-      members.push_back({.feed = point.feed,
-                         .nodes = {},
-                         .live = member.live_,
-                         .has_outages = member.has_outages_,
-                         .origins = member.origins_,
-                         .lookahead = member.lookahead_});
-    members.back().nodes.push_back(point.node);
-    live_ |= member.live_;
-    has_outages_ |= member.has_outages_;
-    origins_.insert(member.origins_.begin(), member.origins_.end());
-    lookahead_ = std::max(lookahead_, member.lookahead_);
-  }
-  const Config& config = context.run.config;
-  const int stage = layout_.nodes[0].stage;
-  StageMeter& meter = meter_of_stage(stage, context);
-  join_ = std::make_unique<Join>(members, config.section<SyncParams>(), config.stages[stage].info,
-                                 most_in_flight(), meter, context.meters);
-  lane_ = std::make_unique<Lane>(layout_, live_, most_in_flight(), *join_, context);
-  for (int member = 0; member < std::ssize(members); ++member) {
-    Lane& lane = *feeds[members[member].feed]->lane_;
-    const int first_tap = lane.attach(join_->input(member), &meter);
-    for (int i = 0; i < std::ssize(members[member].nodes); ++i)
-      joined_taps_.push_back({&lane, first_tap + i});
-  }
-}
+}  // namespace
 
-Feed::Feed(FeedLayout layout, const Feed& member, Detection& detection, int index, const FeedContext& context)
-    : layout_(std::move(layout)),
-      context_(context),
-      live_(member.live_),
-      has_outages_(member.has_outages_),
-      origins_(member.origins_),
-      lookahead_(member.lookahead_ + detection.lookahead()),
-      detection_(&detection),
-      detection_member_(index) {
-  lane_ = std::make_unique<Lane>(layout_, live_, most_in_flight(), detection.branch(index), context);
-  detection.connect_branch(index, most_in_flight(), [this] { lane_->tell_camera_lost(); });
-  joined_taps_.push_back(
-      {member.lane_.get(), member.lane_->attach(detection.input(index), &detection.first_row())});
-}
-
-Feed::~Feed() { stop(); }
-
-int Feed::most_in_flight() const {
-  if (context_.streams.is_serial()) return 1;
+int most_in_flight(FeedKind kind, bool live, const Streams& streams) {
+  if (streams.is_serial()) return 1;
   // Each frame in flight adds to a live camera's latency under overload.
-  if (live_) return 2;
+  if (live) return 2;
   // A join is one feed that has to fill the streams alone.
-  return layout_.kind == FeedKind::join ? kMaxInFlight : 3;
+  return kind == FeedKind::join ? kMaxInFlight : 3;
 }
 
-void Feed::add_output(int number, int node) {
-  const OutputConfig& config = context_.run.config.outputs[number];
-  StageMeter& meter = context_.meters.add_output({StepKind::output, number}, config.name, config.uri);
-  std::unique_ptr<Sink> sink = on_behalf_of(
-      config.where, [&] { return context_.factory.make_sink(config, layout_.name, live_, context_.run); });
-  outputs_.push_back(std::make_unique<Output>(std::move(sink), FeedLabel{layout_.id, layout_.name}, node,
-                                              live_, meter, context_.meters));
+Feed::Feed(const FeedLayout& layout, FeedId id, FeedTraits traits, FeedInput input, const Feed* previous,
+           const FeedContext& context)
+    : layout_(layout),
+      id_(id),
+      traits_(std::move(traits)),
+      context_(context),
+      previous_(previous),
+      deadline_(previous != nullptr ? previous->deadline_ : StopDeadline()),
+      input_(std::move(input)),
+      own_lane_(std::make_shared<Lane>(
+          Lane::Setup{.layout = layout,
+                      .feed = {id, layout.name},
+                      .live = is_live(),
+                      .most_in_flight = most_in_flight(layout.kind, is_live(), context.streams),
+                      .input = lane_input_of(input_),
+                      .deadline = deadline_,
+                      .previous = previous != nullptr ? previous->lane_.get() : nullptr},
+          context)),
+      lane_(own_lane_) {}
+
+void Feed::read_from(Feed& member, Consumer& consumer, const std::vector<int>& nodes, StageMeter& row) {
+  const int first_tap = member.own_lane_->attach(consumer, nodes, &row);
+  for (int i = 0; i < std::ssize(nodes); ++i) joined_taps_.push_back({&member, first_tap + i});
+}
+
+void Feed::add_output(int index, int node) {
+  const OutputConfig& config = context_.run.config.outputs[index];
+  FileClaims& files = *context_.run.files;
+  const std::string claimant = fmt::format("output {} of {}", config.id, layout_.key);
+  for (const PlacedOutput& earlier : continues() ? previous_->outputs_ : std::vector<PlacedOutput>()) {
+    if (earlier.config->id != config.id || !is_same_output(*earlier.config, config)) continue;
+    files.keep(claimant);
+    outputs_.push_back({&config, node, earlier.output});
+    return;
+  }
+  const FileClaims::PartScope scope(files, claimant);
+  StageMeter& meter =
+      context_.meters.step({StepKind::output, config.id}, config.name, "output", rank_of_output(index));
+  outputs_.push_back(
+      {&config, node,
+       std::make_shared<Output>(context_.factory.make_sink(config, layout_.name, is_live(), context_.run),
+                                FeedLabel{id_, layout_.name}, is_live(), meter, context_.meters)});
+}
+
+void Feed::add_guest(const std::string& name, int node,
+                     const std::function<std::shared_ptr<Consumer>()>& make) {
+  std::shared_ptr<Consumer> consumer = continues() ? previous_->guest(name) : nullptr;
+  if (!consumer) consumer = make();
+  own_lane_->attach(*consumer, {node});
+  guests_[name] = std::move(consumer);
+}
+
+std::shared_ptr<Consumer> Feed::guest(const std::string& name) const {
+  return guests_.contains(name) ? guests_.at(name) : nullptr;
 }
 
 void Feed::probe() {
-  if (camera_) on_behalf_of(context_.run.config.cameras[layout_.id].where, [&] { camera_->probe(); });
+  if (has_new_camera())
+    on_behalf_of(context_.run.config.cameras[layout_.index].where, [&] { input_.camera->probe(); });
 }
 
-std::vector<Plan::Value> Feed::known_inputs() const {
-  if (camera_) {
-    const SourceInfo& info = camera_->info();
-    if (!info.format_is_certain && !context_.run.check_only) return {};
-    const bool has_pool = info.uses_pool || !info.format_is_certain;
-    return {{.format = info.format,
-             .memory = info.on_device ? Memory::device : context_.run.device.host_memory(),
-             .buffers = has_pool ? Camera::buffers_for(most_in_flight()) : info.own_buffers}};
+void Feed::open_outputs() {
+  for (const auto& [config, node, output] : outputs_) {
+    Output& opened = *output;
+    if (!context_.run.check_only) on_behalf_of(config->where, [&] { opened.open(); });
+    own_lane_->attach(opened, {node}, &opened.meter());
   }
+}
+
+std::vector<Plan::Value> Feed::known_inputs(bool as_declared) const {
   std::vector<Plan::Value> inputs;
-  for (const JoinedTap& joined : joined_taps_) {
-    Plan::Value& input = inputs.emplace_back();
-    const std::optional<Plan>& plan = joined.lane->planned();
-    if (!plan) continue;
-    const Plan::Value& result = plan->values[plan->taps[joined.tap]];
-    input = {.format = result.format, .memory = result.memory};
+  if (!input_.camera) {
+    for (const JoinedTap& joined : joined_taps_)
+      inputs.push_back(joined.member->lane_->known_result(joined.tap));
+    return inputs;
   }
-  return inputs;
+  if (!has_new_camera()) inputs = previous_->lane_->known_inputs();
+  const SourceInfo& info = input_.camera->info();
+  if (!inputs.empty() || (!info.format_is_certain && !as_declared)) return inputs;
+  const bool has_pool = info.uses_pool || !info.format_is_certain;
+  const int in_flight = most_in_flight(layout_.kind, is_live(), context_.streams);
+  return {{.format = info.format,
+           .memory = info.on_device ? Memory::device : context_.run.device.host_memory(),
+           .buffers = has_pool ? Camera::buffers_for(in_flight) : info.own_buffers}};
 }
 
-void Feed::plan() {
-  for (const auto& output : outputs_) {
-    const OutputConfig& config = context_.run.config.outputs[output->meter().id().number];
-    if (!context_.run.check_only) on_behalf_of(config.where, [&] { output->sink().open(); });
-    lane_->attach(*output, &output->meter());
-  }
-  const std::vector<Plan::Value> inputs = known_inputs();
-  const auto has_format = [](const Plan::Value& input) { return input.format.has_value(); };
-  if (std::any_of(inputs.begin(), inputs.end(), has_format)) lane_->plan_ahead(inputs);
+void Feed::plan(bool as_declared) {
+  const std::vector<Plan::Value> inputs = known_inputs(as_declared);
+  if (continues()) lane_ = own_lane_->repeats_previous(inputs) ? previous_->lane_ : own_lane_;
+  if (has_new_lane()) lane_->plan_ahead(inputs);
 }
 
-void Feed::prepare(const CameraLimits& limits) {
-  if (camera_) camera_->prepare(most_in_flight(), limits, [this] { lane_->tell_camera_lost(); });
+void Feed::allocate() {
+  if (has_new_lane()) lane_->allocate();
 }
 
-void Feed::run_in_thread(std::function<void()> job) {
-  threads_.push_back(start_thread([this, job = std::move(job)] {
-    try {
-      job();
-    } catch (const std::exception& error) {
-      context_.meters.report_failure(error.what());
-    }
-  }));
+void Feed::start_lane(const Launch& launch) {
+  if (has_new_lane()) lane_->start(launch);
 }
 
-void Feed::start(Nanos epoch) {
-  const std::lock_guard lock(threads_mutex_);
-  threads_.reserve(outputs_.size() + 2);
-  // Consumers come first, so that no thread waits for one that could not be started.
-  try {
-    for (const auto& output : outputs_) {
-      if (!output->sink().is_instant()) run_in_thread([&output] { output->run(); });
-    }
-    run_in_thread([this] { lane_->run(); });
-    if (camera_) run_in_thread([this, epoch] { camera_->run(epoch); });
-  } catch (const std::exception& error) {
-    if (camera_) camera_->end();
-    for (const auto& output : outputs_) output->feed_ended(true);
-    fail("\"{}\": {}", layout_.name, error.what());
-  }
+void Feed::take_over() {
+  if (continues() && has_new_lane()) previous_->lane_->hand_over_to(*lane_);
+  if (input_.join) input_.join->set_members(input_.member_inputs);
+  previous_ = nullptr;
+  own_lane_.reset();
 }
 
-void Feed::request_stop() {
-  if (camera_) camera_->request_stop();
-  lane_->start_stop_deadline();
-  for (const auto& output : outputs_) output->start_stop_deadline();
+std::vector<const PartThread*> Feed::threads() const {
+  std::vector<const PartThread*> threads = {&lane_->thread()};
+  if (input_.camera) threads.push_back(&input_.camera->thread());
+  for (const PlacedOutput& placed : outputs_) threads.push_back(&placed.output->thread());
+  return threads;
 }
 
-void Feed::wait() {
-  const std::lock_guard lock(threads_mutex_);
-  for (std::thread& thread : threads_) thread.join();
-  threads_.clear();
+void Feed::request_stop() const {
+  if (input_.camera) input_.camera->request_stop();
+  if (input_.detection) input_.detection->start_stop_deadline();
+  deadline_.start();
+  for (const PlacedOutput& placed : outputs_) placed.output->start_stop_deadline();
 }
 
-void Feed::stop() {
-  request_stop();
-  if (join_) join_->cut_off();
-  if (detection_ != nullptr) detection_->cut_off(detection_member_);
-  wait();
+void Feed::wait() const {
+  for (const PartThread* thread : threads()) thread->wait();
 }
 
 }  // namespace camlane::pipeline

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <thread>
-
 #include "pipeline/run/camera.hpp"
 #include "pipeline/run/detection.hpp"
 #include "pipeline/run/join.hpp"
@@ -10,80 +8,110 @@
 
 namespace camlane::pipeline {
 
-/// Runs one camera, join or branch: its input, its lane, its outputs, and their threads.
+/// What follows from a feed's input, for those that read it.
+struct FeedTraits {
+  bool live = false;
+  bool has_outages = false;
+  Origins origins = {};
+  /// The most frames that detectors before it hold back.
+  int lookahead = 0;
+};
+
+/// Where a feed's frames come from. It has one of the three.
+struct FeedInput {
+  std::shared_ptr<Camera> camera = {};
+
+  std::shared_ptr<Join> join = {};
+  std::vector<JoinMember> members = {};
+  /// One for each member.
+  std::vector<std::shared_ptr<Consumer>> member_inputs = {};
+
+  std::shared_ptr<Detection> detection = {};
+  /// Which of the detection's branches.
+  int branch = 0;
+};
+
+/// Frames that a feed of that kind has in flight.
+int most_in_flight(FeedKind kind, bool live, const Streams& streams);
+
+/// One camera, join or branch as one config has it: its input, its lane and its consumers. It shares with the
+/// feed that it continues whichever of those have not changed.
 ///
-/// One thread sets it up, in the order of the calls below, and starts it. From then on any thread may stop it
-/// or wait for it. Neither holds up another feed, except that a file waits for a join that has not started.
+/// One thread sets it up, in the order of the calls below.
 class Feed {
  public:
-  Feed(FeedLayout layout, std::unique_ptr<Source> source, const FeedContext& context);
-  /// A join. `feeds`, by id, has its members, which are not planned yet. It must outlive their threads.
-  Feed(FeedLayout layout, std::span<const std::unique_ptr<Feed>> feeds, const FeedContext& context);
-  /// The branch of `member`, which is that one among `detection`'s, and is not planned yet.
-  Feed(FeedLayout layout, const Feed& member, Detection& detection, int index, const FeedContext& context);
-  ~Feed();
-  Feed(const Feed&) = delete;
-  Feed& operator=(const Feed&) = delete;
+  struct PlacedOutput {
+    const OutputConfig* config;
+    int node;
+    std::shared_ptr<Output> output;
+  };
 
+  /// `previous` is the one that it continues, if any, and is used until `take_over`.
+  Feed(const FeedLayout& layout, FeedId id, FeedTraits traits, FeedInput input, const Feed* previous,
+       const FeedContext& context);
+
+  // Any thread may call these once it has started.
   [[nodiscard]] const FeedLayout& layout() const { return layout_; }
-  [[nodiscard]] bool is_live() const { return live_; }
-  [[nodiscard]] const Origins& origins() const { return origins_; }
-  // Null for another kind of feed.
-  [[nodiscard]] Join* join() const { return join_.get(); }
-  [[nodiscard]] const Detection* detection() const { return detection_; }
-  [[nodiscard]] const Camera* camera() const { return camera_.get(); }
+  [[nodiscard]] FeedId id() const { return id_; }
+  [[nodiscard]] bool is_live() const { return traits_.live; }
+  [[nodiscard]] const FeedTraits& traits() const { return traits_; }
+  [[nodiscard]] const FeedInput& input() const { return input_; }
   [[nodiscard]] const Lane& lane() const { return *lane_; }
-  [[nodiscard]] const std::vector<std::unique_ptr<Output>>& outputs() const { return outputs_; }
-
-  /// Makes the config's output of that number, for the frames at `node`.
-  void add_output(int number, int node);
-  /// The consumer must outlive the feed's threads.
-  void attach(Consumer& consumer) { lane_->attach(consumer); }
-
-  // `probe` and `prepare` can be slow, and may run for many feeds at once.
-  void probe();
-  /// Opens the outputs, and plans for what is known of the input. A join comes after its members.
-  void plan();
-  void allocate() { lane_->allocate(); }
-  void prepare(const CameraLimits& limits);
-  /// `epoch` is the moment that its frames' times count from. Feeds that are joined must have the same.
-  void start(Nanos epoch);
-
+  [[nodiscard]] const std::vector<PlacedOutput>& outputs() const { return outputs_; }
+  /// Null if it has none of that name.
+  [[nodiscard]] std::shared_ptr<Consumer> guest(const std::string& name) const;
+  /// Those of its camera, lane and outputs.
+  [[nodiscard]] std::vector<const PartThread*> threads() const;
   /// Stops a camera, and has stuck outputs given up. A join goes on until its members have ended.
-  void request_stop();
+  void request_stop() const;
   /// Returns once every frame is delivered and the outputs are finished.
-  void wait();
-  /// Both, but a join or a branch does not wait for its members.
-  void stop();
+  void wait() const;
+
+  [[nodiscard]] bool continues() const { return previous_ != nullptr; }
+  /// It reads these nodes of `member` through `consumer`, whose frames are counted in `row`.
+  void read_from(Feed& member, Consumer& consumer, const std::vector<int>& nodes, StageMeter& row);
+  /// For the output at that place in the config.
+  void add_output(int index, int node);
+  /// A consumer from outside the config. It is made unless the feed before has one of that name.
+  void add_guest(const std::string& name, int node, const std::function<std::shared_ptr<Consumer>()>& make);
+
+  /// It can be slow, and may run for many feeds at once.
+  void probe();
+  void open_outputs();
+  /// For what is known of the input, or `as_declared` what a live camera is said to give. A join comes after
+  /// its members. It may be called again.
+  void plan(bool as_declared);
+  [[nodiscard]] bool has_new_camera() const {
+    return input_.camera && !input_.camera->thread().was_started();
+  }
+  [[nodiscard]] bool has_new_lane() const { return lane_ == own_lane_; }
+  void allocate();
+  void start_lane(const Launch& launch);
+  /// From the feed before, and of its join's members.
+  void take_over();
 
  private:
   /// Where an input of a join or a branch comes from.
   struct JoinedTap {
-    const Lane* lane;
+    const Feed* member;
     int tap;
   };
 
-  [[nodiscard]] int most_in_flight() const;
-  [[nodiscard]] std::vector<Plan::Value> known_inputs() const;
-  void run_in_thread(std::function<void()> job);
+  [[nodiscard]] std::vector<Plan::Value> known_inputs(bool as_declared) const;
 
   FeedLayout layout_;
+  FeedId id_;
+  FeedTraits traits_;
   FeedContext context_;
-  bool live_ = false;
-  bool has_outages_ = false;
-  Origins origins_;
-  int lookahead_ = 0;
-  // It has one of these three.
-  std::unique_ptr<Camera> camera_;
-  std::unique_ptr<Join> join_;
-  Detection* detection_ = nullptr;
-  int detection_member_ = 0;
+  const Feed* previous_;
+  StopDeadline deadline_;
+  FeedInput input_;
   std::vector<JoinedTap> joined_taps_;
-  std::unique_ptr<Lane> lane_;
-  std::vector<std::unique_ptr<Output>> outputs_;
-
-  std::mutex threads_mutex_;
-  std::vector<std::thread> threads_;
+  std::vector<PlacedOutput> outputs_;
+  std::map<std::string, std::shared_ptr<Consumer>> guests_;
+  /// Until it has taken over. It is not used if the lane before will do.
+  std::shared_ptr<Lane> own_lane_;
+  std::shared_ptr<Lane> lane_;
 };
 
 }  // namespace camlane::pipeline

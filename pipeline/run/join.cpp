@@ -21,13 +21,6 @@ Synchronizer::Settings settings_for(const std::vector<JoinMember>& members, cons
   return settings;
 }
 
-std::vector<bool> outages_of(const std::vector<JoinMember>& members) {
-  std::vector<bool> outages;
-  outages.reserve(members.size());
-  for (const JoinMember& member : members) outages.push_back(member.has_outages);
-  return outages;
-}
-
 }  // namespace
 
 ParamTable sync_params() {
@@ -41,93 +34,105 @@ ParamTable sync_params() {
 
 class Join::JoinInput final : public Consumer {
  public:
-  JoinInput(Join& join, int index, JoinMember member, FrameRequirements requirements)
-      : queued(join.settings_.capacity * static_cast<int>(member.nodes.size())),
-        held(member.nodes.size()),
-        join_(join),
-        index_(index),
-        member_(std::move(member)),
-        requirements_(std::move(requirements)) {}
+  JoinInput(Join& join, JoinMember joined)
+      : member(std::move(joined)),
+        queued(join.settings_.capacity * member.nodes),
+        held(member.nodes),
+        join_(join) {}
 
-  [[nodiscard]] std::vector<Tap> taps() const override {
-    std::vector<Tap> taps;
-    for (const int node : member_.nodes) taps.push_back({node, requirements_});
-    return taps;
-  }
-
-  bool wants(const FrameInfo& /*info*/) override { return !join_.is_cut_off_; }
-  [[nodiscard]] bool has_given_up() const override { return join_.is_unwanted_; }
+  [[nodiscard]] FrameRequirements requirements() const override { return join_.requirements_; }
+  [[nodiscard]] bool has_given_up() const override { return join_.is_unwanted_ && !has_left; }
 
   void deliver(std::span<const Frame> frames) override {
     std::unique_lock lock(join_.mutex_);
-    if (!member_.live) join_.has_room_.wait(lock, [&] { return !queued.full() || join_.is_cut_off_; });
-    if (join_.is_cut_off_) return;
+    if (!member.live) join_.has_room_.wait(lock, [&] { return !queued.full() || !index; });
+    if (!index) return;
     if (queued.full()) {
-      join_.synchronizer_.drop_oldest(index_);
+      join_.synchronizer_.drop_oldest(*index);
       for (std::size_t i = 0; i < frames.size(); ++i) queued.pop();
       join_.meter_.drop("queue_full");
     }
     for (const Frame& frame : frames) queued.push(frame);
     const FrameInfo& info = frames[0].info;
-    join_.synchronizer_.push(index_, {info.time, from_seconds(1 / info.fps), now()});
+    join_.synchronizer_.push(*index, {info.time, from_seconds(1 / info.fps), now()});
     lock.unlock();
     join_.has_news_.notify_one();
   }
 
   void camera_lost() override {
     const std::lock_guard lock(join_.mutex_);
-    if (member_.live) join_.synchronizer_.mark_lost(index_);
+    if (member.live && index) join_.synchronizer_.mark_lost(*index);
     join_.has_news_.notify_one();
   }
 
   void feed_ended(bool failed) override {
     const std::lock_guard lock(join_.mutex_);
     has_ended_ = true;
-    join_.synchronizer_.mark_ended(index_, failed);
+    if (index) join_.synchronizer_.mark_ended(*index, failed);
     join_.has_news_.notify_one();
   }
 
   void add_to(Jam& jam) const {
-    if (queued.full()) jam.blocked.insert(member_.origins.begin(), member_.origins.end());
-    if (queued.empty() && !has_ended_) jam.awaited.insert(member_.origins.begin(), member_.origins.end());
+    if (queued.full()) jam.blocked.insert(member.origins.begin(), member.origins.end());
+    if (queued.empty() && !has_ended_) jam.awaited.insert(member.origins.begin(), member.origins.end());
   }
 
+  const JoinMember member;
+  /// Its place among the members, while it is one.
+  std::optional<int> index;
+  std::atomic<bool> has_left = false;
   Ring<Frame> queued;
   std::vector<Frame> held;
 
  private:
   Join& join_;
-  int index_;
-  JoinMember member_;
-  FrameRequirements requirements_;
   bool has_ended_ = false;
 };
 
 Join::Join(const std::vector<JoinMember>& members, const SyncParams& sync, const StageInfo& stage,
-           int in_flight, StageMeter& meter, Meters& meters)
-    : meter_(meter),
+           int in_flight, std::atomic<std::int64_t>& next_number, StageMeter& meter, Meters& meters)
+    : next_number_(next_number),
+      meter_(meter),
       meters_(meters),
       settings_(settings_for(members, sync)),
-      synchronizer_(outages_of(members), settings_) {
-  // A member's frames can be queued, held, or in a set in flight.
-  const FrameRequirements requirements = {.pixels = stage.accepts,
-                                          .on_host = false,
-                                          .keeps_size = stage.keeps_input_sizes,
-                                          .quota = settings_.capacity + 1 + in_flight};
-  for (const JoinMember& member : members)
-    inputs_.push_back(
-        std::make_unique<JoinInput>(*this, static_cast<int>(inputs_.size()), member, requirements));
-}
+      synchronizer_({}, settings_),
+      // A member's frames can be queued, held, or in a set in flight.
+      requirements_{.pixels = stage.accepts,
+                    .on_host = false,
+                    .keeps_size = stage.keeps_input_sizes,
+                    .quota = settings_.capacity + 1 + in_flight} {}
 
 Join::~Join() = default;
 
-Consumer& Join::input(int member) { return *inputs_[member]; }
+bool Join::suits(const std::vector<JoinMember>& members, const SyncParams& sync,
+                 const StageMeter& meter) const {
+  return &meter == &meter_ && settings_for(members, sync) == settings_;
+}
 
-void Join::cut_off() {
+std::shared_ptr<Consumer> Join::make_input(const JoinMember& member) {
+  return std::make_shared<JoinInput>(*this, member);
+}
+
+void Join::set_members(const std::vector<std::shared_ptr<Consumer>>& inputs) {
   const std::lock_guard lock(mutex_);
-  is_cut_off_ = true;
+  std::vector<std::shared_ptr<JoinInput>> next;
+  std::vector<Synchronizer::Member> members;
+  for (const std::shared_ptr<Consumer>& consumer : inputs) {
+    const JoinInput& input = *next.emplace_back(std::static_pointer_cast<JoinInput>(consumer));
+    members.push_back({input.member.has_outages, input.index});
+  }
+  synchronizer_.set_members(members);
+  for (const std::shared_ptr<JoinInput>& input : inputs_) input->index.reset();
+  for (int index = 0; index < std::ssize(next); ++index) next[index]->index = index;
+  for (const std::shared_ptr<JoinInput>& input : inputs_) input->has_left = !input->index;
+  inputs_ = std::move(next);
   has_news_.notify_all();
   has_room_.notify_all();
+}
+
+void Join::wake() {
+  const std::lock_guard lock(mutex_);
+  has_news_.notify_all();
 }
 
 void Join::add_to(Jam& jam) {
@@ -136,10 +141,10 @@ void Join::add_to(Jam& jam) {
   for (const auto& input : inputs_) input->add_to(jam);
 }
 
-LaneInput::Result Join::next(InputFrames& into, bool wait) {
+LaneInput::Result Join::next(InputFrames& into, bool wait, const std::atomic<bool>& leaves) {
   using Kind = Synchronizer::Decision::Kind;
   std::unique_lock lock(mutex_);
-  while (!is_cut_off_) {
+  while (!leaves) {
     const Synchronizer::Decision decision = synchronizer_.decide(now());
     take_chosen();
     if (decision.kind == Kind::end) return Result::ended;
@@ -156,7 +161,7 @@ LaneInput::Result Join::next(InputFrames& into, bool wait) {
       has_news_.wait_until(lock, time_point(decision.time));
     }
   }
-  return Result::ended;
+  return Result::nothing_yet;
 }
 
 void Join::take_chosen() {
@@ -175,12 +180,11 @@ void Join::take_chosen() {
 void Join::fill_set(const Synchronizer::Decision& decision, InputFrames& into) {
   const Nanos moment = now();
   FrameInfo& info = into.info;
-  info = {.number = sets_,
+  info = {.number = next_number_++,
           .time = decision.time,
           .fps = 1 / to_seconds(decision.period),
           .captured = moment,
           .arrived = moment};
-  ++sets_;
   std::size_t input = 0;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const Synchronizer::Choice& choice = synchronizer_.choices()[i];

@@ -14,31 +14,41 @@ struct SyncParams {
 };
 ParamTable sync_params();
 
-/// One feed, and the nodes of it that are joined. They travel together, as they are one moment.
+/// One feed that is joined.
 struct JoinMember {
   FeedId feed;
-  std::vector<int> nodes;
+  /// How many of its nodes are joined. They travel together, as they are one moment.
+  int nodes = 0;
   bool live = false;
   bool has_outages = false;
   Origins origins = {};
   /// The most frames that detectors before it hold back.
   int lookahead = 0;
+
+  bool operator==(const JoinMember&) const = default;
 };
 
 /// Collects frames from several lanes, and gives the synchronizer's sets to the join's own lane.
 class Join final : public LaneInput {
  public:
+  /// It has no members until they are set. Those given here decide how it waits and how much it queues.
   Join(const std::vector<JoinMember>& members, const SyncParams& sync, const StageInfo& stage, int in_flight,
-       StageMeter& meter, Meters& meters);
+       std::atomic<std::int64_t>& next_number, StageMeter& meter, Meters& meters);
   ~Join() override;
 
-  Consumer& input(int member);
-  /// Ends the join now, whatever its members do. Any thread may call it.
-  void cut_off();
+  /// Whether one that was made with these would be the same.
+  [[nodiscard]] bool suits(const std::vector<JoinMember>& members, const SyncParams& sync,
+                           const StageMeter& meter) const;
+  /// What to attach to a member's lane. It takes no frames unless it is among the members.
+  std::shared_ptr<Consumer> make_input(const JoinMember& member);
+  /// Those that it has already keep their frames. A lane that expects other sets must have been told to
+  /// leave. Any thread may call it.
+  void set_members(const std::vector<std::shared_ptr<Consumer>>& inputs);
   /// If it is waiting for a frame. Any thread may call it.
   void add_to(Jam& jam);
 
-  Result next(InputFrames& into, bool wait) override;
+  Result next(InputFrames& into, bool wait, const std::atomic<bool>& leaves) override;
+  void wake() override;
   void count_out(FrameToken /*token*/, const FrameInfo& /*info*/, Nanos moment) override {
     meters_.note_frame_out(moment);
   }
@@ -53,6 +63,7 @@ class Join final : public LaneInput {
   void take_chosen();
   void fill_set(const Synchronizer::Decision& decision, InputFrames& into);
 
+  std::atomic<std::int64_t>& next_number_;
   StageMeter& meter_;
   Meters& meters_;
   std::mutex mutex_;
@@ -60,12 +71,11 @@ class Join final : public LaneInput {
   std::condition_variable has_room_;
   Synchronizer::Settings settings_;
   Synchronizer synchronizer_;
-  std::vector<std::unique_ptr<JoinInput>> inputs_;
-  std::int64_t sets_ = 0;
+  FrameRequirements requirements_;
+  std::vector<std::shared_ptr<JoinInput>> inputs_;
   bool failed_ = false;
   bool is_waiting_ = false;
   std::atomic<bool> is_unwanted_ = false;
-  std::atomic<bool> is_cut_off_ = false;
 };
 
 }  // namespace camlane::pipeline

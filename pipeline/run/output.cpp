@@ -18,11 +18,9 @@ void StopDeadline::check(Nanos last_progress) const {
     fail("it is stuck and the run is ending, so it was given up");
 }
 
-Output::Output(std::unique_ptr<Sink> sink, FeedLabel feed, int node, bool live, StageMeter& meter,
-               Meters& meters)
+Output::Output(std::unique_ptr<Sink> sink, FeedLabel feed, bool live, StageMeter& meter, Meters& meters)
     : sink_(std::move(sink)),
       feed_(std::move(feed)),
-      node_(node),
       live_(live),
       needs_pixels_(sink_->requirements().needs_pixels),
       meter_(meter),
@@ -34,10 +32,16 @@ int Output::capacity() const {
   return live_ ? 8 : 2;
 }
 
-std::vector<Tap> Output::taps() const {
+void Output::start(const Launch& launch, std::vector<SharedFlag> after) {
+  if (!sink_->is_instant())
+    thread_.start(
+        launch, [this] { run(); }, std::move(after));
+}
+
+FrameRequirements Output::requirements() const {
   FrameRequirements requirements = sink_->requirements();
   requirements.quota = sink_->is_instant() || !needs_pixels_ ? 0 : capacity() + 1;
-  return {{node_, requirements}};
+  return requirements;
 }
 
 void Output::deliver(std::span<const Frame> frames) {
@@ -68,6 +72,8 @@ void Output::feed_ended(bool /*failed*/) {
 
 void Output::run() {
   const bool watches = live_ && sink_->shows_outages();
+  // The output that it takes over from may have left one.
+  meters_.set_output_error(meter_.id(), feed_.id, "");
   // Frames that were in flight when the camera was lost must not end its outage.
   Nanos newest = 0;
   while (!queue_.finished()) {

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/queue.hpp"
 #include "pipeline/metrics/meters.hpp"
+#include "pipeline/run/part_thread.hpp"
 #include "pipeline/sink.hpp"
 
 namespace camlane::pipeline {
@@ -10,16 +11,22 @@ namespace camlane::pipeline {
 /// failure.
 class Output final : public Consumer {
  public:
-  Output(std::unique_ptr<Sink> sink, FeedLabel feed, int node, bool live, StageMeter& meter, Meters& meters);
+  Output(std::unique_ptr<Sink> sink, FeedLabel feed, bool live, StageMeter& meter, Meters& meters);
 
-  [[nodiscard]] Sink& sink() const { return *sink_; }
   [[nodiscard]] StageMeter& meter() const { return meter_; }
 
-  /// The sink's thread, unless it is instant. Returns once the feed has ended and the sink is finished.
-  void run();
+  [[nodiscard]] const PartThread& thread() const { return thread_; }
+
+  /// Opens its sink, unless that is open.
+  void open() {
+    if (!std::exchange(is_open_, true)) sink_->open();
+  }
+  /// Its sink is first called once all of `after` are raised. The thread ends with the feed, once the sink is
+  /// finished. An instant sink has none.
+  void start(const Launch& launch, std::vector<SharedFlag> after);
   void start_stop_deadline() { deadline_.start(); }
 
-  [[nodiscard]] std::vector<Tap> taps() const override;
+  [[nodiscard]] FrameRequirements requirements() const override;
   bool wants(const FrameInfo& info) override { return sink_->wants(info); }
   void deliver(std::span<const Frame> frames) override;
   void camera_lost() override { lost_at_ = now(); }
@@ -32,15 +39,16 @@ class Output final : public Consumer {
   };
 
   [[nodiscard]] int capacity() const;
+  void run();
   void write(const Frame& frame, Nanos queued_since);
   void report_any_loss();
   bool attempt(const std::function<void()>& action);
 
   std::unique_ptr<Sink> sink_;
   FeedLabel feed_;
-  int node_;
   bool live_;
   bool needs_pixels_;
+  bool is_open_ = false;
   StageMeter& meter_;
   Meters& meters_;
   Queue<Queued> queue_;
@@ -50,6 +58,7 @@ class Output final : public Consumer {
   std::atomic<bool> stalled_ = false;
   std::string failure_;
   Nanos retry_at_ = 0;
+  PartThread thread_;
 };
 
 }  // namespace camlane::pipeline

@@ -65,7 +65,6 @@ Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, FeedLabel f
     } else {
       pools_[step.output] = FramePool(device, *value.format, value.memory, value.buffers, use);
     }
-    if (step.stage) step.stage->prepare(plan_.formats_of(step.inputs), device);
   }
   for (std::size_t slot = 0; slot < slots_.size(); ++slot) {
     InFlightFrame& in_flight = slots_[slot];

@@ -19,7 +19,8 @@ class Schedule {
     std::size_t bytes;
   };
 
-  /// `rows` has one for each step. Its pinned results come from `shared`, unless that is null.
+  /// The plan's stages are prepared. `rows` has one for each step. Its pinned results come from `shared`,
+  /// unless that is null.
   Schedule(Plan plan, std::vector<Row> rows, Device& device, FeedLabel feed, int slots, SharedPools* shared);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "pipeline/device/device.hpp"
 #include "pipeline/ids.hpp"
@@ -22,10 +23,20 @@ class Streams {
 
   SharedStream& of(StepId step) {
     const std::lock_guard lock(mutex_);
+    const int number = free_number();
     const auto [entry, added] = streams_.try_emplace(serial_ ? StepId() : step);
-    if (added) entry->second.number = static_cast<int>(streams_.size()) - 1;
+    if (added) entry->second.number = number;
     if (!entry->second.stream) entry->second.stream = device_.make_stream();
     return entry->second;
+  }
+
+  /// Drops the streams of stages other than these, which nothing may use any more.
+  void keep_stages(const std::set<int>& ids) {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(streams_, [&](const auto& entry) {
+      const StepId step = entry.first;
+      return (step.kind == StepKind::stage || step.kind == StepKind::tensor) && !ids.contains(step.number);
+    });
   }
 
   [[nodiscard]] bool is_serial() const { return serial_; }
@@ -36,6 +47,14 @@ class Streams {
   }
 
  private:
+  [[nodiscard]] int free_number() const {
+    std::set<int> taken;
+    for (const auto& [step, stream] : streams_) taken.insert(stream.number);
+    int number = 0;
+    while (taken.contains(number)) ++number;
+    return number;
+  }
+
   Device& device_;
   bool serial_;
   std::mutex mutex_;

@@ -28,6 +28,17 @@ Synchronizer::Synchronizer(const std::vector<bool>& has_outages, const Settings&
   for (const bool outages : has_outages) feeds_.push_back({Ring<Stamp>(settings.capacity), outages});
 }
 
+void Synchronizer::set_members(const std::vector<Member>& members) {
+  std::vector<FeedState> feeds;
+  feeds.reserve(members.size());
+  for (const Member& member : members) {
+    feeds.push_back(member.before ? std::move(feeds_[*member.before])
+                                  : FeedState{Ring<Stamp>(settings_.capacity), member.has_outages});
+  }
+  feeds_ = std::move(feeds);
+  choices_.assign(feeds_.size(), {});
+}
+
 void Synchronizer::push(int feed, Stamp stamp) {
   feeds_[feed].queue.push(stamp);
   feeds_[feed].lost = false;

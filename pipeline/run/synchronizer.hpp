@@ -20,6 +20,7 @@ class Synchronizer {
     std::optional<Nanos> tolerance = {};
     Nanos timeout = 0;
     int capacity = 1;
+    bool operator==(const Settings&) const = default;
   };
 
   struct Stamp {
@@ -47,6 +48,14 @@ class Synchronizer {
 
   /// For each feed: whether its times are capture times, so that a gap is an outage.
   Synchronizer(const std::vector<bool>& has_outages, const Settings& settings);
+
+  struct Member {
+    bool has_outages = false;
+    /// Its place so far, if it has one.
+    std::optional<int> before = {};
+  };
+  /// The others go, with what they have queued.
+  void set_members(const std::vector<Member>& members);
 
   void push(int feed, Stamp stamp);
   void drop_oldest(int feed) { feeds_[feed].queue.pop(); }

@@ -152,7 +152,8 @@ ParamTable detect_params() {
       param::text(
           "model", &BatchParams::model,
           "A detector of your program or of a plugin. Under `python3 -m camlane`, also module:function.")
-          .required(),
+          .required()
+          .naming_code(),
       param::number("width", &DetectParams::width, 1, kLongestSide, "The tensor's width.").required(),
       param::number("height", &DetectParams::height, 1, kLongestSide, "The tensor's height.").required(),
       param::choice("fit", &DetectParams::fit, {{"letterbox", Fit::letterbox}, {"stretch", Fit::stretch}},

@@ -18,6 +18,12 @@ class Statistics final : public Stage {
     if (!params.file.empty()) file_ = StatsFile::share(setup, params.file, params.overwrite);
   }
 
+  ~Statistics() override {
+    if (file_) file_->withdraw();
+  }
+  Statistics(const Statistics&) = delete;
+  Statistics& operator=(const Statistics&) = delete;
+
   void prepare(InputFormats /*inputs*/, Device& device) override {
     if (!parts_) parts_ = device.allocate(kMaxInFlight * sizeof(kernels::StatsParts), device.host_memory());
   }
@@ -34,7 +40,7 @@ class Statistics final : public Stage {
 
   void finish() override {
     if (file_) {
-      file_->leave(camera_);
+      std::exchange(file_, nullptr)->leave(camera_);
       return;
     }
     if (pixels_ > 0)

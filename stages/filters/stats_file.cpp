@@ -43,10 +43,13 @@ struct StatsFile::Destination {
 
   void open() {
     const fs::path path = pattern.expand({.run = pattern.has("run") ? files->run_name(pattern.root()) : ""});
+    std::error_code error;
+    // A stage that a reload has brought back adds to its rows.
+    const bool is_new = files->begins(path) || !fs::is_regular_file(path, error) || fs::is_empty(path, error);
     // A FIFO's reader would take the close for the end.
-    if (std::error_code error; !fs::is_fifo(path, error)) File(path, File::Mode::replace).write("");
+    if (is_new && !fs::is_fifo(path, error)) File(path, File::Mode::replace).write("");
     auto opened = std::make_unique<File>(path, File::Mode::append);
-    opened->write(kCsvHeader);
+    if (is_new) opened->write(kCsvHeader);
     file = std::move(opened);
   }
 
@@ -78,7 +81,9 @@ std::shared_ptr<StatsFile> StatsFile::share(const StageSetup& setup, const fs::p
   std::shared_ptr<StatsFile> file = known.lock();
   if (!file) file = std::make_shared<StatsFile>(pattern, setup.files);
   known = file;
-  ++file->cameras_;
+  const std::lock_guard turn(file->mutex_);
+  ++file->users_;
+  file->cameras_.insert(setup.feed);
   return file;
 }
 
@@ -101,13 +106,20 @@ void StatsFile::add(const Camera& camera, std::int64_t frame, const kernels::Sta
 
 void StatsFile::leave(const Camera& camera) {
   const auto gives_up = [&](Nanos stalled_for) { return camera.gives_up(stalled_for); };
-  if (++left_ < cameras_) return;
+  const std::lock_guard lock(mutex_);
+  if (--users_ > 0) return;
   if (!writer_.drain(gives_up) || writer_.lost() > 0)
     fail("{} rows are missing from the stats file: {}", writer_.unwritten(), why_rows_are_missing());
   if (destination_->file) destination_->check_place();
   if (destination_->was_lost)
     fail("rows are missing from {}, since it was deleted, moved or replaced", destination_->pattern.text());
-  if (destination_->file && cameras_ > 1) sort_rows();
+  if (destination_->file && cameras_.size() > 1) sort_rows();
+  destination_->file.reset();
+}
+
+void StatsFile::withdraw() {
+  const std::lock_guard lock(mutex_);
+  --users_;
 }
 
 /// Cameras race each other, and a replay should give the same bytes every time.

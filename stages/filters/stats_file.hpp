@@ -27,8 +27,9 @@ class StatsFile {
 
   /// A failure to write stops no camera, and a stalled file no live one; `leave` throws for the missing rows.
   void add(const Camera& camera, std::int64_t frame, const kernels::Stats& stats, double pixels);
-  /// Each camera calls it once.
+  /// Each that shares it calls one of these: the first after its frames, the second if it never ran.
   void leave(const Camera& camera);
+  void withdraw();
 
  private:
   /// What the writing thread uses.
@@ -40,8 +41,9 @@ class StatsFile {
   std::shared_ptr<Destination> destination_;
   BackgroundWriter writer_;
   std::atomic<bool> has_warned_ = false;
-  int cameras_ = 0;
-  std::atomic<int> left_ = 0;
+  std::mutex mutex_;
+  int users_ = 0;
+  std::set<std::string> cameras_;
 };
 
 }  // namespace camlane::stages

@@ -16,13 +16,11 @@ struct EncodingParams {
 class EncodingSink : public Sink {
  public:
   explicit EncodingSink(const SinkSetup& setup)
-      : setup_(setup), params_(setup.output.params.get<EncodingParams>()) {
-    ++setup.shared.encoders;
-  }
+      : setup_(setup), params_(setup.output.params.get<EncodingParams>()), counted_(setup.shared.encoders) {}
 
   void open() override {
     choice_ = choose_encoder(params_.codec, params_.encoder, setup_.device.info().gpu.value_or(0));
-    choice_.streams = setup_.shared.encoders;
+    choice_.streams = static_cast<int>(counted_.use_count()) - 1;
   }
   [[nodiscard]] FrameRequirements requirements() const final {
     return {.pixels = {choice_.pixel()}, .keeps_size = true};
@@ -49,6 +47,7 @@ class EncodingSink : public Sink {
  private:
   SinkSetup setup_;
   EncodingParams params_;
+  std::shared_ptr<int> counted_;
   EncoderChoice choice_;
   std::unique_ptr<Encoder> encoder_;
 };

@@ -6,11 +6,11 @@ namespace camlane::stages {
 
 std::shared_ptr<LineFile> LineFile::share(const SinkSetup& setup) {
   const PathPattern pattern = setup.pattern({"camera", "run"});
-  setup.files.claim(pattern, setup.output.overwrite, "output " + setup.output.name);
-  std::shared_ptr<LineFile>& file = setup.shared.line_files[pattern.text()];
+  setup.files.claim(pattern, setup.output.overwrite, fmt::format("output {}", setup.output.id));
+  std::weak_ptr<LineFile>& known = setup.shared.line_files[pattern.text()];
+  std::shared_ptr<LineFile> file = known.lock();
   if (!file) file = std::make_shared<LineFile>(setup, pattern);
-  const std::lock_guard lock(file->mutex_);
-  ++file->feeds_;
+  known = file;
   return file;
 }
 
@@ -38,12 +38,8 @@ std::string LineFile::find_loss() {
 
 void LineFile::finish() {
   const std::lock_guard lock(mutex_);
-  if (--feeds_ > 0) return;
   close_if_lost();
-  const std::unique_ptr<File> file = std::move(file_);
-  if (!file) return;
-  file->sync();
-  file->close();
+  if (file_) file_->sync();
 }
 
 void LineFile::close_if_lost() {

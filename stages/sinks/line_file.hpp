@@ -20,7 +20,7 @@ class LineFile {
   void write(std::string_view line, const StopDeadline& deadline);
   /// As `Sink::find_loss`.
   std::string find_loss();
-  /// Each feed calls it once, and the last closes the file.
+  /// Each feed calls it after its last line. The file is closed with the last sink that shares it.
   void finish();
 
  private:
@@ -29,7 +29,6 @@ class LineFile {
   SinkSetup setup_;
   PathPattern pattern_;
   std::mutex mutex_;
-  int feeds_ = 0;
   std::optional<FileNames> names_;
   std::unique_ptr<File> file_;
   std::string loss_;

@@ -12,10 +12,10 @@ class LineFile;
 /// What the sinks of one run share.
 struct SharedSinkState {
   std::map<std::string, std::shared_ptr<Retention>> retentions;
-  std::map<std::string, std::shared_ptr<RtspServer>> servers;
-  std::map<std::string, std::shared_ptr<LineFile>> line_files;
-  /// One for each feed of each video output.
-  int encoders = 0;
+  std::map<std::string, std::weak_ptr<RtspServer>> servers;
+  std::map<std::string, std::weak_ptr<LineFile>> line_files;
+  /// Each feed of each video output holds a copy, so that they can be counted.
+  std::shared_ptr<int> encoders = std::make_shared<int>();
   /// Outputs whose keys have been looked over.
   std::set<std::string> checked;
 };

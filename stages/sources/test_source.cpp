@@ -44,7 +44,10 @@ Painter test_card(const std::string& name, Size size) {
 class TestSource final : public Source {
  public:
   explicit TestSource(const SourceSetup& setup)
-      : name_(setup.camera.name), scene_(after_scheme(setup.camera.uri)), device_(setup.context.device) {
+      : name_(setup.camera.name),
+        scene_(after_scheme(setup.camera.uri)),
+        device_(setup.context.device),
+        starts_late_(setup.context.is_change) {
     const ModeParams& mode = setup.mode();
     if (!scene_.empty() &&
         !(scene_.starts_with("rig/") && contains(virtual_camera_names(), scene_.substr(4)))) {
@@ -79,8 +82,10 @@ class TestSource final : public Source {
   }
 
   void run(SourcePort& port) override {
+    // One that a reload adds falls in with the others, and does not catch up from the run's start.
+    const double missed = live_ && starts_late_ ? std::ceil(to_seconds(now() - port.epoch()) * fps_) : 0;
     for (std::int64_t count = 0;; ++count) {
-      const Nanos time = from_seconds(static_cast<double>(count) / fps_);
+      const Nanos time = from_seconds((missed + static_cast<double>(count)) / fps_);
       if (live_ && port.stop().wait_until(port.epoch() + time)) return;
       Frame frame = cycle_[(first_ + count) % std::ssize(cycle_)];
       frame.info = {first_ + count, time, fps_};
@@ -100,6 +105,7 @@ class TestSource final : public Source {
   std::string name_;
   std::string scene_;
   Device& device_;
+  bool starts_late_;
   FrameFormat format_;
   double fps_;
   bool live_;

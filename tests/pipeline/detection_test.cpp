@@ -1,6 +1,6 @@
 #include <random>
 
-#include "tests/pipeline/fakes.hpp"
+#include "tests/pipeline/level_finder.hpp"
 #include "tests/pipeline/simulated_device.hpp"
 #include "tests/support/environment.hpp"
 
@@ -11,46 +11,10 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-using Batches = std::vector<std::vector<std::string>>;
-
-/// Labels each frame with its level as the tensor's stream read it, so a box shows which pixels it is from.
-class LevelFinder final : public BatchStage {
- public:
-  LevelFinder(Batches& batches, std::function<void()> on_batch)
-      : batches_(batches), on_batch_(std::move(on_batch)) {}
-
-  [[nodiscard]] std::string tensor_text() const override { return "1"; }
-  [[nodiscard]] std::size_t tensor_bytes() const override { return 1; }
-  void prepare(int /*largest_batch*/, Device& /*device*/, std::shared_ptr<Stream> /*stream*/) override {}
-
-  void enqueue(std::span<const Frame> frames, const Executor& /*on*/) override {
-    levels_.clear();
-    for (const Frame& frame : frames) levels_.push_back(level_of(frame.view));
-  }
-
-  std::vector<std::vector<pipeline::Box>> detect(std::span<const Frame> frames,
-                                                 const std::vector<std::string>& feeds) override {
-    on_batch_();
-    std::vector<std::vector<pipeline::Box>> found;
-    batches_.emplace_back();
-    for (std::size_t i = 0; i < frames.size(); ++i) {
-      batches_.back().push_back(feeds[i] + std::to_string(frames[i].info.number));
-      found.push_back({{0, 0, 4, 4, feeds[i] + std::to_string(levels_[i])}});
-    }
-    return found;
-  }
-
- private:
-  Batches& batches_;
-  std::function<void()> on_batch_;
-  std::vector<int> levels_;
-};
-
 /// Notes each frame as "NUMBER:LABEL", with a star if its boxes are held.
 class BoxNoter final : public Consumer {
  public:
-  explicit BoxNoter(int node) : node_(node) {}
-  [[nodiscard]] std::vector<Tap> taps() const override { return {{node_, {.pixels = {}}}}; }
+  [[nodiscard]] FrameRequirements requirements() const override { return {.pixels = {}}; }
 
   void deliver(std::span<const Frame> frames) override {
     const Detections& found = *frames[0].detections;
@@ -59,23 +23,15 @@ class BoxNoter final : public Consumer {
   }
 
   std::vector<std::string> seen;
-
- private:
-  int node_;
 };
 
 class Detecting : public ::testing::Test {
  protected:
   Catalog catalog() {
     Catalog known = fake_catalog();
-    known.stages.push_back({.type = "find",
-                            .summary = "",
-                            .params = {param::number("every", &BatchParams::every, 1, 100, ""),
-                                       param::number("batch", &BatchParams::batch, 1, 100, "")},
-                            .make_batched = [this](const StageSetup& setup) {
-                              return std::make_unique<LevelFinder>(batches[setup.name],
-                                                                   std::bind_front(on_batch, setup.name));
-                            }});
+    known.stages.push_back(find_stage([this](const std::string& name) {
+      return std::make_unique<LevelFinder>(batches[name], std::bind_front(on_batch, name));
+    }));
     return known;
   }
 
@@ -88,10 +44,14 @@ class Detecting : public ::testing::Test {
     boxes.clear();
     const auto device = std::make_shared<SimulatedDevice>(seed);
     Pipeline pipeline(parse_config(yaml, "test.yaml", catalog()), device, fakes);
-    for (const auto [feed, node] : pipeline.graph().results_of("find")) {
-      const FeedLayout& layout = pipeline.feed(feed).layout();
-      if (layout.detected_by) pipeline.feed(feed).attach(boxes.try_emplace(layout.name, node).first->second);
-    }
+    pipeline.add_guests([this](const Topology& topology) {
+      for (const Point point : topology.graph().results_of("find")) {
+        Feed& feed = *topology.feeds()[point.feed];
+        if (!feed.layout().detected_by) continue;
+        feed.add_guest("boxes", point.node,
+                       [&] { return boxes[feed.layout().name] = std::make_shared<BoxNoter>(); });
+      }
+    });
     pipeline.plan();
     pipeline.start();
     if (while_running) while_running(pipeline);
@@ -119,7 +79,7 @@ class Detecting : public ::testing::Test {
   std::function<void(const std::string& stage)> on_batch = [](const std::string& /*stage*/) {};
   /// By stage, and by camera.
   std::map<std::string, Batches> batches;
-  std::map<std::string, BoxNoter> boxes;
+  std::map<std::string, std::shared_ptr<BoxNoter>> boxes;
 };
 
 TEST_F(Detecting, EveryFrameGetsItsOwnBoxesInEveryLegalOrder) {
@@ -130,7 +90,7 @@ TEST_F(Detecting, EveryFrameGetsItsOwnBoxesInEveryLegalOrder) {
                                   "outputs: [fast, {uri: fast, from: find}, {uri: fast, from: decode}]",
                               seed);
     for (const std::string camera : {"a", "b", "c"}) {
-      EXPECT_EQ(boxes.at(camera).seen, own_boxes(camera, 40));
+      EXPECT_EQ(boxes.at(camera)->seen, own_boxes(camera, 40));
       EXPECT_EQ(fakes.seen["output/" + camera], counting(40, 7));
       EXPECT_EQ(fakes.seen["output-2/" + camera], counting(40, 0));
     }
@@ -144,7 +104,7 @@ TEST_F(Detecting, EveryFrameGetsItsOwnBoxesInEveryLegalOrder) {
 
 TEST_F(Detecting, EveryHoldsTheLastBoxesAndMarksThem) {
   const Report report = run(kThree + std::string("stages: [{type: find, every: 3}]"));
-  EXPECT_EQ(boxes.at("b").seen, own_boxes("b", 40, 3));
+  EXPECT_EQ(boxes.at("b")->seen, own_boxes("b", 40, 3));
   EXPECT_THAT(batches["find"][1], ElementsAre("a3", "b3", "c3"));
   EXPECT_EQ(row(report, "find").frames, 120);
   EXPECT_EQ(row(report, "find-tensor").frames, 42);
@@ -153,7 +113,7 @@ TEST_F(Detecting, EveryHoldsTheLastBoxesAndMarksThem) {
 TEST_F(Detecting, BoxesAreNotHeldAcrossAChangeOfSize) {
   fakes.scripts["a"] = {.frames = 5, .grows_at = 2};
   run("cameras: [{name: a, uri: a}]\nstages: [{type: find, every: 10}]");
-  EXPECT_THAT(boxes.at("a").seen, ElementsAre("0:a0", "1:a0*", "2:a2", "3:a2*", "4:a2*"));
+  EXPECT_THAT(boxes.at("a")->seen, ElementsAre("0:a0", "1:a0*", "2:a2", "3:a2*", "4:a2*"));
 }
 
 TEST_F(Detecting, OneFileFillsALargeBatchAndTheLastIsNotPadded) {
@@ -183,7 +143,7 @@ TEST_F(Detecting, AReplayFormsTheSameBatchesWhateverTheTiming) {
       for (auto& [camera, script] : fakes.scripts) script.work = camera == slow ? kMillisecond / 2 : 0;
       EXPECT_THAT(run(yaml, trial).errors, IsEmpty()) << yaml;
       for (const auto& [camera, script] : fakes.scripts)
-        EXPECT_EQ(boxes.at(camera).seen, own_boxes(camera, script.frames, every)) << yaml;
+        EXPECT_EQ(boxes.at(camera)->seen, own_boxes(camera, script.frames, every)) << yaml;
       if (first.empty()) first = batches;
     }
     EXPECT_EQ(batches, first) << yaml;
@@ -195,8 +155,8 @@ TEST_F(Detecting, AJoinThatPairsDistantFramesDoesNotHangAReplay) {
   fakes.scripts["b"] = {.frames = 20, .fps = 1};
   run("cameras: [{name: a, uri: a}, {name: b, uri: b}]\nsync: {tolerance_ms: 60000}\nstages: [find, "
       "join]\noutputs: [fast]");
-  EXPECT_EQ(boxes.at("a").seen, own_boxes("a", 200));
-  EXPECT_EQ(boxes.at("b").seen, own_boxes("b", 20));
+  EXPECT_EQ(boxes.at("a")->seen, own_boxes("a", 200));
+  EXPECT_EQ(boxes.at("b")->seen, own_boxes("b", 20));
 }
 
 TEST_F(Detecting, ASlowDetectorBeforeAnotherIsNotTakenForAJam) {
@@ -220,13 +180,13 @@ TEST_F(Detecting, AStuckDetectorCostsALiveCameraOnlyCountedDropsOnItsBranch) {
   const Report report =
       run("cameras: [{name: a, uri: a}]\nstages: [find]\noutputs: [{uri: fast, from: decode}]", 1,
           [&](Pipeline& pipeline) {
-            pipeline.feed(0).wait();
+            pipeline.topology()->feeds()[0]->wait();
             may_return.raise();
           });
   const std::int64_t given = report.cameras[0].frames_out;
   EXPECT_GT(given, 20);
   EXPECT_EQ(report.outputs[0].frames + total_of(report.outputs[0].dropped), given);
-  EXPECT_THAT(boxes.at("a").seen, ElementsAre(::testing::_, "28:a28", "29:a29"));
+  EXPECT_THAT(boxes.at("a")->seen, ElementsAre(::testing::_, "28:a28", "29:a29"));
   EXPECT_EQ(row(report, "find").dropped.at("queue_full"), given - 3);
   EXPECT_THAT(report.errors, IsEmpty());
 }
@@ -237,10 +197,10 @@ TEST_F(Detecting, ALiveBatchDoesNotWaitForALostCamera) {
   fakes.scripts["c"] = {.fps = 50, .live = true, .goes_silent_at = 0};
   run(kThree + std::string("stages: [find]"), 1, [](Pipeline& pipeline) {
     // The branch of "a" ends while the others are still lost.
-    pipeline.feed(3).wait();
+    pipeline.topology()->feeds()[3]->wait();
     pipeline.request_stop();
   });
-  EXPECT_EQ(boxes.at("a").seen.back(), "19:a19");
+  EXPECT_EQ(boxes.at("a")->seen.back(), "19:a19");
 }
 
 TEST_F(Detecting, AFailedDetectorStopsOnlyTheCamerasThatNothingElseReads) {
@@ -263,8 +223,8 @@ TEST_F(Detecting, AFailedCameraLeavesTheOthersTheirBoxes) {
   fakes.scripts["b"].fails_at = 5;
   EXPECT_THAT(run(kThree + std::string("stages: [find]")).errors,
               ElementsAre(HasSubstr("the cable was cut")));
-  EXPECT_EQ(boxes.at("b").seen, own_boxes("b", 5));
-  EXPECT_EQ(boxes.at("c").seen, own_boxes("c", 40));
+  EXPECT_EQ(boxes.at("b")->seen, own_boxes("b", 5));
+  EXPECT_EQ(boxes.at("c")->seen, own_boxes("c", 40));
 }
 
 TEST(LiveBatches, ASlowDetectorServesAllCamerasAlike) {

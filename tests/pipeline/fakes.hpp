@@ -42,15 +42,17 @@ struct Script {
 /// A frame's level is its number.
 class ScriptedSource final : public Source {
  public:
-  explicit ScriptedSource(Script script) : script_(script) {}
+  explicit ScriptedSource(Script script, bool starts_late = false)
+      : script_(script), starts_late_(starts_late) {}
   [[nodiscard]] bool is_live() const override { return script_.live; }
   SourceInfo probe(const Flag& /*stop*/) override {
     return {.format = format_, .uses_pool = true, .fps = script_.fps};
   }
 
   void run(SourcePort& port) override {
+    const Nanos first_time = script_.live && starts_late_ ? now() - port.epoch() : 0;
     for (int number = 0; number < script_.frames; ++number) {
-      const Nanos time = from_seconds(number / script_.fps);
+      const Nanos time = first_time + from_seconds(number / script_.fps);
       if (number == script_.fails_at) fail("the cable was cut");
       if (number == script_.grows_at) format_ = format_.with_size({24, 10});
       if (number == script_.goes_silent_at) {
@@ -74,6 +76,7 @@ class ScriptedSource final : public Source {
 
  private:
   Script script_;
+  bool starts_late_;
   FrameFormat format_ = {{PixelFormat::gray, 16, 8}};
 };
 
@@ -176,12 +179,16 @@ class Fakes final : public Factory {
   std::map<std::string, Script> scripts;
   /// By "output/feed".
   std::map<std::string, std::vector<Seen>> seen;
+  int sources_made = 0;
+  int sinks_made = 0;
 
-  std::unique_ptr<Source> make_source(const CameraConfig& camera, const RunContext& /*context*/) override {
-    return std::make_unique<ScriptedSource>(scripts[camera.uri]);
+  std::unique_ptr<Source> make_source(const CameraConfig& camera, const RunContext& context) override {
+    ++sources_made;
+    return std::make_unique<ScriptedSource>(scripts[camera.uri], context.is_change);
   }
   std::unique_ptr<Sink> make_sink(const OutputConfig& output, const std::string& feed, bool /*live*/,
                                   const RunContext& /*context*/) override {
+    ++sinks_made;
     return std::make_unique<NotingSink>(output.uri, seen[output.name + "/" + feed]);
   }
   Converter make_converter(StepKind /*kind*/, const FrameFormat& /*source*/) override {

@@ -143,10 +143,10 @@ TEST_F(TheProcess, SighupIsLoggedAndUnderNohupIgnored) {
     running->signal(SIGHUP);
     EXPECT_TRUE(writes_more_frames(5));
     running->signal(SIGHUP);
-    EXPECT_TRUE(is_ignored || running->logs("SIGHUP"));
+    EXPECT_TRUE(is_ignored || running->logs("reloaded the config"));
     const Outcome outcome = running->interrupt();
     EXPECT_EQ(outcome.status, 0);
-    EXPECT_EQ(count_of(outcome.err, "SIGHUP") == 0, is_ignored);
+    EXPECT_EQ(count_of(outcome.err, "reloaded the config") == 0, is_ignored);
   }
 }
 
@@ -157,7 +157,7 @@ TEST_F(TheProcess, SighupStopsTheRunOnceItsTerminalHasGone) {
   const auto running = start("env --default-signal=HUP " + kRun + " <" + ptsname(terminal));
   ASSERT_TRUE(running->logs("is live"));
   running->signal(SIGHUP);
-  EXPECT_TRUE(running->logs("the run goes on"));
+  EXPECT_TRUE(running->logs("reloaded the config"));
   close(terminal);
   running->signal(SIGHUP);
   EXPECT_TRUE(running->logs("the terminal has gone"));

@@ -40,6 +40,7 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
   if (!flags.trace.empty())
     trace.emplace(flags.trace, [live = pipeline.has_live_feed()] { return !live && !was_interrupted(); });
   session.start();
+  const ControlBySignal control(session.control());
   pipeline.wait();
 
   try {

@@ -15,6 +15,8 @@ struct Watch {
   std::mutex mutex;
   std::set<Pipeline*> pipelines;
   std::atomic<bool> interrupted = false;
+  ControlBySignal* controlled = nullptr;
+  bool has_missed_a_hangup = false;
 };
 
 Watch& watch() {
@@ -49,11 +51,28 @@ void stop_pipelines(const char* message) {
   log::info("{}", message);
 }
 
+void handle_control_signal(int number) {
+  const std::lock_guard lock(watch().mutex);
+  ControlBySignal* controlled = watch().controlled;
+  try {
+    if (controlled == nullptr) {
+      watch().has_missed_a_hangup |= number == SIGHUP;
+      log::warn("{}: no run is going that takes it", number == SIGHUP ? "SIGHUP" : "SIGUSR1");
+    } else if (number == SIGHUP) {
+      controlled->reload();
+    } else {
+      controlled->save_incident();
+    }
+  } catch (const std::exception& error) {
+    log::error("{}", error.what());
+  }
+}
+
 void handle_hangup(const Terminal& terminal) {
   if (terminal.has_gone()) {
     stop_pipelines("stopping, since the terminal has gone: finishing the outputs");
   } else if (!was_interrupted()) {
-    log::warn("SIGHUP: this version cannot reload its config, so the run goes on unchanged");
+    handle_control_signal(SIGHUP);
   }
 }
 
@@ -63,6 +82,8 @@ void serve_signals(const sigset_t& signals, const Terminal& terminal) {
     // It never counts as a second signal: a session that ends sends several, and SIGTERM too.
     if (number == SIGHUP) {
       handle_hangup(terminal);
+    } else if (number == SIGUSR1) {
+      handle_control_signal(number);
     } else if (first == 0) {
       first = now();
       stop_pipelines("stopping: finishing the outputs; Ctrl-C again quits at once");
@@ -85,6 +106,7 @@ void watch_signals() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGUSR1);
   // As under nohup.
   if (!is_ignored(SIGHUP)) sigaddset(&signals, SIGHUP);
   if (pthread_sigmask(SIG_BLOCK, &signals, nullptr) != 0) fail("cannot watch for signals");
@@ -98,7 +120,7 @@ void reclaim_signals() {
   struct sigaction action = {};
   action.sa_handler = forward_signal;
   action.sa_flags = SA_RESTART;
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) {
     if (sigismember(&signal_thread.signals, number) == 1 && sigaction(number, &action, nullptr) != 0)
       fail("cannot watch for signals: {}", errno_text());
   }
@@ -119,6 +141,45 @@ StopOnSignal::StopOnSignal(Pipeline& pipeline) : pipeline_(pipeline) {
 StopOnSignal::~StopOnSignal() {
   const std::lock_guard lock(watch().mutex);
   watch().pipelines.erase(&pipeline_);
+}
+
+ControlBySignal::ControlBySignal(Control& control) : control_(control) {
+  const std::lock_guard lock(watch().mutex);
+  if (std::exchange(watch().has_missed_a_hangup, false)) reload();
+  watch().controlled = this;
+}
+
+ControlBySignal::~ControlBySignal() {
+  const std::lock_guard lock(watch().mutex);
+  watch().controlled = nullptr;
+}
+
+void ControlBySignal::reload() {
+  if (is_reload_queued_.exchange(true)) return;
+  const auto job = [this] {
+    is_reload_queued_ = false;
+    try {
+      control_.reload();
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is logged.
+    }
+  };
+  try {
+    // At most one is waiting, so there is room.
+    static_cast<void>(reloads_.add(job));
+  } catch (const std::exception&) {
+    is_reload_queued_ = false;
+    throw;
+  }
+}
+
+void ControlBySignal::save_incident() {
+  const auto job = [this] {
+    try {
+      control_.save_incident({}, {});
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is logged.
+    }
+  };
+  if (!incidents_.add(job)) log::error("SIGUSR1: too many incidents are waiting, so this one is not saved");
 }
 
 }  // namespace camlane::tools

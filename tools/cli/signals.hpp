@@ -2,13 +2,14 @@
 
 #include <csignal>
 
+#include "api/worker.hpp"
 #include "tools/common.hpp"
 
 namespace camlane::tools {
 
 /// From now on the first SIGINT or SIGTERM stops the pipelines, and the second quits at once. SIGHUP stops
-/// them only if the terminal has gone, and stays ignored if it was. Call it before camlane starts a thread or
-/// logs anything.
+/// them only if the terminal has gone, and stays ignored if it was. It and SIGUSR1 are otherwise for a
+/// `ControlBySignal`. Call it before camlane starts a thread or logs anything.
 void watch_signals();
 bool was_interrupted();
 /// Takes the signals back from code that may have installed handlers of its own, if they are watched.
@@ -37,6 +38,27 @@ class StopOnSignal {
 
  private:
   Pipeline& pipeline_;
+};
+
+/// Makes SIGHUP reload a pipeline that has started, and SIGUSR1 save an incident, for as long as it lives. A
+/// SIGHUP that came during the start counts, since the file may have changed after it was read.
+class ControlBySignal {
+ public:
+  explicit ControlBySignal(Control& control);
+  ~ControlBySignal();
+  ControlBySignal(const ControlBySignal&) = delete;
+  ControlBySignal& operator=(const ControlBySignal&) = delete;
+
+  /// Neither waits.
+  void reload();
+  void save_incident();
+
+ private:
+  Control& control_;
+  /// One reload serves all the signals that came before it began.
+  std::atomic<bool> is_reload_queued_ = false;
+  Worker reloads_;
+  Worker incidents_;
 };
 
 }  // namespace camlane::tools

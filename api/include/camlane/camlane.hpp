@@ -231,6 +231,15 @@ class CAMLANE_API Pipeline {
   /// That app:// camera has no more frames.
   void end(const std::string& camera);
 
+  // These two change a running pipeline, from the next frame that it starts on. If they throw, it runs on as
+  // it was.
+  /// Reads the config file again, with the same options.
+  void reload();
+  /// A stage's parameter, as in "stages.smooth.diameter=5". It holds until the next reload.
+  void set(const std::string& setting);
+  /// Keeps the recording around this moment in a new folder, which it returns. The defaults are the config's.
+  std::string save_incident(std::optional<double> before_s = {}, std::optional<double> after_s = {});
+
   /// Both return once the outputs are finished: true if nothing failed. `wait` waits for the inputs to end.
   bool wait();
   bool stop();

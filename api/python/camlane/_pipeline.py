@@ -184,6 +184,18 @@ class Pipeline:
         self._run.native.end(camera)
         self._pushers.pop(camera, None)
 
+    def reload(self) -> None:
+        """Reads the config file again, and changes what differs. If it raises Error, the run goes on as it was."""
+        wait_in_steps(self._run.native.reload().wait_for)
+
+    def set(self, setting: str) -> None:
+        """Changes a stage's parameter from the next frame, as in "stages.smooth.diameter=5", until the next reload."""
+        wait_in_steps(self._run.native.set(os.fsencode(setting)).wait_for)
+
+    def save_incident(self, before_s: float | None = None, after_s: float | None = None) -> str:
+        """Keeps the recording around this moment in a new folder, which it returns. The defaults are the config's."""
+        return os.fsdecode(self._run.native.save_incident(before_s, after_s))
+
     def wait(self) -> bool:
         """Waits until the inputs have ended and the outputs are finished. True if nothing failed."""
         if _native.is_detector_thread():

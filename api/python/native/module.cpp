@@ -188,6 +188,28 @@ Job start(const Shared& shared) {
   });
 }
 
+Job reload(const Shared& shared) {
+  return Job([=] {
+    if (!shared->call(std::mem_fn(&Pipeline::reload))) throw Error(kClosed);
+  });
+}
+
+Job set(const Shared& shared, const std::string& setting) {
+  return Job([=] {
+    if (!shared->call([&](Pipeline& pipeline) { pipeline.set(setting); })) throw Error(kClosed);
+  });
+}
+
+py::bytes save_incident(const Shared& shared, std::optional<double> before_s, std::optional<double> after_s) {
+  std::string folder;
+  {
+    const WithoutGil released;
+    if (!shared->call([&](Pipeline& pipeline) { folder = pipeline.save_incident(before_s, after_s); }))
+      throw Error(kClosed);
+  }
+  return folder;
+}
+
 bool push(const Shared& shared, const std::string& camera, const py::tuple& fields,
           std::optional<std::int64_t> captured_ns, Address stream) {
   const Image image = image_from(fields);
@@ -218,6 +240,9 @@ void bind_pipeline(py::module_& module) {
       .def("receive", receive, Released())
       .def("start", start)
       .def("push", push)
+      .def("reload", reload)
+      .def("set", set)
+      .def("save_incident", save_incident)
       .def("limit_detectors",
            [](const Shared& shared, double time) {
              shared->grace->seconds = std::min(time, shared->grace->seconds.load());

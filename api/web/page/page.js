@@ -146,9 +146,13 @@ function showView(name) {
 
 async function refresh() {
   try {
-    if (layout.length === 0) {
-      layout = await (await request("api/layout")).json();
+    // A reload may have changed it.
+    const latest = await (await request("api/layout")).json();
+    if (JSON.stringify(latest) !== JSON.stringify(layout)) {
+      const chosen = layout.length > 0 ? byId("stage").value : "";
+      layout = latest;
       byId("stage").replaceChildren(...layout.map((entry) => new Option(entry.stage, entry.stage, false, true)));
+      if (layout.some((entry) => entry.stage === chosen)) byId("stage").value = chosen;
       buildTiles();
       if (!byId("login").hidden) showView("live");
     }

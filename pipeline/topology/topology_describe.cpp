@@ -1,7 +1,7 @@
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/secrets.hpp"
-#include "pipeline/pipeline.hpp"
 #include "pipeline/plan/step_names.hpp"
+#include "pipeline/topology/topology.hpp"
 
 namespace camlane::pipeline {
 namespace {
@@ -29,12 +29,12 @@ std::string heading_of(const Feed& feed, const Config& config) {
   }
   if (layout.detected_by)
     return fmt::format("{}, from \"{}\" on", layout.title, config.stages[*layout.detected_by].name);
-  const SourceInfo& info = feed.camera()->info();
+  const SourceInfo& info = feed.input().camera->info();
   std::vector<std::string> traits = {feed.is_live() ? "live" : "not live"};
   if (info.fps > 0) traits.push_back(fmt::format("{:.5g} fps", info.fps));
   if (info.duration > 0) traits.push_back(fmt::format("{:.1f} s", to_seconds(info.duration)));
   if (info.format && !info.format_is_certain) traits.emplace_back("as declared");
-  return fmt::format("camera \"{}\": {} ({})", layout.name, redact(config.cameras[layout.id].uri),
+  return fmt::format("camera \"{}\": {} ({})", layout.name, redact(config.cameras[layout.index].uri),
                      join(traits));
 }
 
@@ -53,12 +53,12 @@ std::string steps_of(const Feed& feed, const Config& config, Streams& streams) {
   };
   const std::vector<std::string> unknown = {"size unknown"};
   const std::optional<Plan>& plan = feed.lane().planned();
-  if (const Camera* camera = feed.camera())
+  if (const auto& camera = feed.input().camera)
     add_row({kDecode, camera->info().decoder, "thread"}, plan ? cells_of(plan->values[0]) : unknown);
-  if (const Detection* detection = feed.detection()) {
+  if (const auto& detection = feed.input().detection) {
     const int number = feed.layout().detected_by.value();
     const StageConfig& stage = config.stages[number];
-    const StepId tensor = {StepKind::tensor, number};
+    const StepId tensor = {StepKind::tensor, stage.id};
     add_row(
         {name_of(tensor, config), "tensor (planned in)", fmt::format("stream {}", streams.of(tensor).number)},
         {detection->tensor_text(),
@@ -77,8 +77,8 @@ std::string steps_of(const Feed& feed, const Config& config, Streams& streams) {
     for (const FeedLayout::StageNode& node : feed.layout().nodes)
       add_row({config.stages[node.stage].name, config.stages[node.stage].info.type, ""}, unknown);
   }
-  for (const auto& output : feed.outputs()) {
-    const OutputConfig& entry = config.outputs[output->meter().id().number];
+  for (const Feed::PlacedOutput& placed : feed.outputs()) {
+    const OutputConfig& entry = *placed.config;
     add_row({entry.name, "from " + entry.from, "thread"}, {redact(entry.uri)});
   }
   constexpr int kTextColumns = 5;
@@ -87,15 +87,15 @@ std::string steps_of(const Feed& feed, const Config& config, Streams& streams) {
 
 }  // namespace
 
-std::string Pipeline::describe() const {
-  std::string text = fmt::format("backend: {} on {}\n", device_->info().backend, device_->info().name);
+std::string Topology::describe() const {
+  const DeviceInfo& device = run_.device->info();
+  std::string text = fmt::format("backend: {} on {}\n", device.backend, device.name);
   for (const auto& feed : feeds_) {
-    text += "\n" + heading_of(*feed, config_) + "\n" + steps_of(*feed, config_, *streams_);
+    text += "\n" + heading_of(*feed, config()) + "\n" + steps_of(*feed, config(), run_.streams);
     for (const std::string& note : feed->lane().notes()) text += "  " + note + "\n";
   }
   const auto amount = [&](Memory memory) { return format_bytes(static_cast<double>(bytes_in(memory))); };
-  if (!device_->info().has_own_memory)
-    return text + fmt::format("\nmemory for frames: {}\n", amount(Memory::host));
+  if (!device.has_own_memory) return text + fmt::format("\nmemory for frames: {}\n", amount(Memory::host));
   return text + fmt::format("\nmemory for frames: {} on the GPU, {} pinned\n", amount(Memory::device),
                             amount(Memory::pinned));
 }

@@ -1,0 +1,133 @@
+// Changing a running pipeline: a new topology is made beside the running one, and then takes over.
+
+#include <malloc.h>
+
+#include "pipeline/base/errors.hpp"
+#include "pipeline/base/log.hpp"
+#include "pipeline/config/changes.hpp"
+#include "pipeline/device/cuda_context.hpp"
+#include "pipeline/pipeline.hpp"
+
+namespace camlane::pipeline {
+namespace {
+
+/// Longer than a stuck output or camera takes to be given up.
+constexpr Nanos kLongestRetirement = 5 * kSecond;
+/// Each holds its pools until a feed that waits for its consumer has moved on.
+constexpr std::size_t kMostRetired = 16;
+
+}  // namespace
+
+Changes Pipeline::reload() { return change(reread, true); }
+
+Changes Pipeline::edit(const std::vector<StageEdit>& edits) {
+  return change([&](const Config& running) { return edited(running, edits); }, false);
+}
+
+Changes Pipeline::change(const std::function<Config(const Config& running)>& make_config, bool is_reload) {
+  if (run_.options.discard) refuse("a profile keeps the config that it began with");
+  const CudaContextGuard guard;
+  std::unique_lock turn(change_turn_);
+  Config config = make_config(topology()->config());
+  std::unique_lock changing(run_.changing);
+  require_room_for_a_change();
+  // A file may be waiting for the very thread that asks, as when that reads a receiver.
+  const bool waits = topology()->has_only_live_feeds();
+
+  run_.files->begin_change();
+  run_.meters->begin_change();
+  Changes changes;
+  try {
+    changes = replace_topology(std::move(config), is_reload);
+  } catch (const std::exception& error) {
+    end_change(false);
+    throw Refusal(error.what());
+  }
+  end_change(true);
+  const SharedFlag has_retired = retired_.back().is_gone;
+  changing.unlock();
+  turn.unlock();
+  if (waits) has_retired->wait_for(kLongestRetirement);
+  return changes;
+}
+
+void Pipeline::require_room_for_a_change() {
+  if (!has_started_) refuse("the pipeline has not been started");
+  if (is_over_) refuse("the run has ended");
+  free_retired();
+  if (retired_.size() >= kMostRetired) {
+    refuse("the last {} changes have not taken effect, since a feed is waiting for its frames to be taken",
+           kMostRetired);
+  }
+}
+
+Changes Pipeline::replace_topology(Config config, bool is_reload) {
+  const std::shared_ptr<const Topology> previous = topology();
+  const auto next = std::make_shared<Topology>(std::move(config), run_, previous.get(), is_reload);
+  for (const AddGuests& add_guests : guests_) add_guests(*next);
+  {
+    // So that a stop ends a camera's probing.
+    const std::lock_guard lock(topologies_mutex_);
+    if (is_stopping_) refuse("the run is ending");
+    pending_ = next;
+  }
+  next->plan();
+  next->allocate(hooks());
+  Changes changes = list_changes(previous->config(), next->config());
+  for (const std::string& remark : next->remarks()) changes.push_back(remark);
+
+  std::vector<const Topology*> earlier = {previous.get()};
+  for (const Retired& retired : retired_) earlier.push_back(retired.topology.get());
+  const StartGate gate;
+  next->start({gate.state(), run_.bell, *run_.meters, epoch_}, hooks(), earlier);
+  {
+    const std::lock_guard lock(topologies_mutex_);
+    if (is_stopping_) refuse("the run is ending");
+    topology_ = next;
+    retired_.push_back({previous});
+  }
+  retired_.back().awaited = next->take_over();
+  gate.open();
+
+  const log::Level level = next->config().section<log::Settings>().level;
+  if (level != previous->config().section<log::Settings>().level) log::set_level(level);
+  const std::lock_guard lock(recent_mutex_);
+  recent_.reset();
+  return changes;
+}
+
+void Pipeline::end_change(bool is_accepted) {
+  std::unique_lock lock(topologies_mutex_);
+  std::shared_ptr<const Topology> pending = std::move(pending_);
+  lock.unlock();
+  pending.reset();
+  run_.files->end_change(is_accepted);
+  run_.factory.end_change(topology()->config(), is_accepted);
+  has_leftovers_ = true;
+  run_.bell.ring();
+}
+
+void Pipeline::free_retired() {
+  const auto is_raised = [](const SharedFlag& flag) { return flag->raised(); };
+  for (auto retired = retired_.begin(); retired != retired_.end();) {
+    if (!std::all_of(retired->awaited.begin(), retired->awaited.end(), is_raised)) {
+      ++retired;
+      continue;
+    }
+    std::unique_lock lock(topologies_mutex_);
+    Retired freed = std::move(*retired);
+    retired = retired_.erase(retired);
+    lock.unlock();
+    freed.topology.reset();
+    freed.is_gone->raise();
+  }
+  if (!retired_.empty() || !std::exchange(has_leftovers_, false)) return;
+  std::set<int> stages;
+  for (const StageConfig& stage : topology_->config().stages) stages.insert(stage.id);
+  run_.streams.keep_stages(stages);
+  run_.meters->forget_hidden_rows();
+  // The C library would keep the freed pools for ever.
+  malloc_trim(0);
+}
+
+}  // namespace camlane::pipeline
