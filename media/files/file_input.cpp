@@ -10,18 +10,25 @@ namespace {
 
 constexpr int kBufferBytes = 1 << 16;
 
+/// Without O_NONBLOCK, a named pipe would not open until it has a writer.
+int open_to_read(const fs::path& path) { return open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK); }
+
 int open_descriptor(const FileSelection& file) {
   if (file.is_standard_input() && isatty(STDIN_FILENO) == 1)
     refuse("standard input is a terminal; pipe a video into it");
-  // Without O_NONBLOCK, a named pipe would not open until it has a writer.
-  const int descriptor = file.is_standard_input()
-                             ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                             : open(file.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  const int descriptor = file.held || file.is_standard_input()
+                             ? fcntl(file.held ? file.held->get() : STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                             : open_to_read(file.path);
   if (descriptor < 0) refuse("cannot read {}: {}", file.name(), errno_text());
   return descriptor;
 }
 
 }  // namespace
+
+std::shared_ptr<const Descriptor> hold_file(const fs::path& path) {
+  Descriptor file(open_to_read(path));
+  return file.get() < 0 ? nullptr : std::make_shared<const Descriptor>(std::move(file));
+}
 
 FileInput::FileInput(const FileSelection& file, const Flag& stop)
     : stop_(stop),

@@ -20,11 +20,16 @@ struct FileSelection {
   bool is_segment = false;
   /// Its stream goes on from that of the file before it.
   bool follows_on = false;
+  /// If it is open already, it can be read even after it has been deleted.
+  std::shared_ptr<const Descriptor> held = {};
 
   [[nodiscard]] bool is_standard_input() const { return path == kStandardInput; }
   /// For messages.
   [[nodiscard]] std::string name() const { return is_standard_input() ? "standard input" : path.string(); }
 };
+
+/// For `FileSelection::held`. Null if it cannot be opened, and errno says why.
+std::shared_ptr<const Descriptor> hold_file(const fs::path& path);
 
 /// What is known of a file once it is open.
 struct FileInfo {

@@ -1,5 +1,7 @@
 #include "media/files/playlist.hpp"
 
+#include <sys/stat.h>
+
 #include "media/files/packet_file.hpp"
 
 namespace camlane::media {
@@ -14,6 +16,20 @@ void Playlist::release_before(std::int64_t file) {
   statuses_.erase(statuses_.begin(), statuses_.lower_bound(file));
 }
 
+/// A recorder may prune them meanwhile. What is held stays on its disk, so there is a limit.
+void Playlist::hold_segments_from(std::size_t first) {
+  constexpr std::size_t kMostFiles = 32;
+  constexpr std::uintmax_t kMostBytes = 256'000'000;
+  if (first > 0) files_[first - 1].held.reset();
+  std::uintmax_t bytes = 0;
+  for (std::size_t i = first; i < std::min(files_.size(), first + kMostFiles) && bytes < kMostBytes; ++i) {
+    FileSelection& file = files_[i];
+    if (!file.held) file.held = hold_file(file.path);
+    if (struct stat status = {}; i > first && file.held && fstat(file.held->get(), &status) == 0)
+      bytes += status.st_size;
+  }
+}
+
 bool Playlist::open_next() {
   const std::int64_t file = file_ + 1;
   if (has_ended_ || stop_.raised() || (!loops_ && file >= std::ssize(files_))) return false;
@@ -23,6 +39,7 @@ bool Playlist::open_next() {
       open_->rewind();
     } else {
       open_.reset();
+      if (files_[file].is_segment) hold_segments_from(file);
       open_ = std::make_unique<PacketFile>(files_[file], stop_);
     }
     with_status(file, [&](FileStatus& status) { status.info = open_->info(); });

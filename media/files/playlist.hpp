@@ -54,6 +54,7 @@ class Playlist final : public PacketSource {
   }
 
  private:
+  void hold_segments_from(std::size_t first);
   bool open_next();
   std::optional<Packet> read();
   void finish_file(const std::string& failure);

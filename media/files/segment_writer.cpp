@@ -148,7 +148,10 @@ void SegmentWriter::open(const Packet& packet) {
 }
 
 void SegmentWriter::close(const StopDeadline& deadline) {
-  for (const Packet& packet : std::exchange(at_cut_, {})) append(packet, deadline);
+  const std::vector<Packet> held = std::exchange(at_cut_, {});
+  for (const Packet& packet : held) append(packet, deadline);
+  // They were counted as they came, but their times were not known.
+  if (!held.empty()) note_written(0, true);
   finish_file(deadline);
   sync_now();
   require_a_key_frame();
@@ -194,12 +197,12 @@ void SegmentWriter::release() {
   closed_files_.push_back(file);
 }
 
-void SegmentWriter::note_written(std::int64_t frames) {
+void SegmentWriter::note_written(std::int64_t frames, bool has_new_time) {
   const std::lock_guard lock(mutex_);
   if (!open_file_) return;
   untold_frames_ += frames;
-  if (frames > 0) latest_written_ = start_ + stamps_.last();
-  if (holds_data_ ? untold_frames_ == 0 : open_file_->is_empty()) return;
+  if (frames > 0 || has_new_time) latest_written_ = start_ + stamps_.last();
+  if (holds_data_ ? untold_frames_ == 0 && !has_new_time : open_file_->is_empty()) return;
   holds_data_ = true;
   settings_.on_written(std::exchange(untold_frames_, 0), latest_written_);
 }

@@ -56,7 +56,7 @@ class SegmentWriter {
   void open(const Packet& packet);
   void require_a_key_frame() const;
   void release();
-  void note_written(std::int64_t frames);
+  void note_written(std::int64_t frames, bool has_new_time = false);
   void check_in_place(const std::shared_ptr<File>& file);
   void note_loss(const std::shared_ptr<File>& file, const std::string& what);
   void sync_now();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/common.hpp"
+#include "stages/recording/run_clock.hpp"
 
 // A recording's index: JSON lines, only ever appended to. docs/recording.md has the format.
 namespace camlane::stages {
@@ -16,7 +16,9 @@ enum class GapReason {
   /// The segment before it may be torn.
   write_failed,
   /// That segment was deleted or could not be synced.
-  file_lost
+  file_lost,
+  /// The run ended, or a reload took the camera out of it.
+  stop
 };
 const char* reason_name(GapReason reason);
 
@@ -43,25 +45,53 @@ struct RecordingIndex {
     GapReason reason = GapReason::camera;
   };
 
+  /// A camera gave no frames for a while and then went on, with no new segment needed.
+  struct Stall {
+    std::string camera;
+    /// Of the frames before it and after it.
+    Nanos start = 0;
+    Nanos until = 0;
+  };
+
   Nanos started_utc = 0;
+  /// Also those that joined later.
   std::vector<std::string> cameras;
+  /// "clip" or "incident" if it was cut out of other recordings, and empty for a run.
+  std::string kind = {};
   std::vector<Segment> segments = {};
   std::vector<Outage> outages = {};
+  std::vector<Stall> stalls = {};
+  std::vector<ClockStep> clock_steps = {};
   /// 0 if the recorder was killed.
   Nanos end = 0;
 
-  /// Whether the recorder was cut off in this segment by a failure, such as a full disk.
-  [[nodiscard]] bool ends_in_failed_write(const Segment& segment) const;
+  /// Without the segments that were over by that time, except each camera's last one or two.
+  [[nodiscard]] RecordingIndex since(Nanos time) const;
 };
 
-std::string header_line(Nanos started_utc, const std::vector<std::string>& cameras);
+std::string header_line(Nanos started_utc, const std::vector<std::string>& cameras,
+                        const std::string& kind = "");
 std::string line_of(const RecordingIndex::Segment& segment);
 std::string line_of(const RecordingIndex::Outage& outage);
+std::string line_of(const RecordingIndex::Stall& stall);
+std::string line_of(const ClockStep& step);
+/// For a camera that the header does not list.
+std::string camera_line(const std::string& camera, Nanos time);
 std::string end_line(Nanos end);
 
 /// Passes over torn lines. `name` is for errors.
 RecordingIndex parse_index(std::istream& lines, const std::string& name);
 RecordingIndex read_index(const fs::path& folder);
+
+/// `folder` if it is one recording, or else the runs in it, oldest first. Clips and incidents that lie among
+/// runs are not listed.
+std::vector<fs::path> find_runs(const fs::path& folder);
+
+/// The folder that feeds each camera, among those `recorded` in `folder`: by name, or in order if no name
+/// matches.
+std::map<std::string, std::string> pair_cameras(const fs::path& folder,
+                                                const std::vector<std::string>& recorded,
+                                                const std::vector<std::string>& cameras);
 
 /// For `replay`: the folder that feeds each camera, from one recording or the newest in a folder of them.
 /// Empty if `folder` is neither.

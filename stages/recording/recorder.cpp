@@ -78,7 +78,7 @@ std::unique_ptr<Source> CameraRecorder::wrap(std::unique_ptr<Source> source,
 
 void CameraRecorder::start(Nanos epoch, bool live) {
   live_ = live;
-  recording_->camera_started(epoch);
+  track_->start(epoch, live);
   const auto next_path = [this, self = shared_from_this()](const Packet& first, std::int64_t frames) {
     const double fps = fps_ > 0 ? fps_.load() : first.stated_fps().value_or(kDefaultFps);
     return track_->begin_segment(
@@ -175,7 +175,8 @@ void CameraRecorder::serve() {
       },
       "");
   writer_.reset();
-  recording_->camera_finished();
+  track_->finish();
+  recording_->sync();
 }
 
 bool CameraRecorder::attempt(const std::function<void()>& action, const char* then) {

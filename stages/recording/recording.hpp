@@ -4,6 +4,7 @@
 
 #include "media/gst/element_choice.hpp"
 #include "pipeline/files/retention.hpp"
+#include "stages/recording/incidents.hpp"
 #include "stages/recording/index_writer.hpp"
 
 namespace camlane::stages {
@@ -28,32 +29,73 @@ class Recording {
   [[nodiscard]] const std::shared_ptr<Retention>& retention() const { return retention_; }
   [[nodiscard]] Meters& meters() const { return *meters_; }
 
-  void camera_started(Nanos epoch);
+  /// How far a camera's recording has come, over all the recorders that it has had.
+  struct Progress {
+    int segments = 0;
+    std::int64_t frames = 0;
+    /// Of the latest frame that was written.
+    std::optional<Nanos> latest = {};
+  };
+
+  [[nodiscard]] bool has_started();
+  /// A camera may join at any time, and again after it has left. `epoch` is the run's.
+  Progress join(const std::string& camera, Nanos epoch, bool is_live);
+  void leave(const std::string& camera, int segments, std::int64_t frames);
   /// Before each segment. Returns the run's folder, which then has its index.
   fs::path open();
 
   // These report their own failures, and what could not be written is tried again at the next.
   void add(const RecordingIndex::Segment& segment);
   void add(const RecordingIndex::Outage& outage);
+  void add(const RecordingIndex::Stall& stall);
+  void note_written(const std::string& camera, Nanos latest);
   void sync();
-  void camera_finished();
+  /// Once, after all recorders have finished: ends the index, and the incidents that are under way.
+  void finish();
+
+  /// Keeps the span around this moment in a new folder under `incidents/`, and returns that folder. The part
+  /// that is still to come is added in the background. It logs and refuses what it cannot keep.
+  fs::path save_incident(std::optional<double> before_s, std::optional<double> after_s);
 
  private:
-  /// Under the lock.
+  struct Member {
+    Progress progress;
+    bool is_live = true;
+    bool has_left = false;
+    /// It has a segment open.
+    bool is_writing = false;
+  };
+
+  /// Under the lock, like the next three.
+  void append(const std::string& line);
   void write_index(bool is_last);
+  void watch_clock();
+  /// How far the run has come. Files are recorded by their own times.
+  [[nodiscard]] Nanos current_time() const;
+  StoredRun run_since(Nanos time);
+  bool has_recorded(Nanos time);
 
   RecordParams params_;
   int gpu_;
-  std::vector<std::string> cameras_;
   std::shared_ptr<FileClaims> files_;
   std::shared_ptr<Meters> meters_;
   std::shared_ptr<Retention> retention_;
+  std::shared_ptr<log::Log> log_ = log::current();
+
   std::mutex mutex_;
+  std::optional<Nanos> epoch_;
+  std::map<std::string, Member> members_;
+  fs::path folder_;
   std::optional<IndexWriter> index_;
-  bool has_segments_ = false;
-  Nanos epoch_ = 0;
-  Nanos started_utc_ = 0;
-  std::size_t finished_ = 0;
+  /// While the index is open.
+  std::optional<ClockWatch> clock_;
+  /// As much of the index as an incident may need.
+  RecordingIndex recent_;
+  std::size_t trim_recent_at_ = 0;
+  bool is_finished_ = false;
+  std::atomic<bool> clock_was_set_ = false;
+  /// Last, since its threads use the rest.
+  Incidents incidents_;
 };
 
 }  // namespace camlane::stages

@@ -1,41 +1,24 @@
+#include "media/decode/seeker.hpp"
 #include "media/files/file_reader.hpp"
 #include "pipeline/files/file_claims.hpp"
-#include "stages/recording/index.hpp"
+#include "stages/recording/selection.hpp"
 #include "stages/sources/delivery.hpp"
 
 namespace camlane::stages {
 namespace {
 
-/// One camera of a recording: its segments one after another, at the times they were captured.
+/// One camera of an excerpt: its segments one after another, at the times they were captured.
 class RecordingSource final : public Source {
  public:
-  RecordingSource(const SourceSetup& setup, const fs::path& folder)
-      : name_(setup.camera.name),
-        folder_(folder.parent_path()),
-        delivery_(setup),
-        index_(read_index(folder_)) {
-    warn_of_what_is_not_played(folder);
-    // max_gb removes a camera's oldest. A file that is missing after one that is there is a fault.
-    std::set<std::string> begun;
-    std::erase_if(index_.segments, [&](const RecordingIndex::Segment& segment) {
-      if (fs::is_regular_file(folder_ / segment.file)) begun.insert(segment.camera);
-      return !begun.contains(segment.camera);
-    });
-    if (index_.segments.empty()) refuse("the recording {} has no video left", folder_.string());
-    origin_ = index_.segments[0].start;
-    setup.context.files->add_input(folder_ / kIndexName);
-    for (const RecordingIndex::Segment& segment : index_.segments) {
-      setup.context.files->add_input(folder_ / segment.file);
-      origin_ = std::min(origin_, segment.start);
+  RecordingSource(const SourceSetup& setup, const ReplayedRecordings::Feed& feed)
+      : name_(setup.camera.name), delivery_(setup), excerpt_(feed.excerpt) {
+    for (const RunPart& part : excerpt_->parts) {
+      setup.context.files->add_input(part.folder / kIndexName);
+      for (const StoredSegment& segment : part.segments) {
+        setup.context.files->add_input(part.folder / segment.file);
+        if (segment.camera == feed.camera) segments_.emplace_back(&part, &segment);
+      }
     }
-    origin_ += setup.context.start;
-    std::erase_if(index_.segments, [&](const RecordingIndex::Segment& segment) {
-      return segment.camera != folder.filename();
-    });
-    std::vector<RecordingIndex::Segment>& segments = index_.segments;
-    auto first = segments.begin();
-    while (segments.end() - first > 1 && first[1].start <= origin_) ++first;
-    segments.erase(segments.begin(), first);
   }
 
   [[nodiscard]] bool is_live() const override { return false; }
@@ -43,14 +26,14 @@ class RecordingSource final : public Source {
 
   SourceInfo probe(const Flag& stop) override {
     std::vector<FileSelection> files;
-    files.reserve(index_.segments.size());
-    const RecordingIndex::Segment* earlier = nullptr;
-    for (const RecordingIndex::Segment& segment : index_.segments) {
-      files.push_back({.path = folder_ / segment.file,
-                       .start = std::max<Nanos>(origin_ - segment.start, 0),
+    files.reserve(segments_.size());
+    for (const auto& [part, segment] : segments_) {
+      const Nanos start =
+          part->is_lead_in(*segment) ? 0 : std::max<Nanos>(part->span.from - segment->start, 0);
+      files.push_back({.path = part->folder / segment->file,
+                       .start = start,
                        .is_segment = true,
-                       .follows_on = earlier != nullptr && !has_outage_between(*earlier, segment)});
-      earlier = &segment;
+                       .follows_on = segment->follows_on});
     }
     if (files.empty()) return {};
     DecodeRequest request = delivery_.decode_request();
@@ -64,7 +47,8 @@ class RecordingSource final : public Source {
     SourceInfo info = delivery_.describe(*first);
     restore(*info.format);
     info.fps = segment_->fps;
-    info.duration = std::max<Nanos>(std::max(index_.end, index_.segments.back().start) - origin_, 0);
+    const auto [last_part, last] = segments_.back();
+    info.duration = std::min(last->end, last_part->span.to) + last_part->shift;
     return info;
   }
 
@@ -73,103 +57,104 @@ class RecordingSource final : public Source {
       try {
         if (!play(port)) break;
       } catch (const StreamError& error) {
-        note_fault(fmt::format("{} is damaged: {}", (folder_ / segment_->file).string(), error.what()));
+        note_fault(fmt::format("{} is damaged: {}", path().string(), error.what()));
       }
     }
+    if (!segments_.empty() && !next_number_ && !port.stop().raised())
+      log::warn("camera \"{}\" has no frame in this span", name_);
     for (const std::string& fault : faults_) port.report_damage(fault);
   }
 
   void release() noexcept override { reader_.reset(); }
 
  private:
-  [[nodiscard]] bool has_outage_between(const RecordingIndex::Segment& earlier,
-                                        const RecordingIndex::Segment& later) const {
-    return std::any_of(
-        index_.outages.begin(), index_.outages.end(), [&](const RecordingIndex::Outage& outage) {
-          return outage.camera == later.camera && outage.start >= earlier.start && outage.start < later.start;
-        });
-  }
-
-  /// Neither need be a fault: max_gb removes the oldest, and a power cut can take the index's last lines.
-  void warn_of_what_is_not_played(const fs::path& folder) const {
-    std::set<fs::path> unlisted;
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-      if (entry->path().extension() == ".mkv") unlisted.insert(entry->path().filename());
-    }
-    int gone = 0;
-    bool has_begun = false;
-    for (const RecordingIndex::Segment& segment : index_.segments) {
-      if (segment.camera != folder.filename()) continue;
-      has_begun |= unlisted.erase(fs::path(segment.file).filename()) > 0;
-      gone += has_begun ? 0 : 1;
-    }
-    if (gone > 0)
-      log::warn(
-          "camera \"{}\": its first {} of the recording's segments are gone, as when max_gb removed them",
-          name_, gone);
-    if (!unlisted.empty())
-      log::warn(
-          "camera \"{}\": the index does not list {} of the segments in {}, from {} on, so they are not "
-          "played",
-          name_, unlisted.size(), folder.string(), unlisted.begin()->string());
-  }
+  [[nodiscard]] fs::path path() const { return part_->folder / segment_->file; }
 
   /// The first frame of the next segment that has one.
   const Decoded* open_next(const Flag& stop) {
     while (!stop.raised() && (next_ == 0 || reader_->next_file())) {
-      segment_ = &index_.segments[next_++];
+      std::tie(part_, segment_) = segments_[next_++];
+      follows_its_stream_ = std::exchange(was_opened_, false) && segment_->follows_on;
       try {
-        if (const Decoded* first = reader_->open(stop)) return first;
+        const Decoded* first = reader_->open(stop);
+        was_opened_ = true;
+        if (first != nullptr) return first;
       } catch (const Refusal& refusal) {
-        note_fault(refusal.what());
+        if (std::error_code error; fs::exists(path(), error) || error) {
+          note_fault(refusal.what());
+        } else {
+          note_gone();
+        }
       }
     }
     return nullptr;
   }
 
-  /// The last segment of a recorder that was killed is expected to be torn, and so is one that met a full
-  /// disk.
-  void note_fault(const std::string& what) {
-    if (index_.end == 0 && next_ == index_.segments.size()) {
-      log::info("camera \"{}\": the recording has a torn end: {}", name_, what);
-      return;
+  void note_gone() {
+    if (part_->is_lead_in(*segment_)) return;
+    const std::string what = loss_of_segment(*part_, *segment_);
+    if (next_number_) {
+      faults_.push_back(what);
+    } else {
+      // As if it had gone a moment earlier, before the span was looked for.
+      log::warn("camera \"{}\": {}", name_, what);
     }
-    if (index_.ends_in_failed_write(*segment_) && fs::exists(folder_ / segment_->file)) {
-      log::info("camera \"{}\": a segment ends where the recorder could not write: {}", name_, what);
-      return;
-    }
-    faults_.push_back(what);
   }
 
+  void note_fault(const std::string& what) {
+    if (!segment_->may_be_torn) {
+      faults_.push_back(what);
+    } else if (segment_->gap == GapReason::write_failed) {
+      log::info("camera \"{}\": a segment ends where the recorder could not write: {}", name_, what);
+    } else {
+      log::info("camera \"{}\": the recording has a torn end, as when it is still being written: {}", name_,
+                what);
+    }
+  }
+
+  /// Returns whether more are wanted.
   bool play(SourcePort& port) {
     std::int64_t number = segment_->first_frame;
     bool starts_file = true;
-    if (!reader_->file().follows_on) first_whole_number_ = number + segment_->refresh_frames;
+    if (!follows_its_stream_) first_whole_number_ = number + segment_->refresh_frames;
     while (std::optional<Decoded> frame = reader_->next(port.stop())) {
       delivery_.note_decoder(port, *frame);
       number = segment_->first_frame + frame->number;
       const Nanos captured = segment_->start + reader_->file().start + frame->time;
+      if (captured >= part_->span.to - kRoundingSlack) {
+        note_damage(reader_->damage(), number);
+        return true;
+      }
       // An open group's key frame ends one file and starts the next.
-      const bool repeated = std::exchange(starts_file, false) && last_captured_ &&
-                            std::abs(captured - *last_captured_) < 2 * kMillisecond;
-      last_captured_ = captured;
-      if (repeated || number < first_whole_number_) continue;
+      const Nanos time = captured + part_->shift;
+      const bool repeated =
+          std::exchange(starts_file, false) && last_time_ && std::abs(time - *last_time_) < 2 * kMillisecond;
+      last_time_ = time;
+      if (repeated || number < first_whole_number_ || captured < part_->span.from - kRoundingSlack) continue;
       restore(frame->frame.format);
       frame->fps = segment_->fps;
-      const FrameInfo info = {.number = number++,
-                              .time = std::max<Nanos>(captured - origin_, 0),
-                              .recorded_utc = index_.started_utc + captured};
+      const FrameInfo info = {.number = renumbered(number++),
+                              .time = std::max<Nanos>(time, 0),
+                              .recorded_utc = std::max<Nanos>(part_->clock.utc_at(captured), 1)};
       if (!delivery_.push(port, std::move(*frame), info)) return false;
     }
     if (port.stop().raised()) return false;
-    const fs::path file = folder_ / segment_->file;
     const FileFaults faults = reader_->faults();
-    const std::string damage = faults.is_cut_short ? "it is cut short" : faults.damage;
-    if (!damage.empty())
-      note_fault(
-          fmt::format("{} is damaged; reading stopped at frame {}: {}", file.string(), number, damage));
+    note_damage(faults.is_cut_short ? "it is cut short" : faults.damage, number);
     return true;
+  }
+
+  void note_damage(const std::string& damage, std::int64_t number) {
+    if (damage.empty()) return;
+    note_fault(
+        fmt::format("{} is damaged; reading stopped at frame {}: {}", path().string(), number, damage));
+  }
+
+  /// Each run numbers its frames from 0, and outputs must not be given a number twice.
+  std::int64_t renumbered(std::int64_t number) {
+    added_to_numbers_ = std::max(added_to_numbers_, next_number_.value_or(number) - number);
+    next_number_ = number + added_to_numbers_ + 1;
+    return number + added_to_numbers_;
   }
 
   void restore(FrameFormat& format) const {
@@ -180,23 +165,47 @@ class RecordingSource final : public Source {
   }
 
   std::string name_;
-  fs::path folder_;
   Delivery delivery_;
-  RecordingIndex index_;
-  Nanos origin_ = 0;
+  std::shared_ptr<const Excerpt> excerpt_;
+  std::vector<std::pair<const RunPart*, const StoredSegment*>> segments_;
   std::size_t next_ = 0;
-  const RecordingIndex::Segment* segment_ = nullptr;
+  const RunPart* part_ = nullptr;
+  const StoredSegment* segment_ = nullptr;
+  bool was_opened_ = false;
+  /// The decoder has had the segment before this one.
+  bool follows_its_stream_ = false;
   std::optional<FileReader> reader_;
-  std::optional<Nanos> last_captured_;
+  std::optional<Nanos> last_time_;
   /// The pictures before it are within the intra refresh at which decoding began.
   std::int64_t first_whole_number_ = 0;
+  /// None before the first frame.
+  std::optional<std::int64_t> next_number_;
+  std::int64_t added_to_numbers_ = 0;
   std::vector<std::string> faults_;
 };
 
 }  // namespace
 
+std::unique_ptr<Source> make_replayed_source(const SourceSetup& setup) {
+  const Params& sections = setup.context.config.sections;
+  if (!sections.has<ReplayedRecordings>()) return nullptr;
+  const auto& feeds = sections.get<ReplayedRecordings>().feeds;
+  const auto feed = feeds.find(setup.camera.name);
+  return feed != feeds.end() ? std::make_unique<RecordingSource>(setup, feed->second) : nullptr;
+}
+
 std::unique_ptr<Source> make_recording_source(const SourceSetup& setup, const fs::path& folder) {
-  return std::make_unique<RecordingSource>(setup, folder);
+  const std::vector<StoredRun> runs = read_runs(folder.has_parent_path() ? folder.parent_path() : ".");
+  if (runs.empty()) refuse("the recording {} is gone", folder.parent_path().string());
+  const std::string camera = folder.filename();
+  SpanRequest request;
+  if (setup.context.start > 0) request.start = setup.context.start;
+  const auto excerpt = std::make_shared<const Excerpt>(select_span(runs, request).excerpt);
+  if (excerpt->parts.empty() && !request.start)
+    refuse("the recording {} has no video left", runs[0].folder.string());
+  excerpt->warn_of_what_it_lacks(camera, setup.camera.name);
+  warn_of_unlisted_segments(runs[0], camera);
+  return std::make_unique<RecordingSource>(setup, ReplayedRecordings::Feed{excerpt, camera});
 }
 
 }  // namespace camlane::stages

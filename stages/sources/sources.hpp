@@ -27,6 +27,8 @@ ParamTable video_file_params();
 std::unique_ptr<Source> make_picture_source(const SourceSetup& setup, std::vector<fs::path> files);
 /// `folder` is one camera's, inside a recording.
 std::unique_ptr<Source> make_recording_source(const SourceSetup& setup, const fs::path& folder);
+/// Null unless `replay` has chosen a span of recordings for this camera.
+std::unique_ptr<Source> make_replayed_source(const SourceSetup& setup);
 std::unique_ptr<Source> make_network_source(const SourceSetup& setup);
 ParamTable network_params();
 /// Refuses a scheme that only GStreamer's own elements take, with the line for it. Returns for any other.
@@ -37,7 +39,5 @@ std::unique_ptr<Source> make_fragment_source(const SourceSetup& setup);
 
 /// The pictures that a pattern (`%05d` or `*`) or a folder stands for, in natural order.
 std::vector<fs::path> find_sequence(const fs::path& pattern);
-/// A camera's card holds thumbnails beside its videos, and only those would be played.
-void warn_of_videos_in(const fs::path& folder);
 
 }  // namespace camlane::stages

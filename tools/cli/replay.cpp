@@ -1,15 +1,16 @@
-#include "stages/recording/index.hpp"
 #include "tools/cli/commands.hpp"
+#include "tools/cli/replayed_recordings.hpp"
 #include "tools/cli/signals.hpp"
 
 namespace camlane::tools {
 namespace {
 
 std::map<std::string, std::string> match_files(const std::vector<std::string>& files,
-                                               const std::vector<std::string>& cameras) {
+                                               const std::vector<std::string>& cameras,
+                                               RecordingChoice& recordings) {
   std::error_code error;
   if (files.size() == 1 && fs::is_directory(files[0], error)) {
-    if (auto recorded = stages::match_recording(files[0], cameras); !recorded.empty()) return recorded;
+    if (auto recorded = recordings.match(files[0], cameras); !recorded.empty()) return recorded;
   }
   std::map<std::string, std::string> matched;
   std::vector<std::string> in_order;
@@ -31,8 +32,10 @@ std::map<std::string, std::string> match_files(const std::vector<std::string>& f
     if (next != in_order.end() && !matched.contains(camera)) matched[camera] = *next++;
   }
   if (next != in_order.end())
-    refuse("there are {} files, and the config has only {} camera{}: {}. A pattern for pictures needs quotes",
-           files.size(), cameras.size(), cameras.size() > 1 ? "s" : "", join(cameras));
+    refuse(
+        "there are {} files, and the config has only {} camera{}: {}. A pattern for pictures needs quotes, "
+        "and `camlane batch` replays each of many files",
+        files.size(), cameras.size(), cameras.size() > 1 ? "s" : "", join(cameras));
   return matched;
 }
 
@@ -40,16 +43,23 @@ std::map<std::string, std::string> match_files(const std::vector<std::string>& f
 
 int replay_command(RunFlags flags, const ReplayFlags& replay) {
   watch_signals();
+  auto request = stages::SpanRequest::between(replay.span.from, replay.span.to);
+  if (replay.start) request.start = from_seconds(*replay.start);
+  if (flags.duration) request.length = from_seconds(*flags.duration);
+  RecordingChoice recordings(request);
   flags.config.overrides.for_replay = true;
   flags.config.overrides.feed_cameras = [&](const std::vector<std::string>& cameras) {
-    return match_files(replay.files, cameras);
+    return match_files(replay.files, cameras, recordings);
   };
   RunOptions options = {.start = from_seconds(replay.start.value_or(0)),
                         .realtime = replay.realtime,
                         .replay = true,
                         .show_progress = true};
   if (flags.duration) options.media_time = from_seconds(*flags.duration);
-  return run_config(flags.config.load(), flags, options);
+  Config config = flags.config.load();
+  log::configure(log_settings_of(config, true));
+  recordings.choose_for(config);
+  return run_config(std::move(config), flags, options);
 }
 
 }  // namespace camlane::tools

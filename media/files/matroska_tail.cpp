@@ -1,0 +1,132 @@
+#include "media/files/matroska_tail.hpp"
+
+#include <bit>
+
+namespace camlane::media {
+namespace {
+
+constexpr std::string_view kClusterId = "\x1F\x43\xB6\x75";
+
+/// Takes Matroska's elements off some bytes, one after another.
+class ElementReader {
+ public:
+  explicit ElementReader(std::string_view bytes) : rest_(bytes) {}
+
+  /// Moves to the start of the next one's body, so that a second call goes into it.
+  bool next() {
+    const std::string_view id = take_coded();
+    const std::string_view length = take_coded();
+    if (id.empty() || length.empty()) return false;
+    id_ = value_of(id);
+    length_ = value_of(length) & ((std::uint64_t{1} << (7 * length.size())) - 1);
+    return true;
+  }
+
+  [[nodiscard]] std::uint64_t id() const { return id_; }
+
+  /// None if it is cut short.
+  std::optional<std::string_view> take_body() {
+    if (length_ > rest_.size()) return {};
+    return take(length_);
+  }
+
+  static std::uint64_t value_of(std::string_view bytes) {
+    std::uint64_t value = 0;
+    for (const unsigned char byte : bytes) value = value << 8 | byte;
+    return value;
+  }
+
+ private:
+  std::string_view take(std::size_t count) {
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(count);
+    return taken;
+  }
+
+  /// A number whose leading zeros give its size.
+  std::string_view take_coded() {
+    if (rest_.empty() || rest_[0] == 0) return {};
+    const std::size_t size = std::countl_zero(static_cast<std::uint8_t>(rest_[0])) + 1;
+    return size <= rest_.size() ? take(size) : std::string_view();
+  }
+
+  std::string_view rest_;
+  std::uint64_t id_ = 0;
+  std::uint64_t length_ = 0;
+};
+
+std::string read_bytes(std::istream& file, std::int64_t at, std::int64_t count) {
+  std::string bytes(count, '\0');
+  file.clear();
+  file.seekg(at).read(bytes.data(), count);
+  bytes.resize(file.gcount());
+  return bytes;
+}
+
+/// The unit of the file's times.
+Nanos timestamp_scale_in(std::string_view head) {
+  constexpr std::uint64_t kSegment = 0x18538067;
+  constexpr std::uint64_t kInfo = 0x1549A966;
+  constexpr std::uint64_t kTimestampScale = 0x2AD7B1;
+  for (ElementReader reader(head); reader.next();) {
+    if (reader.id() == kSegment || reader.id() == kInfo) continue;
+    const std::optional<std::string_view> body = reader.take_body();
+    if (!body) break;
+    if (reader.id() == kTimestampScale)
+      return static_cast<Nanos>(std::clamp<std::uint64_t>(ElementReader::value_of(*body), 1, kSecond));
+  }
+  return kMillisecond;
+}
+
+/// The highest time of its whole blocks. None also for bytes that only look like a cluster's start.
+std::optional<double> last_ticks_in(std::string_view cluster) {
+  constexpr std::uint64_t kChecksum = 0xBF;
+  constexpr std::uint64_t kTimestamp = 0xE7;
+  constexpr std::uint64_t kBlockGroup = 0xA0;
+  constexpr std::uint64_t kBlock = 0xA1;
+  constexpr std::uint64_t kSimpleBlock = 0xA3;
+  ElementReader reader(cluster);
+  if (!reader.next()) return {};
+  std::optional<double> base;
+  std::optional<double> last;
+  while (reader.next()) {
+    if (reader.id() == kBlockGroup) continue;
+    const std::optional<std::string_view> body = reader.take_body();
+    if (!body) break;
+    if (reader.id() == kTimestamp && !base) base = static_cast<double>(ElementReader::value_of(*body));
+    if (!base && reader.id() != kChecksum) break;
+    // A block starts with its track in one byte, and its time in two.
+    if (!base || (reader.id() != kBlock && reader.id() != kSimpleBlock) || body->size() < 3) continue;
+    const double ticks = *base + static_cast<std::int16_t>(ElementReader::value_of(body->substr(1, 2)));
+    last = std::max(last.value_or(ticks), ticks);
+  }
+  return last;
+}
+
+}  // namespace
+
+std::optional<Nanos> last_frame_time_in_matroska(std::istream& file) {
+  constexpr std::int64_t kHeadBytes = 4096;
+  constexpr std::int64_t kShortestTail = 1 << 16;
+  constexpr std::int64_t kLongestTail = 1 << 28;
+  constexpr double kLatest = 1e17;
+  const std::string head = read_bytes(file, 0, kHeadBytes);
+  if (!head.starts_with("\x1A\x45\xDF\xA3")) return {};
+  const auto scale = static_cast<double>(timestamp_scale_in(head));
+  file.clear();
+  const std::int64_t size = file.seekg(0, std::ios::end).tellg();
+  for (std::int64_t count = kShortestTail; size > 0 && count <= kLongestTail; count *= 4) {
+    const std::string tail = read_bytes(file, std::max<std::int64_t>(size - count, 0), std::min(count, size));
+    for (std::string_view unsearched = tail; !unsearched.empty();) {
+      const std::size_t at = unsearched.rfind(kClusterId);
+      if (at == std::string_view::npos) break;
+      if (const std::optional<double> ticks = last_ticks_in(std::string_view(tail).substr(at)))
+        return static_cast<Nanos>(std::clamp(*ticks * scale, 0.0, kLatest));
+      unsearched = unsearched.substr(0, at);
+    }
+    if (count >= size) break;
+  }
+  return {};
+}
+
+}  // namespace camlane::media

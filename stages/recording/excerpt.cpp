@@ -1,0 +1,175 @@
+#include "stages/recording/excerpt.hpp"
+
+#include <set>
+
+#include "media/decode/seeker.hpp"
+
+namespace camlane::stages {
+namespace {
+
+/// The pictures of an intra refresh are whole only with the segment before. B-frames make it take longer.
+bool needs_lead_in(const StoredSegment& segment, Nanos from) {
+  return segment.follows_on && segment.refresh_frames > 0 &&
+         from < segment.start + 2 * segment.period() * segment.refresh_frames;
+}
+
+bool has_frames_from(const StoredSegment& segment, Nanos from) {
+  if (!segment.gap) return segment.end > from + kRoundingSlack;
+  return segment.end - segment.period() >= from - kRoundingSlack;
+}
+
+}  // namespace
+
+TimeSpan RunPart::times() const {
+  TimeSpan covered = {kLongestRun, -kLongestRun};
+  for (const StoredSegment& segment : segments)
+    covered = {std::min(covered.from, segment.start), std::max(covered.to, segment.end)};
+  return {std::max(covered.from, span.from), std::min(covered.to, span.to)};
+}
+
+void RunPart::keep_segments(const std::function<bool(StoredSegment&)>& keeps) {
+  std::vector<StoredSegment> kept;
+  std::map<std::string, bool> follows_one_that_is_kept;
+  for (StoredSegment& segment : segments) {
+    bool& follows = follows_one_that_is_kept[segment.camera];
+    segment.follows_on &= follows;
+    follows = keeps(segment);
+    if (follows) kept.push_back(std::move(segment));
+  }
+  segments = std::move(kept);
+}
+
+std::string loss_of_segment(const RunPart& part, const StoredSegment& segment) {
+  const TimeSpan lost = {std::max(segment.start, part.span.from), std::min(segment.end, part.span.to)};
+  return fmt::format("{} is gone, pruned by max_gb or deleted, and with it the video from {}",
+                     (part.folder / segment.file).string(), utc_text(part.clock.utc_of(lost)));
+}
+
+RunPart part_of(const StoredRun& run, TimeSpan times) {
+  RunPart part = {run.folder, run.clock, times};
+  if (times.is_empty()) return part;
+  std::map<std::string, const StoredSegment*> passed_over;
+  for (const StoredSegment& segment : run.segments) {
+    if (segment.start >= times.to - kRoundingSlack) continue;
+    const StoredSegment*& before = passed_over[segment.camera];
+    if (!has_frames_from(segment, times.from)) {
+      before = &segment;
+      continue;
+    }
+    if (before != nullptr && needs_lead_in(segment, times.from)) part.segments.push_back(*before);
+    before = nullptr;
+    part.segments.push_back(segment);
+  }
+  std::copy_if(
+      run.index.stalls.begin(), run.index.stalls.end(), std::back_inserter(part.stalls),
+      [&](const RecordingIndex::Stall& stall) { return stall.until > times.from && stall.start < times.to; });
+  return part;
+}
+
+void Excerpt::add(const StoredRun& run, TimeSpan times) {
+  // Twice the longest `segment_s`. It spares a look into the last files of most runs.
+  constexpr Nanos kLongestSegment = 2 * 86400 * kSecond;
+  RunPart part = part_of(run, times);
+  std::set<std::string> begun;
+  part.keep_segments([&](StoredSegment& segment) {
+    if (!segment.has_known_end()) {
+      if (segment.start + kLongestSegment < times.from) return false;
+      segment.end = run.end_of(segment);
+      if (!has_frames_from(segment, times.from)) return false;
+    }
+    // max_gb removes a camera's oldest. A file that is missing after one that is there is a fault.
+    if (std::error_code error;
+        begun.contains(segment.camera) || fs::exists(run.folder / segment.file, error)) {
+      begun.insert(segment.camera);
+      return true;
+    }
+    if (part.is_lead_in(segment)) return false;
+    const TimeSpan utc =
+        run.clock.utc_of({std::max(segment.start, times.from), std::min(segment.end, times.to)});
+    Gone& lost = gone.try_emplace(segment.camera, Gone{0, utc}).first->second;
+    lost = {lost.segments + 1, {std::min(lost.utc.from, utc.from), std::max(lost.utc.to, utc.to)}};
+    return false;
+  });
+  if (part.segments.empty()) return;
+  // Its files grow meanwhile, and all cameras should end together.
+  if (run.is_open()) part.span.to = part.times().to;
+  parts.push_back(std::move(part));
+}
+
+void Excerpt::lay_out() {
+  // A replay shows a pause as an outage, frame by frame, and a night of that is of no use.
+  constexpr Nanos kLongestPause = 10 * kSecond;
+  std::map<std::string, Nanos> camera_ends;
+  Nanos begin = 0;
+  Nanos end = 0;
+  std::optional<Nanos> utc_at_end;
+  for (RunPart& part : parts) {
+    const TimeSpan times = part.times();
+    const TimeSpan utc = part.clock.utc_of(times);
+    begin = std::max(begin, end + std::min(utc.from - utc_at_end.value_or(utc.from), kLongestPause));
+    // By a clock that was wrong, two runs can have one camera at one time.
+    const bool collides =
+        std::any_of(part.segments.begin(), part.segments.end(), [&](const StoredSegment& segment) {
+          return begin + std::max<Nanos>(segment.start - times.from, 0) < camera_ends[segment.camera];
+        });
+    if (collides) begin = end + kSecond;
+    part.shift = begin - times.from;
+    for (const StoredSegment& segment : part.segments)
+      camera_ends[segment.camera] = std::min(segment.end, times.to) + part.shift;
+    if (times.to + part.shift < end) continue;
+    end = times.to + part.shift;
+    utc_at_end = utc.to;
+  }
+}
+
+void Excerpt::end_at(Nanos time) {
+  for (RunPart& part : parts) {
+    part.span.to = std::min(part.span.to, time - part.shift);
+    part.keep_segments([&](const StoredSegment& segment) {
+      return !part.span.is_empty() && segment.start < part.span.to - kRoundingSlack;
+    });
+  }
+  std::erase_if(parts, [](const RunPart& part) { return part.segments.empty(); });
+}
+
+std::optional<TimeSpan> Excerpt::utc_of(const std::vector<std::string>& cameras) const {
+  std::optional<TimeSpan> all;
+  for (const RunPart& part : parts) {
+    for (const StoredSegment& segment : part.segments) {
+      if (!contains(cameras, segment.camera) || part.is_lead_in(segment)) continue;
+      const TimeSpan utc =
+          part.clock.utc_of({std::max(segment.start, part.span.from), std::min(segment.end, part.span.to)});
+      all = {std::min(all.value_or(utc).from, utc.from), std::max(all.value_or(utc).to, utc.to)};
+    }
+  }
+  return all;
+}
+
+void Excerpt::warn_of_what_it_lacks(const std::string& camera, const std::string& name) const {
+  if (const auto lost = gone.find(camera); lost != gone.end()) {
+    log::warn(
+        "camera \"{}\": its first {} of the span's segments are gone, as when max_gb has pruned them: {}",
+        name, lost->second.segments, utc_text(lost->second.utc));
+  }
+  if (!utc_of({camera})) log::warn("camera \"{}\" has no video in this span", name);
+}
+
+void warn_of_unlisted_segments(const StoredRun& run, const std::string& camera) {
+  // A recorder lists a segment only once it holds data.
+  if (run.is_open()) return;
+  std::set<std::string> unlisted;
+  std::error_code error;
+  for (fs::directory_iterator entry(run.folder / camera, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string& path = entry->path().native();
+    if (path.ends_with(".mkv")) unlisted.insert(path.substr(path.rfind('/') + 1));
+  }
+  for (const StoredSegment& segment : run.segments) {
+    if (segment.camera == camera) unlisted.erase(segment.file.substr(segment.file.rfind('/') + 1));
+  }
+  if (unlisted.empty()) return;
+  log::warn("the index does not list {} of the segments in {}, from {} on, so they are left out",
+            unlisted.size(), (run.folder / camera).string(), *unlisted.begin());
+}
+
+}  // namespace camlane::stages

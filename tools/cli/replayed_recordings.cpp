@@ -1,0 +1,90 @@
+#include "tools/cli/replayed_recordings.hpp"
+
+#include "media/uri.hpp"
+
+namespace camlane::tools {
+
+RecordingChoice::Choice& RecordingChoice::choice_of(const fs::path& folder) {
+  const fs::path name = (folder / "").lexically_normal().parent_path();
+  const auto [found, is_new] = choices_.try_emplace(name.empty() ? "." : name);
+  // Only the clock leads from one run to another.
+  if (std::error_code error;
+      is_new && (request_.is_by_clock() || fs::exists(found->first / stages::kIndexName, error)))
+    found->second.runs = stages::read_runs(found->first);
+  return found->second;
+}
+
+std::map<std::string, std::string> RecordingChoice::match(const fs::path& folder,
+                                                          const std::vector<std::string>& cameras) {
+  const std::vector<fs::path> runs = stages::find_runs(folder);
+  if (runs.empty()) return {};
+  const fs::path& chosen = request_.is_by_clock() ? folder : runs.back();
+  if (chosen != folder) log::info("replaying the newest recording, {}", chosen.string());
+  return stages::pair_cameras(chosen, stages::cameras_of(choice_of(chosen).runs), cameras);
+}
+
+bool RecordingChoice::add_camera(const CameraConfig& camera) {
+  const std::string scheme = media::scheme_of(camera.uri);
+  if (!scheme.empty() && scheme != "file") return false;
+  fs::path path = resolve_path(camera.folder, media::path_of(camera.uri));
+  if (!path.has_filename()) path = path.parent_path();
+  if (std::error_code error; fs::exists(path, error) && !fs::is_directory(path, error)) return false;
+  Choice& choice = choice_of(path.parent_path());
+  if (!contains(stages::cameras_of(choice.runs), path.filename().string())) return false;
+  choice.cameras[camera.name] = path.filename();
+  return true;
+}
+
+void RecordingChoice::select(const fs::path& folder, Choice& choice) const {
+  std::map<std::string, std::string> names;
+  for (const auto& [name, recorded] : choice.cameras) names[recorded] = name;
+  stages::Selection selection = stages::select_span(choice.runs, request_);
+  try {
+    const stages::TimeSpan used = stages::account_for(selection, choice.runs, names, folder);
+    log::info("replaying {}, {:.3f} s of {}", stages::utc_text(used), to_seconds(used.to - used.from),
+              folder.string());
+  } catch (const Refusal& nothing_there) {
+    // With --start, the run itself fails if no camera has a frame, as it does for files.
+    if (choices_.size() == 1 && request_.start.value_or(0) == 0) throw;
+    log::warn("{}", nothing_there.what());
+  }
+  choice.excerpt = std::move(selection.excerpt);
+}
+
+/// Recordings of several machines.
+void RecordingChoice::align_by_the_clock() {
+  const auto start_of = [](const stages::Excerpt& excerpt) {
+    return excerpt.parts[0].clock.utc_at(excerpt.parts[0].times().from);
+  };
+  Nanos earliest = stages::kLatestUtc;
+  for (const auto& [folder, choice] : choices_) {
+    if (!choice.excerpt.parts.empty()) earliest = std::min(earliest, start_of(choice.excerpt));
+  }
+  if (earliest == stages::kLatestUtc) refuse("none of the recordings has any video in this span");
+  for (auto& [folder, choice] : choices_) {
+    for (stages::RunPart& part : choice.excerpt.parts) part.shift += start_of(choice.excerpt) - earliest;
+  }
+}
+
+void RecordingChoice::choose_for(Config& config) {
+  std::vector<std::string> others;
+  for (const CameraConfig& camera : config.cameras) {
+    if (!add_camera(camera)) others.push_back(camera.name);
+  }
+  std::erase_if(choices_, [](const auto& entry) { return entry.second.cameras.empty(); });
+  if (request_.is_by_clock() && choices_.empty())
+    refuse(
+        "--from and --to need a recording, and no camera is given one. For video files, use --start and "
+        "--duration");
+  if (request_.is_by_clock() && !others.empty())
+    log::warn("--from and --to apply only to recordings, and so not to {}", join(others));
+  for (auto& [folder, choice] : choices_) select(folder, choice);
+  if (request_.is_by_clock()) align_by_the_clock();
+  for (auto& [folder, choice] : std::exchange(choices_, {})) {
+    const auto excerpt = std::make_shared<const stages::Excerpt>(std::move(choice.excerpt));
+    for (const auto& [name, recorded] : choice.cameras)
+      config.sections.edit<stages::ReplayedRecordings>().feeds[name] = {excerpt, recorded};
+  }
+}
+
+}  // namespace camlane::tools
