@@ -42,23 +42,40 @@ double median(std::array<double, 5> values) {
   return values[2];
 }
 
-std::vector<Picture> byte_buffers(std::size_t bytes, Memory memory, int count) {
-  constexpr int kRow = 4096;
-  Picture noise({PixelFormat::gray, kRow, static_cast<int>(bytes / kRow) + 1});
-  noise.fill_with_noise(1);
-  std::vector<Picture> buffers;
-  for (int i = 0; i < count; ++i) buffers.push_back(noise.copy_to(memory));
-  return buffers;
+constexpr int kPage = 4096;
+
+std::size_t whole_pages(std::size_t bytes) { return (bytes + kPage - 1) / kPage * kPage; }
+
+Picture block_of(std::size_t bytes, Memory memory) {
+  return Picture({PixelFormat::gray, kPage, static_cast<int>(whole_pages(bytes) / kPage)}, memory);
 }
 
-Launch copier(std::size_t bytes, Memory from, Memory to) {
-  const int count = from == to ? kRotation : 4;
-  return [=, sources = byte_buffers(bytes, from, count), targets = byte_buffers(bytes, to, count)](
-             int turn, CudaStream stream) {
-    check_cuda(cudaMemcpyAsync(targets[turn % count].view().plane().data,
-                               sources[turn % count].view().plane().data, bytes, cudaMemcpyDefault, stream),
-               "copying");
-  };
+std::uint8_t* start_of(const Picture& picture) { return picture.view().plane().data; }
+
+void copy_bytes(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes) {
+  check_cuda(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "filling a buffer");
+  check_cuda(cudaDeviceSynchronize(), "filling a buffer");
+}
+
+/// The one that is kept in that memory, or a new one if that is too small.
+Picture noise_block(std::map<Memory, Picture>& kept, Memory memory, std::size_t bytes) {
+  if (const auto found = kept.find(memory); found != kept.end() && found->second.bytes() >= bytes)
+    return found->second;
+  kept.erase(memory);
+  const Picture block = block_of(bytes, memory);
+  constexpr std::size_t kNoiseBytes = 1 << 20;
+  Picture noise = block_of(std::min(bytes, kNoiseBytes), Memory::host);
+  noise.fill_with_noise(1);
+  copy_bytes(start_of(block), start_of(noise), noise.bytes());
+  for (std::size_t filled = noise.bytes(); filled < block.bytes(); filled *= 2)
+    copy_bytes(start_of(block) + filled, start_of(block), std::min(filled, block.bytes() - filled));
+  return kept.emplace(memory, block).first->second;
+}
+
+std::size_t bytes_a_turn(const std::vector<Picture>& inputs, const ImageFormat& output) {
+  std::size_t bytes = whole_pages(layout_bytes(output));
+  for (const Picture& input : inputs) bytes += whole_pages(input.bytes());
+  return bytes;
 }
 
 }  // namespace
@@ -86,15 +103,21 @@ double time_on_gpu(const Launch& call, bool held) {
   return median(times);
 }
 
-RotatingBuffers::RotatingBuffers(const std::vector<Picture>& inputs, const ImageFormat& output,
-                                 Memory output_memory) {
+RotatingBuffers::RotatingBuffers(const std::vector<Picture>& inputs, const ImageFormat& output)
+    : block_(block_of(kRotation * bytes_a_turn(inputs, output), Memory::device)), inputs_(kRotation) {
+  std::uint8_t* next = start_of(block_);
+  const auto take = [&](const ImageFormat& format) {
+    const ImageView view = lay_out(format, next, Memory::device);
+    next += whole_pages(layout_bytes(format));
+    return view;
+  };
   for (int turn = 0; turn < kRotation; ++turn) {
-    std::vector<Picture> copies;
-    for (const Picture& input : turn == 0 ? inputs : inputs_[0])
-      copies.push_back(input.copy_to(Memory::device));
-    views_.push_back(views_of(copies));
-    inputs_.push_back(std::move(copies));
-    outputs_.emplace_back(output, output_memory);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const ImageView& from = turn == 0 ? inputs[i].view() : inputs_[0][i];
+      inputs_[turn].push_back(take(from.format));
+      copy_bytes(inputs_[turn][i].plane().data, from.plane().data, inputs[i].bytes());
+    }
+    outputs_.push_back(take(output));
   }
 }
 
@@ -103,28 +126,43 @@ double time_kernel(const Operation& operation, const std::vector<Picture>& input
   with_tables.insert(with_tables.end(), operation.tables.begin(), operation.tables.end());
   const RotatingBuffers buffers(with_tables, operation.out);
   return time_on_gpu([&](int turn, CudaStream stream) {
-    operation.run(buffers.inputs(turn), buffers.output(turn).view(), Executor::cuda(stream));
+    operation.run(buffers.inputs(turn), buffers.output(turn), Executor::cuda(stream));
   });
 }
 
-double time_device_copy(std::size_t bytes_moved) {
+Launch CopyTimer::copier(std::size_t bytes, Memory from, Memory to) {
+  const int count = from == to ? kRotation : 4;
+  const std::size_t stride = whole_pages(bytes);
+  const Picture source = noise_block(sources_, from, count * stride);
+  const Picture target = noise_block(targets_, to, count * stride);
+  return [=](int turn, CudaStream stream) {
+    const std::size_t offset = turn % count * stride;
+    check_cuda(cudaMemcpyAsync(start_of(target) + offset, start_of(source) + offset, bytes, cudaMemcpyDefault,
+                               stream),
+               "copying");
+  };
+}
+
+double CopyTimer::device_copy(std::size_t bytes_moved) {
   // cudaMemcpy is slow at some sizes, so a plain kernel competes with it.
   const int words = static_cast<int>(bytes_moved / 2 / sizeof(uint4)) + 1;
-  const auto sources = byte_buffers(words * sizeof(uint4), Memory::device, kRotation);
-  const auto targets = byte_buffers(words * sizeof(uint4), Memory::device, kRotation);
+  const std::size_t stride = whole_pages(words * sizeof(uint4));
+  const Picture source = noise_block(sources_, Memory::device, kRotation * stride);
+  const Picture target = noise_block(targets_, Memory::device, kRotation * stride);
   const double by_kernel = time_on_gpu([&](int turn, CudaStream stream) {
+    const std::size_t offset = turn % kRotation * stride;
     cuda::launch(copy_kernel, cuda::blocks_for(words, 512), 256, 0, stream,
-                 sources[turn % kRotation].view().plane().row<uint4>(0),
-                 targets[turn % kRotation].view().plane().row<uint4>(0), words);
+                 reinterpret_cast<const uint4*>(start_of(source) + offset),
+                 reinterpret_cast<uint4*>(start_of(target) + offset), words);
   });
-  return std::min(by_kernel, time_transfer(bytes_moved / 2, Memory::device, Memory::device));
+  return std::min(by_kernel, transfer(bytes_moved / 2, Memory::device, Memory::device));
 }
 
-double time_transfer(std::size_t bytes, Memory from, Memory to) {
+double CopyTimer::transfer(std::size_t bytes, Memory from, Memory to) {
   return time_on_gpu(copier(bytes, from, to), from != Memory::host && to != Memory::host);
 }
 
-double time_both_ways(std::size_t bytes_up, std::size_t bytes_down) {
+double CopyTimer::both_ways(std::size_t bytes_up, std::size_t bytes_down) {
   const Launch up = copier(bytes_up, Memory::pinned, Memory::device);
   const Launch down = copier(bytes_down, Memory::device, Memory::pinned);
   const auto up_stream = make_stream();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -19,29 +20,37 @@ double time_on_gpu(const Launch& call, bool held = true);
 /// Copies of an operation's pictures, enough to overflow the cache as a stream of frames does.
 class RotatingBuffers {
  public:
-  RotatingBuffers(const std::vector<Picture>& inputs, const ImageFormat& output,
-                  Memory output_memory = Memory::device);
-  [[nodiscard]] std::span<const ImageView> inputs(int turn) const { return views_[turn % views_.size()]; }
-  [[nodiscard]] const Picture& output(int turn) const { return outputs_[turn % outputs_.size()]; }
+  RotatingBuffers(const std::vector<Picture>& inputs, const ImageFormat& output);
+  [[nodiscard]] std::span<const ImageView> inputs(int turn) const { return inputs_[turn % inputs_.size()]; }
+  [[nodiscard]] const ImageView& output(int turn) const { return outputs_[turn % outputs_.size()]; }
 
  private:
-  std::vector<std::vector<Picture>> inputs_;
-  std::vector<std::vector<ImageView>> views_;
-  std::vector<Picture> outputs_;
+  /// One allocation for all, since each takes longer than a kernel's whole measurement.
+  Picture block_;
+  std::vector<std::vector<ImageView>> inputs_;
+  std::vector<ImageView> outputs_;
 };
 
 double time_kernel(const Operation& operation, const std::vector<Picture>& inputs);
 
-/// A device copy that reads and writes this many bytes in all: the limit for a kernel bound by memory.
-double time_device_copy(std::size_t bytes_moved);
+/// Times copies of noise, in buffers that it keeps from one measurement to the next.
+class CopyTimer {
+ public:
+  /// A device copy that reads and writes this many bytes in all: the limit for a kernel bound by memory.
+  double device_copy(std::size_t bytes_moved);
+  double transfer(std::size_t bytes, Memory from, Memory to);
+  /// Bare pinned copies, up and down at once on two streams, per pair.
+  double both_ways(std::size_t bytes_up, std::size_t bytes_down);
 
-double time_transfer(std::size_t bytes, Memory from, Memory to);
+ private:
+  Launch copier(std::size_t bytes, Memory from, Memory to);
 
-/// Bare pinned copies, up and down at once on two streams, per pair.
-double time_both_ways(std::size_t bytes_up, std::size_t bytes_down);
+  std::map<Memory, Picture> sources_;
+  std::map<Memory, Picture> targets_;
+};
 
 /// NPP's version, where the build found NPP and it has one.
-std::optional<double> time_npp(const Operation& operation);
+std::optional<double> time_npp(const Operation& operation, const std::vector<Picture>& inputs);
 
 struct VariantTime {
   std::string operation;

@@ -11,6 +11,7 @@ namespace {
 
 bool print_times(const std::string& name_part) {
   ThreadPool pool;
+  CopyTimer copies;
   bool right = true;
   std::printf("%-26s %10s %9s %9s %9s\n", "microseconds", "size", "kernel", "copy", "NPP");
   for (const Size size : {kFullHd, kPortrait}) {
@@ -26,8 +27,8 @@ bool print_times(const std::string& name_part) {
                         operation.tolerance;
       right &= same;
       std::printf("%-26s %10s %9.2f %9.2f %9.2f%s\n", operation.name.c_str(), to_string(size).c_str(),
-                  time_kernel(operation, scene), time_device_copy(operation.bytes_moved()),
-                  time_npp(operation).value_or(0), same ? "" : "  WRONG");
+                  time_kernel(operation, scene), copies.device_copy(operation.bytes_moved()),
+                  time_npp(operation, scene).value_or(0), same ? "" : "  WRONG");
     }
   }
   return right;

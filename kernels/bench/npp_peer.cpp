@@ -64,7 +64,7 @@ NppStatus run_npp(const Operation& operation, const Plane& in, const Plane& out,
 
 }  // namespace
 
-std::optional<double> time_npp(const Operation& operation) {
+std::optional<double> time_npp(const Operation& operation, const std::vector<Picture>& inputs) {
   const Kind kind = operation.settings.kind;
   if (kind != Kind::bilateral && kind != Kind::resize && kind != Kind::erode && kind != Kind::dilate)
     return {};
@@ -74,7 +74,7 @@ std::optional<double> time_npp(const Operation& operation) {
     theirs.in.pixel = PixelFormat::rgb;
     theirs.out.pixel = PixelFormat::rgb;
   }
-  const RotatingBuffers buffers(scene_for(theirs), theirs.out);
+  const RotatingBuffers buffers(theirs.in == operation.in ? inputs : scene_for(theirs), theirs.out);
   // A new picture's bytes are all non-zero: a full square.
   const Picture mask({PixelFormat::gray, operation.settings.window * operation.settings.window, 1},
                      Memory::device);
@@ -82,13 +82,15 @@ std::optional<double> time_npp(const Operation& operation) {
   bool worked = true;
   const double time = time_on_gpu([&](int turn, CudaStream stream) {
     context.hStream = stream;
-    worked &= run_npp(theirs, buffers.inputs(turn)[0].plane(), buffers.output(turn).view().plane(),
+    worked &= run_npp(theirs, buffers.inputs(turn)[0].plane(), buffers.output(turn).plane(),
                       mask.view().plane().data, context) >= NPP_SUCCESS;
   });
   return worked ? std::optional(time) : std::nullopt;
 }
 #else
-std::optional<double> time_npp(const Operation& /*operation*/) { return {}; }
+std::optional<double> time_npp(const Operation& /*operation*/, const std::vector<Picture>& /*inputs*/) {
+  return {};
+}
 #endif
 
 }  // namespace camlane::kernels

@@ -70,7 +70,7 @@ class Comparison {
       throw std::runtime_error(operation_.name + " (" + variant + ") differs from the CPU's result");
     }
     const auto call = [&](int turn, CudaStream stream) {
-      run(buffers_.inputs(turn)[0], buffers_.output(turn).view(), stream);
+      run(buffers_.inputs(turn)[0], buffers_.output(turn), stream);
     };
     results_.push_back({operation_.name, variant, time_on_gpu(call)});
   }

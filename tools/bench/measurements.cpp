@@ -28,7 +28,7 @@ void Bench::add_transfers(Json& row, std::size_t bytes_up, std::size_t bytes_dow
   if constexpr (kernels::kHasCuda) {
     const auto time = [&](std::size_t bytes, Memory from, Memory to) {
       double& known = transfers_[{bytes, from, to}];
-      if (known == 0) known = kernels::time_transfer(bytes, from, to);
+      if (known == 0) known = copies_.transfer(bytes, from, to);
       return known;
     };
     row["upload_pinned_us"] = time(bytes_up, Memory::pinned, Memory::device);
@@ -38,11 +38,16 @@ void Bench::add_transfers(Json& row, std::size_t bytes_up, std::size_t bytes_dow
   }
 }
 
+std::vector<Picture> Bench::inputs_of(const Operation& operation) {
+  if (scene_size_ != operation.in.size()) scenes_.clear();
+  scene_size_ = operation.in.size();
+  std::vector<Picture>& scene = scenes_[operation.in.pixel];
+  if (std::ssize(scene) < operation.input_count) scene = scene_for(operation);
+  return {scene.begin(), scene.begin() + operation.input_count};
+}
+
 Json Bench::time_operation(const Operation& operation) {
-  // Drawing a scene takes longer than most measurements.
-  if (std::ssize(scene_) != operation.input_count || scene_[0].view().format != operation.in)
-    scene_ = scene_for(operation);
-  const std::vector<Picture>& inputs = scene_;
+  const std::vector<Picture> inputs = inputs_of(operation);
   Json row = {{"stage", operation.stage},
               {"name", operation.name},
               {"width", operation.in.width},
@@ -59,8 +64,8 @@ Json Bench::time_operation(const Operation& operation) {
     require_same(operation, inputs);
     const double kernel = time_kernel(operation, inputs);
     row["kernel_us"] = kernel;
-    row["share_of_memory_limit"] = kernels::time_device_copy(operation.bytes_moved()) / kernel;
-    if (const std::optional<double> npp = time_npp(operation)) row["npp_us"] = *npp;
+    row["share_of_memory_limit"] = copies_.device_copy(operation.bytes_moved()) / kernel;
+    if (const std::optional<double> npp = time_npp(operation, inputs)) row["npp_us"] = *npp;
     add_transfers(row, inputs.size() * payload_bytes(operation.in), payload_bytes(operation.out));
   }
   return row;
@@ -81,19 +86,19 @@ Json Bench::time_surround() {
     if (on_gpu_) {
       const auto draw_on_gpu = workload.kernel(Memory::device);
       const kernels::RotatingBuffers buffers(workload.pictures(), format);
-      draw_on_gpu(buffers.inputs(0), buffers.output(0).view(), Executor::cuda(nullptr));
-      if (const int difference = max_difference(buffers.output(0).copy_to(Memory::host).view(), view.view());
+      const Picture checked(format, Memory::device);
+      draw_on_gpu(buffers.inputs(0), checked.view(), Executor::cuda(nullptr));
+      if (const int difference = max_difference(checked.copy_to(Memory::host).view(), view.view());
           difference > 1) {
         fail("surround: the GPU's result differs from the CPU's by {} levels", difference);
       }
       const double kernel = kernels::time_on_gpu([&](int turn, kernels::CudaStream stream) {
-        draw_on_gpu(buffers.inputs(turn), buffers.output(turn).view(), Executor::cuda(stream));
+        draw_on_gpu(buffers.inputs(turn), buffers.output(turn), Executor::cuda(stream));
       });
       const std::size_t bytes_up = views.size() * payload_bytes(views[0].format);
       row["kernel_us"] = kernel;
       // The map has five bytes for each of the view's four.
-      row["share_of_memory_limit"] =
-          kernels::time_device_copy(bytes_up + payload_bytes(format) * 9 / 4) / kernel;
+      row["share_of_memory_limit"] = copies_.device_copy(bytes_up + payload_bytes(format) * 9 / 4) / kernel;
       add_transfers(row, bytes_up, payload_bytes(format));
     }
   }
@@ -112,7 +117,7 @@ Json Bench::time_link() {
          {"1080p nv12 up, rgba down", 3 * kPixels / 2, 4 * kPixels},
          {"surround", 4 * 960 * 640 * 3 / 2, 4 * 1200 * 1600}}};
     for (const auto& [name, up, down] : jobs)
-      rows.push_back({{"name", name}, {"fps", 1e6 / kernels::time_both_ways(up, down)}});
+      rows.push_back({{"name", name}, {"fps", 1e6 / copies_.both_ways(up, down)}});
   }
   return rows;
 }
@@ -134,7 +139,7 @@ Json Bench::time_sweep() {
       const Operation small =
           kernels::bilateral_operation({PixelFormat::rgba, 160, 140}, operation.settings.bilateral);
       require_same(small, scene_for(small));
-      const double time = time_kernel(operation, scene_for(operation));
+      const double time = time_kernel(operation, inputs_of(operation));
       rows.push_back({{"diameter", operation.settings.bilateral.diameter},
                       {"kernel_us", time},
                       {"us_per_tap", time / tap_count(operation.settings.bilateral)}});

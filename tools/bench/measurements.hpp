@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/bench/gpu_timing.hpp"
 #include "kernels/check/operation.hpp"
 #include "pipeline/base/json.hpp"
 #include "tools/common.hpp"
@@ -15,11 +16,12 @@ class Bench {
   Json time_operation(const kernels::Operation& operation);
   Json time_surround();
   /// Bare pinned copies of what the standard jobs move, up and down at once.
-  [[nodiscard]] static Json time_link();
+  Json time_link();
   [[nodiscard]] static Json time_variants();
   Json time_sweep();
 
  private:
+  std::vector<kernels::Picture> inputs_of(const kernels::Operation& operation);
   void add_transfers(Json& row, std::size_t bytes_up, std::size_t bytes_down);
   void require_same(const kernels::Operation& operation, const std::vector<kernels::Picture>& inputs);
 
@@ -27,7 +29,10 @@ class Bench {
   bool on_cpu_;
   kernels::ThreadPool pool_;
   std::map<std::tuple<std::size_t, Memory, Memory>, double> transfers_;
-  std::vector<kernels::Picture> scene_;
+  kernels::CopyTimer copies_;
+  /// Those of the size in hand, since drawing one takes longer than most measurements.
+  std::map<PixelFormat, std::vector<kernels::Picture>> scenes_;
+  Size scene_size_ = {};
 };
 
 }  // namespace camlane::tools

@@ -151,7 +151,7 @@ int bench_command(BenchFlags flags) {
                     {"gpu", device->is_cuda() ? Json(device->info().name) : Json()},
                     {"kernels", rows},
                     {"gpu_wins_from", break_even_sizes(rows)},
-                    {"link", device->is_cuda() && chosen("link") ? Bench::time_link() : none},
+                    {"link", device->is_cuda() && chosen("link") ? bench.time_link() : none},
                     {"variants", flags.variants ? Bench::time_variants() : none},
                     {"sweep", flags.sweep ? bench.time_sweep() : none}};
   log::set_status_line("");

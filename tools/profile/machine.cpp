@@ -14,9 +14,10 @@ MachineLimits measure_limits(const Device& device) {
   if constexpr (kernels::kHasCuda) {
     if (device.is_cuda()) {
       device.bind_thread();
-      return {1e6 * kFrame / kernels::time_transfer(kFrame, Memory::pinned, Memory::device),
-              1e6 * kFrame / kernels::time_transfer(kFrame, Memory::device, Memory::pinned),
-              1e6 * kBeyondCache / kernels::time_device_copy(kBeyondCache)};
+      kernels::CopyTimer copies;
+      return {1e6 * kFrame / copies.transfer(kFrame, Memory::pinned, Memory::device),
+              1e6 * kFrame / copies.transfer(kFrame, Memory::device, Memory::pinned),
+              1e6 * kBeyondCache / copies.device_copy(kBeyondCache)};
     }
   }
   constexpr int kBlocks = 64;
