@@ -5,6 +5,28 @@
 #include "pipeline/base/errors.hpp"
 
 namespace camlane::pipeline {
+namespace {
+
+/// Such as 20260101T080000.250Z.
+std::string time_in_a_name(Nanos utc) {
+  std::string text = iso_utc(utc);
+  std::erase(text, '-');
+  std::erase(text, ':');
+  return text;
+}
+
+/// A 0 stands for any digit.
+constexpr std::string_view kTimeShape = "00000000T000000.000Z";
+
+bool starts_with_a_time(std::string_view text) {
+  const auto fits = [](char shape, char letter) {
+    return shape == '0' ? letter >= '0' && letter <= '9' : letter == shape;
+  };
+  return text.size() >= kTimeShape.size() &&
+         std::equal(kTimeShape.begin(), kTimeShape.end(), text.begin(), fits);
+}
+
+}  // namespace
 
 PathPattern::PathPattern(const fs::path& folder, const std::string& pattern, std::string camera,
                          const std::vector<std::string>& allowed)
@@ -51,6 +73,8 @@ fs::path PathPattern::expand(const Values& values) const {
       path += text;
     } else if (text == "frame" || text == "segment") {
       path += fmt::format("{:06}", text == "frame" ? values.frame : values.segment);
+    } else if (text == "time") {
+      path += time_in_a_name(values.time);
     } else {
       path += text == "run" ? values.run : camera_;
     }
@@ -74,6 +98,7 @@ bool PathPattern::matches(std::string_view path, std::size_t part) const {
     const std::string& literal = is_placeholder ? camera_ : text;
     return path.starts_with(literal) && matches(path.substr(literal.size()), part + 1);
   }
+  if (text == "time") return starts_with_a_time(path) && matches(path.substr(kTimeShape.size()), part + 1);
   const std::size_t digits = std::min(path.find_first_not_of("0123456789"), path.size());
   for (std::size_t length = 6; length <= digits; ++length) {
     if (matches(path.substr(length), part + 1)) return true;
@@ -85,7 +110,7 @@ std::vector<fs::path> PathPattern::existing() const {
   std::vector<fs::path> found;
   std::error_code error;
   if (has("run")) return found;
-  if (!has("frame") && !has("segment")) {
+  if (!has("frame") && !has("segment") && !has("time")) {
     if (fs::exists(expand({}), error)) found.push_back(expand({}));
     return found;
   }

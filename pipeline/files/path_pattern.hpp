@@ -2,11 +2,12 @@
 
 #include <map>
 
+#include "pipeline/base/clock.hpp"
 #include "pipeline/config/node.hpp"
 
 namespace camlane::pipeline {
 
-/// An output's path, with {camera}, {frame}, {run} and {segment}. Values put in are never read as
+/// An output's path, with {camera}, {frame}, {run}, {segment} and {time}. Values put in are never read as
 /// placeholders.
 class PathPattern {
  public:
@@ -14,6 +15,8 @@ class PathPattern {
     std::int64_t frame = 0;
     std::int64_t segment = 0;
     std::string run = {};
+    /// In UTC.
+    Nanos time = 0;
   };
 
   /// Refuses a placeholder that is not `allowed`. `folder` is taken as it is.

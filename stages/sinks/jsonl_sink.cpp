@@ -42,7 +42,7 @@ class JsonlSink final : public Sink {
   }
 
   void write(const Frame& frame, const StopDeadline& deadline) override {
-    file_->write(line_of(frame), deadline);
+    file_->write(line_of(frame), frame.info, deadline);
   }
   std::string find_loss() override { return file_->find_loss(); }
   void finish(const StopDeadline& /*deadline*/) override { file_->finish(); }

@@ -3,6 +3,7 @@
 #include "media/pictures/jpeg_encoder.hpp"
 #include "media/pictures/picture_encoding.hpp"
 #include "pipeline/files/file.hpp"
+#include "stages/sinks/file_names.hpp"
 #include "stages/sinks/folder_watch.hpp"
 
 namespace camlane::stages {
@@ -12,7 +13,7 @@ class PictureSink final : public Sink {
  public:
   explicit PictureSink(const SinkSetup& setup)
       : setup_(setup),
-        pattern_(setup.pattern({"camera", "run", "frame"})),
+        pattern_(setup.pattern({"camera", "run", "frame", "time"})),
         every_(setup.output.params.get<EveryParams>().every) {
     if (!lower(setup.output.uri).ends_with(".png")) jpeg_.emplace(setup.device);
     const std::string name = fs::path(setup.output.uri).filename();
@@ -35,9 +36,9 @@ class PictureSink final : public Sink {
     const std::string bytes =
         jpeg_ ? jpeg_->encode(frame.view, kJpegQuality) : encode_picture(frame.view, ".png");
     if (setup_.files.discards()) return;
-    const std::string run = setup_.run_name(pattern_);
-    const fs::path path = pattern_.expand({frame.info.number, 0, run});
-    if (++written_ == 2 && !pattern_.has("frame"))
+    if (!names_) names_.emplace(setup_, pattern_);
+    const fs::path path = names_->of_frame(frame.info);
+    if (++written_ == 2 && !FileNames::names_frames(pattern_))
       log::warn("{} has no {{frame}} in its path, so it holds only the newest picture", path.string());
     try {
       replace_file(path, bytes);
@@ -46,7 +47,7 @@ class PictureSink final : public Sink {
       if (!folder_.has_gone()) throw;
       replace_file(path, bytes);
     }
-    folder_.note_written(pattern_, run);
+    folder_.note_written(pattern_, names_->run());
   }
 
   std::string find_loss() override { return folder_.find_loss(); }
@@ -54,6 +55,7 @@ class PictureSink final : public Sink {
  private:
   SinkSetup setup_;
   PathPattern pattern_;
+  std::optional<FileNames> names_;
   FolderWatch folder_;
   int every_;
   /// None for PNG.

@@ -9,7 +9,7 @@ namespace {
 class RawSink final : public Sink {
  public:
   explicit RawSink(const SinkSetup& setup)
-      : setup_(setup), pattern_(setup.pattern({"camera", "run", "frame"})) {
+      : setup_(setup), pattern_(setup.pattern({"camera", "run", "frame", "time"})) {
     setup.claim(pattern_);
   }
 
@@ -20,18 +20,17 @@ class RawSink final : public Sink {
     if (setup_.files.discards()) return;
     last_progress_ = now();
     const auto waiting = [this, &deadline] { deadline.check(last_progress_); };
-    if (pattern_.has("frame")) {
-      const std::string run = setup_.run_name(pattern_);
-      File file(pattern_.expand({frame.info.number, 0, run}), File::Mode::replace, waiting);
+    if (!names_) names_.emplace(setup_, pattern_);
+    if (FileNames::names_frames(pattern_)) {
+      File file(names_->of_frame(frame.info), File::Mode::replace, waiting);
       file.write(pack(frame.view));
       file.close();
-      folder_.note_written(pattern_, run);
+      folder_.note_written(pattern_, names_->run());
       return;
     }
-    if (!names_) names_.emplace(setup_, pattern_);
     if (!file_) {
       names_->retry();
-      file_ = std::make_unique<File>(names_->next(), File::Mode::replace, waiting);
+      file_ = std::make_unique<File>(names_->next(frame.info), File::Mode::replace, waiting);
     }
     file_->write(pack(frame.view));
   }
@@ -69,10 +68,10 @@ class RawSink final : public Sink {
 
   SinkSetup setup_;
   PathPattern pattern_;
-  /// With {frame} in the path.
+  std::optional<FileNames> names_;
+  /// With {frame} or {time} in the path.
   FolderWatch folder_;
   /// Without.
-  std::optional<FileNames> names_;
   std::unique_ptr<File> file_;
   std::string loss_;
   std::vector<std::uint8_t> packed_;

@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "media/files/segment_writer.hpp"
 #include "stages/sinks/encoding_sink.hpp"
 #include "stages/sinks/file_names.hpp"
@@ -28,15 +30,40 @@ class LossNote {
   std::string loss_;
 };
 
+/// The frames that are inside an encoder, on their way from the sink's thread to the one that names the
+/// files. Each gives one packet, in order.
+class FramesInEncoder {
+ public:
+  void add(const FrameInfo& frame) {
+    const std::lock_guard lock(mutex_);
+    frames_.push_back(frame);
+  }
+
+  FrameInfo oldest() {
+    const std::lock_guard lock(mutex_);
+    return frames_.at(0);
+  }
+
+  void remove_oldest() {
+    const std::lock_guard lock(mutex_);
+    frames_.pop_front();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::deque<FrameInfo> frames_;
+};
+
 class VideoSink final : public EncodingSink {
  public:
   explicit VideoSink(const SinkSetup& setup)
-      : EncodingSink(setup), pattern_(setup.pattern({"camera", "run", "segment"})) {
+      : EncodingSink(setup), pattern_(setup.pattern({"camera", "run", "segment", "time"})) {
     // Only whole files can be removed, so max_gb needs segments.
     constexpr double kSecondsUnderMaxGb = 60;
     const auto& params = setup.output.params.get<SegmentParams>();
     segment_length_ = from_seconds(params.segment_s.value_or(params.max_gb ? kSecondsUnderMaxGb : 0));
-    if (segment_length_ > 0 && !pattern_.has("segment")) pattern_.append_to_stem("segment");
+    if (segment_length_ > 0 && !pattern_.has("segment") && !pattern_.has("time"))
+      pattern_.append_to_stem("segment");
     setup.claim(pattern_);
     if (!params.max_gb) return;
     std::shared_ptr<Retention>& retention = setup.shared.retentions[setup.output.name];
@@ -51,6 +78,9 @@ class VideoSink final : public EncodingSink {
   void write(const Frame& frame, const StopDeadline& deadline) override {
     try {
       if (writer_ && writer_->has_lost_its_file()) finish(deadline);
+      // With no writer there is no encoder either, and the next starts empty.
+      if (!writer_) frames_ = std::make_shared<FramesInEncoder>();
+      frames_->add(frame.info);
       encode(frame, segment_length_, setup().live, deadline);
     } catch (...) {
       writer_.reset();
@@ -73,17 +103,22 @@ class VideoSink final : public EncodingSink {
     if (!names_) names_ = std::make_shared<FileNames>(setup(), pattern_);
     names_->retry();
     writer_ = std::make_shared<SegmentWriter>(SegmentWriter::Settings{
-        .next_path = [names = names_](const Packet&, std::int64_t) { return names->next(); },
+        .next_path = [names = names_, frames = frames_](
+                         const Packet&, std::int64_t) { return names->next(frames->oldest()); },
         .segment_length = segment_length_,
         .retention = retention_,
         .on_loss = std::bind_front(&LossNote::put, loss_)});
-    return [writer = writer_, deadline](const Packet& packet) { writer->write(packet, deadline); };
+    return [writer = writer_, frames = frames_, deadline](const Packet& packet) {
+      writer->write(packet, deadline);
+      frames->remove_oldest();
+    };
   }
 
   PathPattern pattern_;
   Nanos segment_length_ = 0;
   std::shared_ptr<Retention> retention_;
   std::shared_ptr<FileNames> names_;
+  std::shared_ptr<FramesInEncoder> frames_;
   std::shared_ptr<LossNote> loss_ = std::make_shared<LossNote>();
   std::shared_ptr<SegmentWriter> writer_;
 };

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <sstream>
 
 #include "tests/support/media.hpp"
 
@@ -62,6 +63,51 @@ TEST_F(Outputs, SegmentsHoldEveryFrameAndMaxGbCountsAcrossRuns) {
   }
   EXPECT_THAT(total, ::testing::AllOf(::testing::Gt(0), ::testing::Le(limit)));
   EXPECT_TRUE(fs::exists(foreign));
+}
+
+TEST_F(Outputs, TimeInAPlainFileCountsFrom1970AndASecondReplayIsRefused) {
+  expect(0, "camlane run c.yaml --frames 4 --set cameras.0.fps=2 --output in.mkv");
+  const std::string replay = "camlane replay c.yaml in.mkv --output 'out/{time}.jpg'";
+  write("out/19700101.jpg", "not one of its names");
+  expect(0, replay);
+  EXPECT_THAT(expect(2, replay).err, HasSubstr("exists already"));
+  expect(0, replay + " --overwrite");
+  EXPECT_EQ(sh("LC_ALL=C ls out").out,
+            "19700101.jpg\n19700101T000000.000Z.jpg\n19700101T000000.500Z.jpg\n19700101T000001.000Z.jpg\n"
+            "19700101T000001.500Z.jpg\n");
+}
+
+TEST_F(Outputs, TimeIsWhenARecordedFrameWasTaken) {
+  const fs::path run =
+      files_in(source_folder() / "tests/released/612e006/recordings")[0].parent_path().parent_path();
+  expect(0, "camlane replay c.yaml " + in_quotes(run) +
+                " --set cameras.0.name=front --set 'outputs=[\"p/{time}.png\", \"v/{time}.mp4\", "
+                "\"{time}.jsonl\"]'");
+  const std::vector<fs::path> pictures = files_in("p");
+  ASSERT_EQ(pictures.size(), 6);
+  const std::string first = pictures[0].stem();
+  EXPECT_EQ(probe(folder / "v" / (first + ".mp4"))["frames"], 6);
+  std::istringstream lines(read(first + ".jsonl"));
+  for (const fs::path& picture : pictures) {
+    json line;
+    lines >> line;
+    std::string utc = line["utc"];
+    std::erase_if(utc, [](char letter) { return letter == '-' || letter == ':'; });
+    EXPECT_EQ(picture.stem(), utc);
+  }
+}
+
+TEST_F(Outputs, LiveTimesFollowTheClockAndMaxGbCountsThemAcrossRuns) {
+  const std::string run =
+      "camlane run live.yaml --frames 12 --set 'outputs=[{uri: \"out/{time}.mkv\", segment_s: 0.2, max_gb: ";
+  expect(0, run + "1}]'");
+  EXPECT_GE(files_in("out").size(), 2);
+  const std::string now = "date -u +%Y%m%dT%H%M%S.%3NZ";
+  const std::string before = sh(now).out;
+  expect(0, run + "0.000001}]'");
+  const std::vector<fs::path> kept = files_in("out");
+  ASSERT_EQ(kept.size(), 1);
+  EXPECT_THAT(kept[0].stem().string(), ::testing::AllOf(::testing::Gt(before), ::testing::Lt(sh(now).out)));
 }
 
 TEST_F(Outputs, AFragmentNeverWritesOverAnInputOrItsOwnWork) {
