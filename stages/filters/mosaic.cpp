@@ -159,7 +159,9 @@ class Mosaic final : public Stage {
 
 StageInfo mosaic_stage() {
   return {.type = "mosaic",
-          .summary = "Joins the cameras, or branches, into a grid. A lost camera's tile is hatched.",
+          .summary =
+              "Joins the cameras, or branches, into a grid. `cameras`, not `from`, orders the tiles. A lost "
+              "camera's tile is hatched.",
           .params = {param::number("columns", &MosaicParams::columns, 1, 256,
                                    "The default makes the grid about square."),
                      param::number(

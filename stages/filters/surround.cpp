@@ -22,7 +22,10 @@ class Surround final : public Stage {
       refuse("it has {} inputs, and the limit is {}", setup.joined.size(), kernels::kMaxRigCameras);
     rig_.vehicle = whole.vehicle;
     for (const JoinedInput& input : setup.joined) {
-      const auto found = std::find(known.begin(), known.end(), input.camera);
+      const auto is_its_name = [&](const std::string& name) {
+        return name + params_.camera_suffix == input.camera;
+      };
+      const auto found = std::find_if(known.begin(), known.end(), is_its_name);
       if (found == known.end())
         refuse("the camera \"{}\" is missing from the rig {}, which has {}", input.camera, path.string(),
                join(known));

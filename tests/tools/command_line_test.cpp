@@ -223,15 +223,110 @@ TEST_P(Measuring, TheReportAndTheTraceCountEveryFrame) {
 
 TEST_P(Measuring, ProfileStandsInForAbsentCamerasAndRepeatsThem) {
   const Outcome outcome = expect(
-      0, camlane("profile c.yaml --duration 0.3 --cameras 5 --output 'out/{camera}.mp4' --set "
-                 "'cameras.a={name: a, width: 320, height: 240, codec: h264, uri: \"rtsp://127.0.0.1:" +
-                 free_port() + "/cam\"}'"));
+      0,
+      camlane("profile c.yaml --duration 0.3 --cameras 5 --output 'out/{camera}.mp4' --set "
+              "'cameras.a={name: a, width: 320, height: 240, fps: 15, codec: h264, uri: \"rtsp://127.0.0.1:" +
+              free_port() + "/cam\"}'"));
   for (const char* words : {"overlapped", "serial", "bottleneck: ", "such cameras", "CPU: ", "memory: "})
     EXPECT_THAT(outcome.out, HasSubstr(words));
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("\"a\" is absent, so .* stands in for it .*refused"));
+  for (const char* words : {" error ", " warn", "keeps its own"})
+    EXPECT_THAT(outcome.err, Not(HasSubstr(words)));
   EXPECT_EQ(report()["cameras"].size(), 5);
   EXPECT_EQ(report()["cameras"][0]["decoder"], on_gpu() ? "nvh264dec" : "avdec_h264");
   EXPECT_GT(report()["profile"]["serial_fps"], 0);
   EXPECT_FALSE(fs::exists(folder / "out"));
+}
+
+TEST_P(Measuring, ProfileRepeatsWholeRigsWithTheirJoinsAndWhatFollows) {
+  fs::copy(source_folder() / "tests/released/612e006", folder / "old", fs::copy_options::recursive);
+  const Outcome outcome = expect(
+      0, camlane("profile old/config.yaml --cameras 11 --frames 4 --set 'outputs=[{name: views, uri: null, "
+                 "cameras: [surround]}, {name: sums, uri: null, from: gray}, {name: grids, uri: "
+                 "\"rtsp://127.0.0.1:" +
+                 free_port() + "/grid\", from: mosaic}]'"));
+  EXPECT_THAT(outcome.out, HasSubstr("3 whole rigs: 12 in place of 11"));
+  const json figures = report();
+  EXPECT_EQ(figures["cameras"].size(), 12);
+  for (const std::string join : {"surround", "add", "mosaic"}) {
+    for (const char* copy : {"", "#2", "#3"})
+      EXPECT_EQ(row_of(figures["stages"], join + copy)["frames"], 4) << join << copy;
+  }
+  for (const char* once_a_rig : {"flip", "gray", "views", "sums", "grids"})
+    EXPECT_EQ(row_of(figures["stages"], once_a_rig)["frames"], 12) << once_a_rig;
+  EXPECT_THAT(expect(2, camlane("profile old/config.yaml --cameras 3")).err, HasSubstr("for the config's 4"));
+}
+
+TEST_F(CommandLine, RequireRealtimeFailsIfOneCameraIsTooSlow) {
+  const std::string profile = "camlane profile c.yaml --frames 3 --report r.json --set cameras.a.fps=0.1 ";
+  expect(0, profile + "--set cameras.b.fps=0.1 --require-realtime");
+  EXPECT_EQ(report()["profile"]["realtime"], true);
+  const std::string slow = profile + "--set cameras.b.fps=1000 --set stages.smooth.diameter=81 ";
+  EXPECT_THAT(expect(1, slow + "--require-realtime").err,
+              ::testing::AllOf(::testing::ContainsRegex("\"b\" reaches [0-9.]+ of its 1000 fps"),
+                               Not(HasSubstr("\"a\""))));
+  EXPECT_EQ(report()["errors"].size(), 1);
+  EXPECT_THAT(expect(0, slow).out, HasSubstr("real time: no"));
+  EXPECT_EQ(report()["profile"]["realtime"], false);
+}
+
+TEST_F(CommandLine, CompareMatchesRowsByNameAndReadsAReleasedReport) {
+  using ::testing::ContainsRegex;
+  fs::copy(source_folder() / "tests/released/612e006/report.json", folder / "old.json");
+  json changed = report("old.json");
+  changed["fps"] = changed["fps"].get<double>() / 2;
+  changed["cameras"][0]["dropped"] = {{"late", 3}, {"queue_full", 4}};
+  changed["stages"][2]["time_ms"]["p50"] = 1.5 * changed["stages"][2]["time_ms"]["p50"].get<double>();
+  changed["stages"][3]["name"] = "new\033";
+  std::reverse(changed["stages"].begin(), changed["stages"].end());
+  write("new.json", "\xEF\xBB\xBF" + changed.dump() + "\r\n");
+  const std::string out = expect(0, "camlane compare old.json new.json").out;
+  EXPECT_THAT(out, ContainsRegex("fps +240.1 +120.1 +-50.0%"));
+  EXPECT_THAT(out, ContainsRegex("front [^\n]* 0 +7\n"));
+  EXPECT_THAT(out, ContainsRegex("smooth [^\n]* 0.066 +0.099 +.50.0%"));
+  EXPECT_THAT(out, ::testing::AllOf(HasSubstr("flip (only A)"), HasSubstr("new? (only B)")));
+  expect(0, "camlane run c.yaml --frames 2 --report r.json");
+  EXPECT_THAT(expect(0, "camlane compare old.json r.json").out, HasSubstr("a (only B)"));
+}
+
+TEST_F(CommandLine, CompareSaysWhyAFileIsNoReport) {
+  const fs::path released = source_folder() / "tests/released/612e006";
+  const std::string whole = read_file(released / "report.json");
+  json nameless = json::parse(whole);
+  nameless["stages"][1] = 7;
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {read_file(released / "bench.json"), "from `camlane bench`"},
+           {R"({"traceEvents": []})", "it is a trace"},
+           {R"({"version": 2})", "version 2"},
+           {std::string(200'000, '[') + std::string(200'000, ']'), "no number \"version\""},
+           {nameless.dump(), "its \"stages\" is not a list"},
+           {whole.substr(0, 500), "cut short"}}) {
+    write("b.json", text);
+    const Outcome outcome = expect(2, "camlane compare " + in_quotes(released / "report.json") + " b.json");
+    EXPECT_THAT(outcome.err, ::testing::AllOf(HasSubstr("b.json"), HasSubstr(cause)));
+    EXPECT_EQ(outcome.out, "");
+  }
+}
+
+TEST_F(CommandLine, CamerasAndNotFromOrderAMosaicsTiles) {
+  for (const int level : {10, 20, 30})
+    cv::imwrite(folder / (std::to_string(level) + ".png"), cv::Mat(8, 8, CV_8UC3, cv::Scalar::all(level)));
+  const auto tiles_of = [&](const std::string& keys) {
+    write(
+        "m.yaml",
+        "backend: cpu\ncameras: [{name: z, uri: 10.png}, {name: b, uri: 20.png}, {name: c, uri: 30.png}]\n"
+        "stages: [{type: add, cameras: [z, c], weights: [1, 1]}, {type: mosaic, columns: 1, labels: false, " +
+            keys + "}]\noutputs: [{uri: o.png, cameras: mosaic, overwrite: true}]");
+    expect(0, "camlane run m.yaml");
+    const cv::Mat grid = picture_at(folder / "o.png", cv::IMREAD_GRAYSCALE);
+    std::vector<int> levels;
+    for (int y = 4; y < grid.rows; y += 8) levels.push_back(grid.at<std::uint8_t>(y, 4));
+    return levels;
+  };
+  // The cameras as the config lists them, each once for every stage that has it, and then the joins.
+  EXPECT_THAT(tiles_of("from: [add, decode]"), ::testing::ElementsAre(10, 20, 20, 30, 40));
+  EXPECT_THAT(tiles_of("from: [decode, add], cameras: [add, c, z]"), ::testing::ElementsAre(40, 30, 10));
+  EXPECT_THAT(expect(0, "camlane stages mosaic").out, HasSubstr("not `from`"));
 }
 
 TEST_P(Measuring, BenchGivesTheColumnsOfWhatIsThere) {

@@ -3,6 +3,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/process.hpp"
 #include "tools/cli/signals.hpp"
+#include "tools/profile/camera_count.hpp"
 #include "tools/profile/stand_ins.hpp"
 #include "tools/profile/verdict.hpp"
 
@@ -65,20 +66,18 @@ class Profiler {
 
 /// A stream keeps one of the GPU's decoders busy, and splitting it takes memory that a live camera would not
 /// need. So the capacity is measured with enough cameras for all of them.
-std::optional<Report> measure_crowded(Config config, const std::shared_ptr<Device>& device,
-                                      const RunFlags& flags, Nanos time) {
+std::optional<Report> measure_crowded(Config config, const Report& measured,
+                                      const std::shared_ptr<Device>& device, const RunFlags& flags,
+                                      Nanos time) {
   // Two for each of the eight that the largest GPUs have.
   constexpr int kCameras = 16;
-  const int own = static_cast<int>(config.cameras.size());
-  const auto has_fixed_inputs = [](const StageConfig& stage) {
-    return stage.info.has_fixed_inputs && stage.info.has_fixed_inputs(stage.params);
-  };
-  // The added cameras would pass such a stage by. A Jetson has one decoder.
-  if (own >= kCameras || device->info().integrated ||
-      std::any_of(config.stages.begin(), config.stages.end(), has_fixed_inputs))
-    return {};
+  // A Jetson has one decoder.
+  if (measured.cameras.size() >= kCameras || device->info().integrated) return {};
+  // Those that --cameras left out stay out.
+  const int own = static_cast<int>(std::min(config.cameras.size(), measured.cameras.size()));
   try {
     std::vector<std::string> notes;
+    set_camera_count(config, own, notes);
     set_camera_count(config, (kCameras + own - 1) / own * own, notes);
     Report report = Profiler(std::move(config), device, flags).measure(StreamMode::per_stage, time);
     if (report.errors.empty()) return report;
@@ -88,10 +87,17 @@ std::optional<Report> measure_crowded(Config config, const std::shared_ptr<Devic
   return {};
 }
 
+/// Empty if every camera holds its rate.
+std::string why_not_realtime(const Verdict& verdict) {
+  if (was_interrupted())
+    return "--require-realtime: it was interrupted, so nothing is shown to hold its rate";
+  const std::vector<std::string> slow = cameras_too_slow(verdict.overlapped);
+  return slow.empty() ? "" : "--require-realtime: " + join(slow);
+}
+
 }  // namespace
 
 int profile_command(RunFlags flags, const ProfileFlags& profile) {
-  const int cameras = profile.cameras;
   watch_signals();
   flags.config.overrides.for_replay = true;
   Config config = flags.config.load();
@@ -99,7 +105,8 @@ int profile_command(RunFlags flags, const ProfileFlags& profile) {
   const std::shared_ptr<Device> device = open_device_for(config);
   const StandIns stand_ins(config, device);
   Verdict verdict = {.notes = stand_ins.notes()};
-  if (cameras > 0) set_camera_count(config, cameras, verdict.notes);
+  Config repeated = config;
+  if (profile.cameras > 0) set_camera_count(repeated, profile.cameras, verdict.notes);
   for (const OutputConfig& output : config.outputs) {
     if (media::scheme_of(output.uri) != "gst" && lower(output.uri) != "display") continue;
     verdict.notes.push_back(
@@ -107,11 +114,11 @@ int profile_command(RunFlags flags, const ProfileFlags& profile) {
                     output.name));
   }
 
-  Profiler profiler(config, device, flags);
+  Profiler profiler(std::move(repeated), device, flags);
   const Nanos time = from_seconds(flags.duration.value_or(3));
   verdict.overlapped = profiler.measure(StreamMode::per_stage, time);
   if (device->is_cuda() && is_bound_by_hardware_decoders(verdict.overlapped) && !was_interrupted())
-    verdict.crowded = measure_crowded(config, device, flags, time / 2);
+    verdict.crowded = measure_crowded(config, verdict.overlapped, device, flags, time / 2);
   verdict.serial = profiler.measure(StreamMode::serial, time / 2);
   // Timing every frame slows the host, so the spans come from a run of their own.
   if (device->is_cuda() || !flags.trace.empty()) {
@@ -129,7 +136,10 @@ int profile_command(RunFlags flags, const ProfileFlags& profile) {
   }
   verdict.limits = measure_limits(*device);
   if (was_interrupted()) verdict.notes.emplace_back("it was interrupted, so these figures are incomplete");
+  const std::string shortfall = profile.require_realtime ? why_not_realtime(verdict) : "";
+  if (!shortfall.empty()) verdict.overlapped.errors.push_back(shortfall);
   print(verdict.text());
+  if (!shortfall.empty()) log::error("{}", shortfall);
   if (!flags.report.empty()) replace_file(flags.report, to_text(verdict.json(), 2) + "\n");
   return verdict.overlapped.errors.empty() ? 0 : 1;
 }

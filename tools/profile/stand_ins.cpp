@@ -2,6 +2,7 @@
 
 #include "media/uri.hpp"
 #include "pipeline/base/parallel.hpp"
+#include "pipeline/base/secrets.hpp"
 #include "stages/recording/index.hpp"
 #include "stages/recording/recording.hpp"
 #include "stages/sinks/encoding_sink.hpp"
@@ -32,6 +33,20 @@ void use_test_picture(CameraConfig& camera, Size size, double fps) {
   camera.params.edit<stages::ModeParams>() = {.width = size.width, .height = size.height, .fps = fps};
 }
 
+void use_clip(CameraConfig& camera, const std::string& path) {
+  camera.uri = path;
+  // The clip has its own size and rate.
+  camera.params.edit<stages::ModeParams>() = {};
+}
+
+/// A trial that fails is no failure of the profile, so all that it logs is detail.
+std::shared_ptr<log::Log> trial_log() {
+  const auto pass_on = [](log::Level level, const std::string& message) {
+    log::write(std::min(level, log::Level::debug), message);
+  };
+  return log::open({.level = log::Level::debug}, log::with_current(pass_on));
+}
+
 }  // namespace
 
 StandIns::StandIns(Config& config, const std::shared_ptr<Device>& device) {
@@ -57,6 +72,7 @@ StandIns::StandIns(Config& config, const std::shared_ptr<Device>& device) {
 
 std::string StandIns::replace(CameraConfig& camera, const Config& config,
                               const std::shared_ptr<Device>& device) const {
+  const log::Scope quiet(trial_log());
   Config sampling = config_of_camera(config, camera);
   const fs::path folder = folder_->path() / camera.name;
   sampling.sections.edit<stages::RecordParams>().dir = folder;
@@ -68,7 +84,7 @@ std::string StandIns::replace(CameraConfig& camera, const Config& config,
   }
   const std::map<std::string, std::string> recorded = stages::match_recording(folder, {camera.name});
   if (recorded.empty()) return make_up(camera, "it sent no key frame", device);
-  camera.uri = recorded.at(camera.name) + "/000000.mkv";
+  use_clip(camera, recorded.at(camera.name) + "/000000.mkv");
   return fmt::format("a looped sample of {} frames", row.frames_in);
 }
 
@@ -100,47 +116,10 @@ std::string StandIns::make_up(CameraConfig& camera, const std::string& why_absen
           folder_->path().string());
     if (const std::string error = try_camera(making, device, {.frames = 60}).error; !error.empty())
       refuse("{}: cannot make a clip for it: {}", camera.where, error);
-    camera.uri = clip.string();
+    use_clip(camera, clip.string());
   }
-  return fmt::format("absent, so a made-up {} {} clip stands in for it", kernels::to_string(size),
-                     word_for(codec));
-}
-
-void set_camera_count(Config& config, int count, std::vector<std::string>& notes) {
-  std::vector<std::string> originals;
-  for (const CameraConfig& camera : config.cameras) originals.push_back(camera.name);
-  std::vector<CameraList*> lists;
-  for (OutputConfig& output : config.outputs) lists.push_back(&output.cameras);
-  for (StageConfig& stage : config.stages) {
-    const bool fixed = stage.info.has_fixed_inputs && stage.info.has_fixed_inputs(stage.params);
-    if (fixed && !stage.cameras && count > std::ssize(originals)) stage.cameras = originals;
-    if (fixed && count < std::ssize(originals))
-      refuse("--cameras {}: the stage \"{}\" is set up for the config's {}", count, stage.name,
-             originals.size());
-    if (fixed && count > std::ssize(originals))
-      notes.push_back(
-          fmt::format("\"{}\" takes only the config's own cameras; the others pass it by, each to the later "
-                      "stages and outputs",
-                      stage.name));
-    if (!fixed) lists.push_back(&stage.cameras);
-  }
-  for (std::size_t i = originals.size(); static_cast<int>(i) < count; ++i) {
-    const std::string& original = originals[i % originals.size()];
-    const std::string name = fmt::format("{}#{}", original, i / originals.size() + 1);
-    CameraConfig copy = config.cameras[i % originals.size()];
-    copy.name = name;
-    config.cameras.push_back(std::move(copy));
-    for (StageConfig& stage : config.stages) stage.per_camera[name] = stage.params_for(original);
-    for (CameraList* list : lists) {
-      if (*list && contains(**list, original)) (*list)->push_back(name);
-    }
-  }
-  config.cameras.resize(count);
-  for (std::size_t dropped = count; dropped < originals.size(); ++dropped) {
-    for (CameraList* list : lists) {
-      if (*list) std::erase(**list, originals[dropped]);
-    }
-  }
+  return fmt::format("absent, so a made-up {} {} clip stands in for it ({})", kernels::to_string(size),
+                     word_for(codec), redact(why_absent));
 }
 
 }  // namespace camlane::tools

@@ -23,7 +23,4 @@ class StandIns {
   std::vector<std::string> notes_;
 };
 
-/// Repeats or drops cameras until there are this many. A copy gets the stages and outputs of its original.
-void set_camera_count(Config& config, int count, std::vector<std::string>& notes);
-
 }  // namespace camlane::tools

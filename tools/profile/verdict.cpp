@@ -5,16 +5,17 @@ namespace {
 
 double cores_of(const Report& report) { return report.wall_s > 0 ? report.cpu_s / report.wall_s : 0; }
 
+double rate_of(const CameraReport& camera) {
+  return camera.nominal_fps > 0 ? camera.nominal_fps : kDefaultFps;
+}
+
 double mean_rate(const Report& report) {
   double sum = 0;
-  for (const CameraReport& camera : report.cameras)
-    sum += camera.nominal_fps > 0 ? camera.nominal_fps : kDefaultFps;
+  for (const CameraReport& camera : report.cameras) sum += rate_of(camera);
   return sum / static_cast<double>(report.cameras.size());
 }
 
-double headroom_of(const CameraReport& camera) {
-  return camera.fps / (camera.nominal_fps > 0 ? camera.nominal_fps : kDefaultFps);
-}
+double headroom_of(const CameraReport& camera) { return camera.fps / rate_of(camera); }
 
 const CameraReport& slowest_camera(const Report& report) {
   return *std::min_element(report.cameras.begin(), report.cameras.end(),
@@ -101,6 +102,16 @@ bool is_bound_by_hardware_decoders(const Report& report) {
          std::any_of(report.stages.begin(), report.stages.end(), is_busy_decoding);
 }
 
+std::vector<std::string> cameras_too_slow(const Report& report) {
+  std::vector<std::string> slow;
+  for (const CameraReport& camera : report.cameras) {
+    if (headroom_of(camera) < 1)
+      slow.push_back(
+          fmt::format("\"{}\" reaches {:.1f} of its {:.6g} fps", camera.name, camera.fps, rate_of(camera)));
+  }
+  return slow;
+}
+
 std::string Verdict::text() const {
   const Report& run = overlapped;
   std::string text = fmt::format("{} camera{} on {} ({})\n", run.cameras.size(),
@@ -131,6 +142,9 @@ std::string Verdict::text() const {
     text += "power mode: " + mode + "; `sudo nvpmodel -m` changes it\n";
   text +=
       fmt::format("slowest camera: {} at {:.1f} fps\n", slowest_camera(run).name, slowest_camera(run).fps);
+  const std::size_t slow = cameras_too_slow(run).size();
+  text += slow == 0 ? "real time: yes, every camera holds its rate\n"
+                    : fmt::format("real time: no, too slow for {} of {}\n", slow, run.cameras.size());
   text += fmt::format("\nbottleneck: {}: {}\n", run.bottleneck, advice_for(run));
   if (crowded) {
     text += fmt::format("with {} cameras, to keep all of the GPU's decoders busy: {:.1f} fps\n",
@@ -147,6 +161,7 @@ Json Verdict::json() const {
                                        {"transfer_hidden", hidden ? Json(hidden->behind_kernels) : Json()},
                                        {"cpu_cores", cores_of(overlapped)},
                                        {"cameras_held", cameras_held(*this)},
+                                       {"realtime", cameras_too_slow(overlapped).empty()},
                                        {"advice", advice_for(overlapped)},
                                        {"software_decoded", software_decoded(overlapped)},
                                        {"power_mode", power_mode()},

@@ -9,6 +9,9 @@ namespace camlane::tools {
 /// Whether every camera is decoded in hardware, and that is what limits the run.
 bool is_bound_by_hardware_decoders(const Report& report);
 
+/// Those that fell short of their own rate when run flat out, each with both rates.
+std::vector<std::string> cameras_too_slow(const Report& report);
+
 /// What a profile has measured, and what follows from it.
 struct Verdict {
   Report overlapped;
