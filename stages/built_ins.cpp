@@ -143,11 +143,15 @@ void BuiltInFactory::end_change(const Config& /*running*/, bool /*is_accepted*/)
   shared_.checked.clear();
 }
 
-void BuiltInFactory::end_run() {}
+void BuiltInFactory::end_run() {
+  if (recording_) recording_->finish();
+}
 
-fs::path BuiltInFactory::save_incident(std::optional<double> /*before_s*/,
-                                       std::optional<double> /*after_s*/) {
-  refuse("there is no recording to keep an incident from; set record.dir");
+fs::path BuiltInFactory::save_incident(std::optional<double> before_s, std::optional<double> after_s) {
+  if (recording_) return recording_->save_incident(before_s, after_s);
+  constexpr const char* kCause = "the run is not recorded; set record.dir";
+  log::error("no incident is saved: {}", kCause);
+  refuse("{}", kCause);
 }
 
 Converter BuiltInFactory::make_converter(StepKind kind, const FrameFormat& source) {

@@ -13,7 +13,8 @@ class FolderWatch {
     if (held_) return;
     // A frame's own folder, like its file, is the user's to take away.
     path_ = pattern.expand({.frame = 0, .run = run}).parent_path();
-    for (fs::path other = pattern.expand({.frame = 1, .run = run}).parent_path(); other != path_;) {
+    for (fs::path other = pattern.expand({.frame = 1, .run = run, .time = kSecond}).parent_path();
+         other != path_;) {
       other = other.parent_path();
       path_ = path_.parent_path();
     }

@@ -5,8 +5,8 @@
 namespace camlane::stages {
 
 std::shared_ptr<LineFile> LineFile::share(const SinkSetup& setup) {
-  const PathPattern pattern = setup.pattern({"camera", "run"});
-  setup.files.claim(pattern, setup.output.overwrite, fmt::format("output {}", setup.output.id));
+  const PathPattern pattern = setup.pattern({"camera", "run", "time"});
+  setup.claim(pattern, fmt::format("output {}", setup.output.id));
   std::weak_ptr<LineFile>& known = setup.shared.line_files[pattern.text()];
   std::shared_ptr<LineFile> file = known.lock();
   if (!file) file = std::make_shared<LineFile>(setup, pattern);
@@ -14,7 +14,7 @@ std::shared_ptr<LineFile> LineFile::share(const SinkSetup& setup) {
   return file;
 }
 
-void LineFile::write(std::string_view line, const StopDeadline& deadline) {
+void LineFile::write(std::string_view line, const FrameInfo& frame, const StopDeadline& deadline) {
   if (setup_.files.discards()) return;
   const std::lock_guard lock(mutex_);
   deadline_ = deadline;
@@ -23,7 +23,7 @@ void LineFile::write(std::string_view line, const StopDeadline& deadline) {
   if (!names_) names_.emplace(setup_, pattern_);
   if (!file_) {
     names_->retry();
-    file_ = std::make_unique<File>(names_->next(), File::Mode::replace,
+    file_ = std::make_unique<File>(names_->next(frame), File::Mode::replace,
                                    [this] { deadline_.check(waiting_since_); });
   }
   file_->write(line);

@@ -16,8 +16,8 @@ class LineFile {
 
   LineFile(SinkSetup setup, PathPattern pattern) : setup_(std::move(setup)), pattern_(std::move(pattern)) {}
 
-  /// Unbuffered, so that a reader sees it at once.
-  void write(std::string_view line, const StopDeadline& deadline);
+  /// Unbuffered, so that a reader sees it at once. A new file is named for that frame.
+  void write(std::string_view line, const FrameInfo& frame, const StopDeadline& deadline);
   /// As `Sink::find_loss`.
   std::string find_loss();
   /// Each feed calls it after its last line. The file is closed with the last sink that shares it.

@@ -4,6 +4,7 @@
 #include "pipeline/files/file_claims.hpp"
 #include "pipeline/files/retention.hpp"
 #include "stages/common.hpp"
+#include "stages/sinks/written_names.hpp"
 
 namespace camlane::stages {
 
@@ -16,6 +17,7 @@ struct SharedSinkState {
   std::map<std::string, std::weak_ptr<LineFile>> line_files;
   /// Each feed of each video output holds a copy, so that they can be counted.
   std::shared_ptr<int> encoders = std::make_shared<int>();
+  std::shared_ptr<WrittenNames> written_names = std::make_shared<WrittenNames>();
   /// Outputs whose keys have been looked over.
   std::set<std::string> checked;
 };
@@ -29,7 +31,13 @@ struct SinkSetup {
   Device& device;
 
   [[nodiscard]] PathPattern pattern(const std::vector<std::string>& placeholders) const;
-  void claim(const PathPattern& pattern) const { files.claim(pattern, output.overwrite); }
+  /// Then older files are neither refused nor replaced: a clock that is not yet set repeats at every boot.
+  [[nodiscard]] bool follows_wall_clock(const PathPattern& pattern) const {
+    return live && pattern.has("time");
+  }
+  void claim(const PathPattern& pattern, const std::string& shared_as = "") const {
+    files.claim(pattern, output.overwrite || follows_wall_clock(pattern), shared_as);
+  }
   [[nodiscard]] std::string run_name(const PathPattern& pattern) const {
     return pattern.has("run") ? files.run_name(pattern.root()) : "";
   }

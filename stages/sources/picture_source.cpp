@@ -122,19 +122,6 @@ std::vector<fs::path> find_sequence(const fs::path& pattern) {
   return files;
 }
 
-void warn_of_videos_in(const fs::path& folder) {
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (!contains({".mp4", ".mov", ".mkv", ".webm", ".avi", ".flv", ".ts", ".mts", ".m2ts", ".mpg", ".dav",
-                   ".h264", ".h265"},
-                  lower(entry->path().extension().string())))
-      continue;
-    log::warn("{}: only its pictures are played; to play a video such as {}, name that file", folder.string(),
-              entry->path().filename().string());
-    return;
-  }
-}
-
 std::unique_ptr<Source> make_picture_source(const SourceSetup& setup, std::vector<fs::path> files) {
   return std::make_unique<PictureSource>(setup, std::move(files));
 }

@@ -18,6 +18,8 @@ class CommandLine {
     doctor_.own_command = launcher.command;
     app_.set_version_flag("--version", "camlane " CAMLANE_VERSION);
     batch_.own_command = launcher.command;
+    // Or else a folder named clip would be taken for a second command.
+    app_.require_subcommand(0, 1);
     add_runs();
     add_batch();
     add_recordings();
