@@ -18,7 +18,7 @@ struct NameKey {
   /// Counts the files that agree in all else, from 1.
   std::int64_t copy = 1;
 
-  auto operator<=>(const NameKey&) const = default;
+  auto operator<=>(const NameKey&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// How far a run has come with each pattern, over all the sinks that have had it. No file past that can be

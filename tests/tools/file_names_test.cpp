@@ -26,8 +26,8 @@ class SinkNames : public Workspace {
   }
 
   static std::vector<FrameInfo> steady(int count) {
-    std::vector<FrameInfo> frames;
-    for (int i = 0; i < count; ++i) frames.push_back(recorded(i, 100 * i));
+    std::vector<FrameInfo> frames(count);
+    for (int i = 0; i < count; ++i) frames[i] = recorded(i, 100 * i);
     return frames;
   }
 
