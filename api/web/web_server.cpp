@@ -217,8 +217,7 @@ class WebServer::Routes {
   HttpResponse get(const HttpRequest& request) {
     if (request.path == "/") return HttpResponse::of(kLivePage, "text/html; charset=utf-8");
     if (request.path == "/healthz")
-      return health_of(pipeline_.report(), pipeline_.topology()->config(),
-                       token_.empty() || has_token(request));
+      return health_of(pipeline_.report(), pipeline_.topology()->config(), has_token(request));
     if (request.path == "/metrics")
       return HttpResponse::of(prometheus_text(pipeline_.report(), pipeline_.recent_report()),
                               "text/plain; version=0.0.4; charset=utf-8");

@@ -50,12 +50,12 @@ Owned<GstElement> FragmentWriter::build() const {
   return bin;
 }
 
-std::vector<fs::path> FragmentWriter::files() const {
+std::vector<fs::path> FragmentWriter::locations_of(const std::vector<std::string>& factories) const {
   std::vector<fs::path> paths;
   const Owned<GstElement> bin = build();
   for (GstElement* element : elements_in(bin.get())) {
     gchar* location = nullptr;
-    if (factory_of(element) == "filesink") g_object_get(element, "location", &location, nullptr);
+    if (contains(factories, factory_of(element))) g_object_get(element, "location", &location, nullptr);
     if (location != nullptr) paths.emplace_back(take_text(location));
   }
   return paths;

@@ -14,8 +14,8 @@ class FragmentWriter {
   FragmentWriter(std::string fragment, std::string camera);
   ~FragmentWriter();
 
-  /// Where its filesinks write. It builds the elements, and so refuses a wrong fragment.
-  [[nodiscard]] std::vector<fs::path> files() const;
+  /// Where its elements of these kinds write. It builds the elements, and so refuses a wrong fragment.
+  [[nodiscard]] std::vector<fs::path> locations_of(const std::vector<std::string>& factories) const;
 
   /// After a throw, the next call starts afresh and appends to the files.
   void write(const Frame& frame, const StopDeadline& deadline);

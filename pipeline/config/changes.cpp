@@ -85,9 +85,16 @@ Config read_successor(const Config& running, ConfigOrigin origin) {
   return next;
 }
 
+/// One that reads whatever stands before it has not changed when that has.
+template <class Entry>
+bool reads_the_same(const Entry& one, const Entry& other) {
+  const bool names_a_source = one.params.values().contains("from") || other.params.values().contains("from");
+  return one.cameras == other.cameras && (!names_a_source || one.from == other.from);
+}
+
 bool is_same_in_all(const StageConfig& one, const StageConfig& other) {
   const auto is_same_for = [&](const auto& entry) { return is_same_stage(one, other, entry.first); };
-  return is_same_stage(one, other, "") && one.from == other.from && one.cameras == other.cameras &&
+  return is_same_stage(one, other, "") && reads_the_same(one, other) &&
          std::all_of(one.per_camera.begin(), one.per_camera.end(), is_same_for) &&
          std::all_of(other.per_camera.begin(), other.per_camera.end(), is_same_for);
 }
@@ -197,7 +204,7 @@ bool is_same_stage(const StageConfig& one, const StageConfig& other, const std::
 
 std::vector<std::string> list_changes(const Config& before, const Config& after) {
   const auto has_same_feeds_too = [](const OutputConfig& one, const OutputConfig& other) {
-    return is_same_output(one, other) && one.cameras == other.cameras && one.from == other.from;
+    return is_same_output(one, other) && reads_the_same(one, other);
   };
   std::vector<std::string> lines;
   list_entries("camera", before.cameras, after.cameras, &CameraConfig::name, is_same_camera, lines);

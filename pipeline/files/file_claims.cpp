@@ -168,6 +168,15 @@ void FileClaims::claim_replaceable(const fs::path& path) {
   add_exclusive(path);
 }
 
+void FileClaims::claim_for_good(const fs::path& path) {
+  if (std::error_code error; fs::is_other(path, error)) return;
+  const std::string name = "for good: " + place_of(path);
+  const std::lock_guard lock(mutex_);
+  if (claimed_earlier_.contains(name) || claimed_earlier_.contains(place_of(path)))
+    refuse("it would replace {}, which this run has written; give it another name", path.string());
+  add_claim(part_, {name, "any", ""});
+}
+
 void FileClaims::add_exclusive(const fs::path& path) {
   std::error_code error;
   if (fs::is_character_file(path, error)) return;

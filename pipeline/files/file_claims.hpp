@@ -35,6 +35,8 @@ class FileClaims {
   [[nodiscard]] bool begins(const fs::path& file);
   /// For a file that may replace any but an input.
   void claim_replaceable(const fs::path& path);
+  /// For a writer that starts its files anew, so that no later config may start another on that path.
+  void claim_for_good(const fs::path& path);
   /// For a report or a trace, which may replace older JSON.
   void claim_json(const fs::path& path);
 

@@ -15,8 +15,10 @@ class FragmentSink final : public Sink {
   explicit FragmentSink(const SinkSetup& setup)
       : fragment_(after_scheme(setup.output.uri)), writer_(fragment_, setup.feed) {
     if (fragment_.empty()) refuse("gst: needs GStreamer elements after it");
-    files_ = writer_.files();
+    files_ = writer_.locations_of({"filesink"});
     for (const fs::path& path : files_) setup.files.claim_replaceable(path);
+    for (const fs::path& path : writer_.locations_of({"filesink", "multifilesink", "splitmuxsink"}))
+      setup.files.claim_for_good(path);
   }
 
   [[nodiscard]] FrameRequirements requirements() const override { return {.keeps_size = true}; }

@@ -32,6 +32,12 @@ class JsonlSink final : public Sink {
     if (const std::optional<double> fps = setup.output.params.get<RateParams>().fps) rate_.emplace(*fps);
   }
 
+  ~JsonlSink() override {
+    if (!is_finished_) file_->withdraw();
+  }
+  JsonlSink(const JsonlSink&) = delete;
+  JsonlSink& operator=(const JsonlSink&) = delete;
+
   [[nodiscard]] FrameRequirements requirements() const override {
     return {.pixels = {}, .on_host = false, .needs_pixels = false};
   }
@@ -45,7 +51,10 @@ class JsonlSink final : public Sink {
     file_->write(line_of(frame), frame.info, deadline);
   }
   std::string find_loss() override { return file_->find_loss(); }
-  void finish(const StopDeadline& /*deadline*/) override { file_->finish(); }
+  void finish(const StopDeadline& /*deadline*/) override {
+    is_finished_ = true;
+    file_->finish();
+  }
 
  private:
   [[nodiscard]] std::string line_of(const Frame& frame) const {
@@ -68,6 +77,7 @@ class JsonlSink final : public Sink {
   int every_;
   std::optional<RateLimiter> rate_;
   std::shared_ptr<LineFile> file_;
+  bool is_finished_ = false;
 };
 
 }  // namespace

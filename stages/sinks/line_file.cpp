@@ -11,6 +11,7 @@ std::shared_ptr<LineFile> LineFile::share(const SinkSetup& setup) {
   std::shared_ptr<LineFile> file = known.lock();
   if (!file) file = std::make_shared<LineFile>(setup, pattern);
   known = file;
+  ++file->sinks_;
   return file;
 }
 
@@ -38,9 +39,15 @@ std::string LineFile::find_loss() {
 
 void LineFile::finish() {
   const std::lock_guard lock(mutex_);
+  if (--sinks_ > 0) return;
   close_if_lost();
-  if (file_) file_->sync();
+  const std::unique_ptr<File> file = std::move(file_);
+  if (!file) return;
+  file->sync();
+  file->close();
 }
+
+void LineFile::withdraw() { --sinks_; }
 
 void LineFile::close_if_lost() {
   if (!file_ || file_->is_in_place()) return;

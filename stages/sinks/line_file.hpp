@@ -20,14 +20,18 @@ class LineFile {
   void write(std::string_view line, const FrameInfo& frame, const StopDeadline& deadline);
   /// As `Sink::find_loss`.
   std::string find_loss();
-  /// Each feed calls it after its last line. The file is closed with the last sink that shares it.
+  /// Each sink that shares it calls one of these: the first after its lines, which for the last sink closes
+  /// the file, and the second if it never ran.
   void finish();
+  void withdraw();
 
  private:
   void close_if_lost();
 
   SinkSetup setup_;
   PathPattern pattern_;
+  /// Not under the mutex, so that a stalled file holds up no reload.
+  std::atomic<int> sinks_ = 0;
   std::mutex mutex_;
   std::optional<FileNames> names_;
   std::unique_ptr<File> file_;

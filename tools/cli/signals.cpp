@@ -57,7 +57,8 @@ void handle_control_signal(int number) {
   try {
     if (controlled == nullptr) {
       watch().has_missed_a_hangup |= number == SIGHUP;
-      log::warn("{}: no run is going that takes it", number == SIGHUP ? "SIGHUP" : "SIGUSR1");
+      log::warn("{}: this is only for `run` and `replay`, once they have started",
+                number == SIGHUP ? "SIGHUP" : "SIGUSR1");
     } else if (number == SIGHUP) {
       controlled->reload();
     } else {

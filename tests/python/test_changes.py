@@ -1,0 +1,84 @@
+"""Changing a pipeline while it runs."""
+
+import json
+from pathlib import Path
+
+import numpy
+import pytest
+from pipelines import APP, DETECT, FILE, LIVE, noise, opaque, parse
+
+import camlane
+
+
+def test_a_parameter_holds_from_the_next_picture():
+    picture = noise(6, 8, 3)
+    with parse(APP + "stages: [{type: flip, direction: vertical}]") as pipeline:
+        frames = pipeline.receive("flip")
+        with pytest.raises(camlane.Error, match="not been started"):
+            pipeline.set("stages.flip.direction=horizontal")
+        pipeline.start()
+        for direction, axis in [("vertical", 0), ("horizontal", 1), ("vertical", 0)]:
+            pipeline.set(f"stages.flip.direction={direction}")
+            pipeline.push("mine", picture)
+            assert (numpy.asarray(next(frames)) == numpy.flip(opaque(picture), axis)).all()
+        with pytest.raises(camlane.Error, match="sideways"):
+            pipeline.set("stages.flip.direction=sideways")
+        with pytest.raises(camlane.Error, match="no file to read again"):
+            pipeline.reload()
+        with pytest.raises(camlane.Error, match="record.dir"):
+            pipeline.save_incident()
+        assert pipeline.stop()
+
+
+def test_a_change_does_not_wait_for_a_receiver_that_is_full():
+    with parse(FILE + "stages: [{type: crop, width: 8, height: 8}]", frames=60) as pipeline:
+        frames = pipeline.receive("crop", depth=1)
+        pipeline.start()
+        seen = []
+        for frame in frames:
+            seen.append((frame.number, frame.size[0]))
+            if frame.number in (5, 6, 7):
+                pipeline.set(f"stages.crop.width={frame.number * 2}")
+        assert pipeline.wait()
+    assert [number for number, _ in seen] == list(range(60))
+    assert (seen[0][1], seen[-1][1]) == (8, 14)
+
+
+def test_a_reload_gives_receivers_detectors_and_push_the_new_cameras():
+    def write(names, stages=DETECT):
+        cameras = [{"name": name, "uri": "app://"} for name in names]
+        Path("c.yaml").write_text(f"backend: cpu\ncameras: {json.dumps(cameras)}\n{stages}")
+
+    def name_them(batch):
+        return [[camlane.Box(x=1, y=1, width=2, height=2, label=camera, score=1)] for camera in batch.cameras]
+
+    write(["a"])
+    with camlane.Pipeline.load("c.yaml", detectors={"mine": name_them}) as pipeline:
+        frames = pipeline.receive("detect")
+        pipeline.start()
+        for names in [["a"], ["a", "b"], ["b"]]:
+            write(names)
+            pipeline.reload()
+            assert pipeline.push(names[-1], noise(24, 32, 3))
+            frame = next(frames)
+            assert frame.camera == frame.boxes[0].label == names[-1]
+        assert frame.number == 1
+        with pytest.raises(camlane.Error, match='no camera "a"'):
+            pipeline.push("a", noise(24, 32, 3))
+        write(["b"], "")
+        with pytest.raises(camlane.Error, match="a receiver"):
+            pipeline.reload()
+        assert pipeline.stop()
+        assert list(frames) == []
+
+
+def test_an_incident_is_a_folder_of_the_recording():
+    with parse(LIVE + "record: {dir: rec}") as pipeline:
+        frames = pipeline.receive("decode")
+        pipeline.start()
+        for _ in range(30):
+            next(frames)
+        folder = Path(pipeline.save_incident(after_s=0))
+        assert pipeline.stop()
+    assert folder.parent.samefile("rec/incidents")
+    assert list(folder.glob("cam/*.mkv"))
