@@ -2,6 +2,7 @@
 
 #include "media/files/packet_file.hpp"
 #include "media/files/segment_writer.hpp"
+#include "media/files/track_format.hpp"
 
 namespace camlane::media {
 namespace {
@@ -38,12 +39,16 @@ class Cutter {
  private:
   void start_again_at(const Packet& key) {
     const RandomAccess access = key.info.access;
-    // After any other key frame the pictures are not whole for a while, so the group before it stays.
-    const bool is_clean = access == RandomAccess::closed || access == RandomAccess::open;
-    const auto kept = is_clean ? held_.end() : held_.begin() + last_key_;
+    // After any other key frame the pictures are not whole for a group, and with x264's intra refresh for
+    // two.
+    int groups = access == RandomAccess::closed || access == RandomAccess::open ? 0 : 2;
+    auto kept = held_.end();
+    while (groups > 0 && kept != held_.begin()) {
+      --kept;
+      if (kept->is_key()) --groups;
+    }
     std::for_each(held_.begin(), kept, [&](const Packet& packet) { skip(packet); });
     held_.erase(held_.begin(), kept);
-    last_key_ = std::ssize(held_);
   }
 
   void skip(const Packet& packet) { skipped_ += packet.info.shows == Shows::frame ? 1 : 0; }
@@ -67,8 +72,6 @@ class Cutter {
   StopDeadline deadline_;
   SegmentWriter writer_;
   std::vector<Packet> held_;
-  /// The place in `held_` of the latest key frame before the start.
-  std::ptrdiff_t last_key_ = 0;
   /// How many packets at the end of `held_` are shown after the end.
   int past_the_end_ = 0;
   std::int64_t skipped_ = 0;
@@ -82,7 +85,12 @@ std::optional<FileCut> cut_file(const FileSelection& source, Nanos from, Nanos t
   PacketFile file(source, never_stops);
   Cutter cutter(from, to, target);
   std::optional<Packet> packet = file.next();
-  while (packet && cutter.add(std::move(*packet))) packet = file.next();
+  for (; packet; packet = file.next()) {
+    // The rate decides how finely the new file is timed, and the demuxer does not believe the highest.
+    if (packet->is_key() && source.fps > 2 * file.info().fps)
+      packet->caps = caps_of_track(*packet->info.format, *source.fps);
+    if (!cutter.add(std::move(*packet))) break;
+  }
   std::optional<FileCut> cut = cutter.finish();
   if (!cut) return {};
   const FileFaults faults = packet ? FileFaults() : file.find_faults();

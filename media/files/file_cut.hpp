@@ -18,8 +18,8 @@ struct FileCut {
 };
 
 /// Copies the packets of a recording's segment that the frames from `from` up to `to` need, with no decoding,
-/// to a new Matroska file. None, and no file, if it has no packet before `to`. Refuses a source that cannot
-/// be read.
+/// to a new Matroska file. None, and no file, if it has no packet before `to`. Its `fps` is the rate that it
+/// was recorded at. Refuses a source that cannot be read.
 std::optional<FileCut> cut_file(const FileSelection& source, Nanos from, Nanos to, const fs::path& target);
 
 }  // namespace camlane::media

@@ -37,7 +37,7 @@ class ClipWriter {
 
   /// Makes `segment` what was written. False if that is nothing.
   bool copy(const RunPart& part, StoredSegment& segment) {
-    FileSelection source = {.path = part.folder / segment.file, .is_segment = true};
+    FileSelection source = {.path = part.folder / segment.file, .fps = segment.fps, .is_segment = true};
     if (auto held = held_.extract(source.path)) source.held = std::move(held.mapped());
     if (!source.held) source.held = hold_file(source.path);
     if (!source.held) {

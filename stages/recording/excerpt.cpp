@@ -7,10 +7,11 @@
 namespace camlane::stages {
 namespace {
 
-/// The pictures of an intra refresh are whole only with the segment before. B-frames make it take longer.
+/// The pictures of an intra refresh are whole only with the segment before. That can take longer than it
+/// states.
 bool needs_lead_in(const StoredSegment& segment, Nanos from) {
   return segment.follows_on && segment.refresh_frames > 0 &&
-         from < segment.start + 2 * segment.period() * segment.refresh_frames;
+         from < segment.start + 3 * segment.period() * segment.refresh_frames;
 }
 
 bool has_frames_from(const StoredSegment& segment, Nanos from) {
@@ -48,9 +49,15 @@ std::string loss_of_segment(const RunPart& part, const StoredSegment& segment) {
 RunPart part_of(const StoredRun& run, TimeSpan times) {
   RunPart part = {run.folder, run.clock, times};
   if (times.is_empty()) return part;
+  std::set<std::string> stalled_throughout;
+  for (const RecordingIndex::Stall& stall : run.index.stalls) {
+    if (stall.until > times.from && stall.start < times.to) part.stalls.push_back(stall);
+    if (stall.start < times.from - kRoundingSlack && stall.until >= times.to)
+      stalled_throughout.insert(stall.camera);
+  }
   std::map<std::string, const StoredSegment*> passed_over;
   for (const StoredSegment& segment : run.segments) {
-    if (segment.start >= times.to - kRoundingSlack) continue;
+    if (segment.start >= times.to - kRoundingSlack || stalled_throughout.contains(segment.camera)) continue;
     const StoredSegment*& before = passed_over[segment.camera];
     if (!has_frames_from(segment, times.from)) {
       before = &segment;
@@ -60,9 +67,6 @@ RunPart part_of(const StoredRun& run, TimeSpan times) {
     before = nullptr;
     part.segments.push_back(segment);
   }
-  std::copy_if(
-      run.index.stalls.begin(), run.index.stalls.end(), std::back_inserter(part.stalls),
-      [&](const RecordingIndex::Stall& stall) { return stall.until > times.from && stall.start < times.to; });
   return part;
 }
 

@@ -101,7 +101,7 @@ void Incident::cut_to_the_span() {
   for (RunPart& part : parts_) {
     part.keep_segments([&](StoredSegment& segment) {
       if (!needs_cut(segment, part.span)) return true;
-      const FileSelection whole = {.path = folder / segment.file, .is_segment = true};
+      const FileSelection whole = {.path = folder / segment.file, .fps = segment.fps, .is_segment = true};
       const std::string file = fs::path(segment.file).replace_extension().string() + "-cut.mkv";
       const SegmentCut cut = cut_segment(segment, part.span, whole, folder, file);
       if (!cut.fault.empty()) settings_.on_failure(cut.fault);

@@ -25,7 +25,9 @@ Json read_line(std::istream& lines) {
     if (line.size() <= kLongest && letter != '\0') line += static_cast<char>(letter);
   }
   const auto shallow = [](int depth, Json::parse_event_t, Json&) { return depth <= 3; };
-  Json json = Json::parse(line, shallow, false);
+  // Watching the depth is slow, and a line with few brackets cannot be deep.
+  const auto brackets = std::count(line.begin(), line.end(), '{') + std::count(line.begin(), line.end(), '[');
+  Json json = Json::parse(line, brackets > 3 ? Json::parser_callback_t(shallow) : nullptr, false);
   return json.is_object() ? json : Json();
 }
 

@@ -28,8 +28,10 @@ class RecordingSource final : public Source {
     std::vector<FileSelection> files;
     files.reserve(segments_.size());
     for (const auto& [part, segment] : segments_) {
+      // A segment that ends just at the start, or before, is decoded all the same: the next may need its
+      // pictures.
       const Nanos start =
-          part->is_lead_in(*segment) ? 0 : std::max<Nanos>(part->span.from - segment->start, 0);
+          std::max<Nanos>(std::min(part->span.from, segment->end - kSecond) - segment->start, 0);
       files.push_back({.path = part->folder / segment->file,
                        .start = start,
                        .is_segment = true,
@@ -77,8 +79,8 @@ class RecordingSource final : public Source {
       follows_its_stream_ = std::exchange(was_opened_, false) && segment_->follows_on;
       try {
         const Decoded* first = reader_->open(stop);
-        was_opened_ = true;
-        if (first != nullptr) return first;
+        was_opened_ = first != nullptr;
+        if (was_opened_) return first;
       } catch (const Refusal& refusal) {
         if (std::error_code error; fs::exists(path(), error) || error) {
           note_fault(refusal.what());
@@ -93,7 +95,7 @@ class RecordingSource final : public Source {
   void note_gone() {
     if (part_->is_lead_in(*segment_)) return;
     const std::string what = loss_of_segment(*part_, *segment_);
-    if (next_number_) {
+    if (next_number_ || next_ == segments_.size()) {
       faults_.push_back(what);
     } else {
       // As if it had gone a moment earlier, before the span was looked for.

@@ -5,6 +5,7 @@
 #include "api/session.hpp"
 #include "media/bitstream/parameter_sets.hpp"
 #include "media/files/container_check.hpp"
+#include "media/files/matroska_tail.hpp"
 #include "media/network/authorizer.hpp"
 #include "media/network/jpeg_splitter.hpp"
 #include "media/network/rtp_depacketizer.hpp"
@@ -14,7 +15,8 @@
 #include "media/uri.hpp"
 #include "pipeline/base/secrets.hpp"
 #include "pipeline/plan/graph.hpp"
-#include "stages/recording/index.hpp"
+#include "stages/recording/excerpt.hpp"
+#include "stages/recording/time_argument.hpp"
 #include "stages/rig/lens_file.hpp"
 #include "stages/rig/rig_file.hpp"
 #include "tests/support/environment.hpp"
@@ -71,6 +73,16 @@ bool read_mjpeg(const std::string& bytes) {
   return has_picture;
 }
 
+/// As far as a span is found in it with no file.
+bool read_recording_index(std::istream& lines) {
+  const stages::StoredRun run("", stages::parse_index(lines, "index"));
+  stages::Excerpt excerpt = {{stages::part_of(run, run.clock.times_of({}))}, {}};
+  if (excerpt.parts[0].segments.empty()) return false;
+  excerpt.parts.push_back(excerpt.parts[0]);
+  excerpt.lay_out();
+  return excerpt.utc_of(run.index.cameras).has_value();
+}
+
 /// What a camera gets wrong is an outage, and no refusal.
 bool read_from_camera(bool (*read)(const std::string&), const std::string& bytes) {
   try {
@@ -97,7 +109,9 @@ bool feed_any_reader(const std::string& bytes) {
       case 'c': return !pipeline::Graph(pipeline::parse_config(text, "c.yaml", kCatalog)).feeds().empty();
       case 'r': return !stages::parse_rig(text, kRigFolder / "rig.yaml").cameras.empty();
       case 'l': return stages::parse_lens(text, "lens", {}).widest_angle() > 0;
-      case 'i': return !stages::parse_index(lines, "index").cameras.empty();
+      case 'i': return read_recording_index(lines);
+      case 't': return stages::parse_time(text, "--from").time != 0;
+      case 'm': return media::last_frame_time_in_matroska(lines).has_value();
       case 'n': return read_nal_units(text);
       case 's': return read_from_camera(read_rtsp, text);
       case 'j': return read_from_camera(read_mjpeg, text);

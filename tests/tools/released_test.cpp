@@ -33,6 +33,18 @@ TEST_F(Released, ItsRecordingConfigLensAndRigGiveThePicturesThatTheyGave) {
     EXPECT_GT(cv::PSNR(picture_at(old), picture_at(folder / "new" / old.filename())), 45) << old;
 }
 
+TEST_F(Released, ItsRecordingIsFoundByTheClock) {
+  const json cameras = json::parse(expect(0, "camlane info recordings --json").out)["cameras"];
+  ASSERT_EQ(cameras.size(), 4);
+  EXPECT_EQ(cameras[0]["name"], "front");
+  EXPECT_EQ(cameras[0]["spans"].at(0)["from"], "2026-12-25T20:08:58.157Z");
+  EXPECT_EQ(cameras[0]["spans"].at(0)["to"], "2026-12-25T20:08:58.757Z");
+  expect(0, "camlane clip recordings --from -0.3 --to 2026-12-25T20:08:58.6Z -o clip");
+  EXPECT_EQ(probe(folder / "clip/back/000000.mkv")["frames"], 5);
+  expect(0, "camlane replay config.yaml clip --from 2026-12-25T20:08:58.3Z --output null --report r.json");
+  EXPECT_EQ(report()["cameras"][3]["frames_out"], 3);
+}
+
 TEST_F(Released, ItsLedgersStillCountItsFiles) {
   const std::vector<fs::path> old_videos = files_in("videos");
   const std::vector<fs::path> old_segments = files_in("recordings/" + old_run);
