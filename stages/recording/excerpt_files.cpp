@@ -99,7 +99,9 @@ void write_excerpt_index(const fs::path& folder, std::vector<RunPart> parts,
   std::string text = header_line(started_utc.value_or(utc_now()), cameras, kind);
   for (const auto& [time, line] : lines) text += line;
   if (is_finished) text += end_line(end);
-  replace_file(folder / kIndexName, text, is_finished);
+  // A power cut must not take both the old index and the new.
+  std::error_code error;
+  replace_file(folder / kIndexName, text, is_finished || fs::exists(folder / kIndexName, error));
 }
 
 }  // namespace camlane::stages

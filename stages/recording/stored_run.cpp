@@ -67,7 +67,7 @@ std::vector<StoredRun> read_runs(const fs::path& folder) {
     try {
       runs.emplace_back(run, read_index(run));
     } catch (const Refusal& refusal) {
-      if (found.size() == 1) throw;
+      if (run == folder) throw;
       // max_gb may have taken it just now.
       if (std::error_code error; fs::exists(run / kIndexName, error))
         log::warn("{}; that run is left out", refusal.what());

@@ -36,7 +36,7 @@ struct StoredRun {
   std::vector<StoredSegment> segments;
 };
 
-/// One recording, or all the runs in a folder, oldest first. Among several, one that cannot be read is left
+/// One recording, or all the runs in a folder, oldest first. There, one that cannot be read is left
 /// out with a warning.
 std::vector<StoredRun> read_runs(const fs::path& folder);
 

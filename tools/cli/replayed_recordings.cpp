@@ -5,12 +5,13 @@
 namespace camlane::tools {
 
 RecordingChoice::Choice& RecordingChoice::choice_of(const fs::path& folder) {
-  const fs::path name = (folder / "").lexically_normal().parent_path();
-  const auto [found, is_new] = choices_.try_emplace(name.empty() ? "." : name);
+  const fs::path name = folder.empty() ? "." : folder;
+  std::error_code error;
+  const fs::path real_path = fs::canonical(name, error);
+  const auto [found, is_new] = choices_.try_emplace(error ? name : real_path, Choice{name});
   // Only the clock leads from one run to another.
-  if (std::error_code error;
-      is_new && (request_.is_by_clock() || fs::exists(found->first / stages::kIndexName, error)))
-    found->second.runs = stages::read_runs(found->first);
+  if (is_new && (request_.is_by_clock() || fs::exists(name / stages::kIndexName, error)))
+    found->second.runs = stages::read_runs(name);
   return found->second;
 }
 
@@ -35,7 +36,8 @@ bool RecordingChoice::add_camera(const CameraConfig& camera) {
   return true;
 }
 
-void RecordingChoice::select(const fs::path& folder, Choice& choice) const {
+void RecordingChoice::select(Choice& choice) const {
+  const fs::path& folder = choice.folder;
   std::map<std::string, std::string> names;
   for (const auto& [name, recorded] : choice.cameras) names[recorded] = name;
   stages::Selection selection = stages::select_span(choice.runs, request_);
@@ -78,7 +80,7 @@ void RecordingChoice::choose_for(Config& config) {
         "--duration");
   if (request_.is_by_clock() && !others.empty())
     log::warn("--from and --to apply only to recordings, and so not to {}", join(others));
-  for (auto& [folder, choice] : choices_) select(folder, choice);
+  for (auto& [folder, choice] : choices_) select(choice);
   if (request_.is_by_clock()) align_by_the_clock();
   for (auto& [folder, choice] : std::exchange(choices_, {})) {
     const auto excerpt = std::make_shared<const stages::Excerpt>(std::move(choice.excerpt));

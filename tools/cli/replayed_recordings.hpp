@@ -16,9 +16,9 @@ class RecordingChoice {
   void choose_for(Config& config);
 
  private:
-  /// Of one folder.
   struct Choice {
-    std::vector<stages::StoredRun> runs;
+    fs::path folder;
+    std::vector<stages::StoredRun> runs = {};
     /// The config's cameras, each with the one that it was recorded as.
     std::map<std::string, std::string> cameras = {};
     stages::Excerpt excerpt = {};
@@ -27,10 +27,11 @@ class RecordingChoice {
   Choice& choice_of(const fs::path& folder);
   /// False if it does not play a recording.
   bool add_camera(const CameraConfig& camera);
-  void select(const fs::path& folder, Choice& choice) const;
+  void select(Choice& choice) const;
   void align_by_the_clock();
 
   stages::SpanRequest request_;
+  /// By the folder's real path.
   std::map<fs::path, Choice> choices_;
 };
 
