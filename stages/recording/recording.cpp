@@ -52,11 +52,6 @@ Recording::Recording(const RunContext& context)
   retention_ = std::make_shared<Retention>(root, "record", params_.max_gb, remove_index_if_alone);
 }
 
-bool Recording::has_started() {
-  const std::lock_guard lock(mutex_);
-  return epoch_.has_value();
-}
-
 Recording::Progress Recording::join(const std::string& camera, Nanos epoch, bool is_live) {
   const std::lock_guard lock(mutex_);
   epoch_ = epoch;

@@ -37,7 +37,6 @@ class Recording {
     std::optional<Nanos> latest = {};
   };
 
-  [[nodiscard]] bool has_started();
   /// A camera may join at any time, and again after it has left. `epoch` is the run's.
   Progress join(const std::string& camera, Nanos epoch, bool is_live);
   void leave(const std::string& camera, int segments, std::int64_t frames);

@@ -5,7 +5,6 @@ namespace camlane::stages {
 Track::Track(std::shared_ptr<Recording> recording, std::string camera)
     : recording_(std::move(recording)),
       camera_(std::move(camera)),
-      joins_late_(recording_->has_started()),
       meter_(recording_->meters().add_recording(camera_)) {}
 
 void Track::start(Nanos epoch, bool is_live) {
@@ -13,11 +12,8 @@ void Track::start(Nanos epoch, bool is_live) {
   skipped_ = before.frames;
   const std::lock_guard lock(mutex_);
   segments_ = before.segments;
-  // A file's times count from its own start.
-  if (joins_late_ && !is_live) earliest_start_ = now() - epoch;
   // A replay takes frames that are within 2 ms across a cut for one.
-  if (before.latest)
-    earliest_start_ = std::max(earliest_start_.value_or(0), *before.latest + 2 * kMillisecond);
+  if (before.latest) earliest_start_ = *before.latest + 2 * kMillisecond;
 }
 
 void Track::finish() {

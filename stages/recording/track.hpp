@@ -43,8 +43,6 @@ class Track {
 
   std::shared_ptr<Recording> recording_;
   std::string camera_;
-  /// It was made by a reload.
-  bool joins_late_;
   RecordingMeter& meter_;
   std::atomic<std::int64_t> numbered_ = 0;
   std::atomic<std::int64_t> pending_ = 0;

@@ -90,8 +90,8 @@ class Rejoining : public tests::Workspace {
   }
 
   /// At 10 frames a second, with the times in tenths.
-  void record(CameraRecorder& recorder, const std::vector<int>& times, bool is_live = true) const {
-    recorder.start(epoch, is_live);
+  void record(CameraRecorder& recorder, const std::vector<int>& times) const {
+    recorder.start(epoch, true);
     HostPicture picture;
     for (const int time : times) {
       Frame frame = {.view = picture.reset({PixelFormat::rgb, 64, 48}),
@@ -129,8 +129,9 @@ TEST_F(Rejoining, ACameraGoesOnInItsRunAfterAGap) {
   record(*first, {0, 1, 2});
   recorder_for("never");
   record(*second, {50, 51, 52, 53, 90, 91});
-  // A file's times start at 0.
-  record(*recorder_for("b"), {0, 1}, false);
+  record(*recorder_for("b"), {100, 101});
+  // Its clock may put its first frames before those of the camera that it replaces.
+  record(*recorder_for("b"), {99, 100});
   EXPECT_THAT(error_of([&] { recording->save_incident(-1, {}); }), HasSubstr("before_s must be"));
   const fs::path incident = recording->save_incident(996, 600);
   recording->finish();
@@ -142,7 +143,7 @@ TEST_F(Rejoining, ACameraGoesOnInItsRunAfterAGap) {
   EXPECT_THAT(run.index.cameras, ElementsAre("a", "b"));
   EXPECT_NE(run.index.end, 0);
   EXPECT_THAT(ends_of_spans(run, 0), ElementsAre(0, 3, 50, 54, 90, 92));
-  EXPECT_GE(ends_of_spans(run, 1).at(0), 10'000);
+  EXPECT_THAT(ends_of_spans(run, 1), ElementsAre(100, 102, 101, 103));
   EXPECT_EQ(run.segments.at(1).file, "a/000001.mkv");
   EXPECT_EQ(run.segments.at(1).first_frame, 3);
   const StoredRun kept(incident, read_index(incident));

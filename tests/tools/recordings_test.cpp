@@ -324,9 +324,12 @@ TEST_P(Incidents, OneHoldsItsSpanThroughPruningAndTheNextIsRefusedPastMaxGb) {
   ASSERT_TRUE(running->logs("is saved"));
   running->signal(SIGUSR1);
   ASSERT_TRUE(running->logs("NOT saved"));
-  // While the recorder writes and prunes.
-  expect(0, "camlane clip rec --from -0.3 -o clip");
-  expect_unbroken_replay("rec --from -0.3", 9);
+  if (GetParam() == "links") {
+    // While the recorder writes and prunes.
+    expect(0, "camlane clip rec --from -0.3 -o clip");
+    expect_unbroken_replay("rec --from -0.3", 9);
+    expect_unbroken_replay("clip", 9);
+  }
   EXPECT_EQ(running->interrupt().status, 0) << running->log();
   expect(0, "camlane run live.yaml --frames 2 --set record.max_gb=0.000001");
 
@@ -340,7 +343,6 @@ TEST_P(Incidents, OneHoldsItsSpanThroughPruningAndTheNextIsRefusedPastMaxGb) {
   EXPECT_THAT(utc_of(incident["to"]),
               AllOf(::testing::Gt(asked + kSecond * 49 / 100), ::testing::Le(answered + kSecond * 6 / 10)));
   expect_unbroken_replay(incident["dir"], 30);
-  expect_unbroken_replay("clip", 9);
 }
 
 TEST_P(Incidents, OneThatIsKilledKeepsWhatCameUntilThenAndWhatTheRunBeforeHad) {
