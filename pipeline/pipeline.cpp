@@ -9,7 +9,7 @@ namespace camlane::pipeline {
 
 Pipeline::Pipeline(Config config, std::shared_ptr<Device> device, Factory& factory, RunOptions options)
     : run_(std::move(device), factory, std::move(options), config.streams),
-      topology_(std::make_shared<Topology>(std::move(config), run_, nullptr, false)) {
+      topology_(std::make_shared<Topology>(std::move(config), run_, Topology::Change())) {
   topology_->show_rows();
 }
 

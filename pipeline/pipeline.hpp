@@ -79,7 +79,8 @@ class Pipeline {
   Changes change(const std::function<Config(const Config& running)>& make_config, bool is_reload);
   // These need `run_.changing`.
   void require_room_for_a_change();
-  Changes replace_topology(Config config, bool is_reload);
+  std::shared_ptr<Topology> plan_topology(const Config& config, const Topology::Change& change);
+  Changes replace_topology(const Config& config, bool is_reload);
   void end_change(bool is_accepted);
   void free_retired();
 

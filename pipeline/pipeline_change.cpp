@@ -38,7 +38,7 @@ Changes Pipeline::change(const std::function<Config(const Config& running)>& mak
   run_.meters->begin_change();
   Changes changes;
   try {
-    changes = replace_topology(std::move(config), is_reload);
+    changes = replace_topology(config, is_reload);
   } catch (const std::exception& error) {
     end_change(false);
     throw Refusal(error.what());
@@ -61,9 +61,8 @@ void Pipeline::require_room_for_a_change() {
   }
 }
 
-Changes Pipeline::replace_topology(Config config, bool is_reload) {
-  const std::shared_ptr<const Topology> previous = topology();
-  const auto next = std::make_shared<Topology>(std::move(config), run_, previous.get(), is_reload);
+std::shared_ptr<Topology> Pipeline::plan_topology(const Config& config, const Topology::Change& change) {
+  auto next = std::make_shared<Topology>(config, run_, change);
   for (const AddGuests& add_guests : guests_) add_guests(*next);
   {
     // So that a stop ends a camera's probing.
@@ -72,6 +71,18 @@ Changes Pipeline::replace_topology(Config config, bool is_reload) {
     pending_ = next;
   }
   next->plan();
+  return next;
+}
+
+Changes Pipeline::replace_topology(const Config& config, bool is_reload) {
+  const std::shared_ptr<const Topology> previous = topology();
+  std::shared_ptr<Topology> next = plan_topology(config, {previous.get(), is_reload});
+  if (const std::set<int> renewed = next->stages_to_renew(); !renewed.empty()) {
+    next.reset();
+    end_change(false);
+    run_.files->begin_change();
+    next = plan_topology(config, {previous.get(), is_reload, renewed});
+  }
   next->allocate(hooks());
   Changes changes = list_changes(previous->config(), next->config());
   for (const std::string& remark : next->remarks()) changes.push_back(remark);

@@ -14,11 +14,13 @@ void Pipeline::watch() {
     return from_seconds(topology()->config().section<log::Settings>().table_interval_s);
   };
   const auto interval = [&] { return logged() > 0 ? std::max(logged(), 10 * kMillisecond) : kSecond; };
-  Nanos next_table = epoch_ + interval();
+  Nanos last_table = epoch_;
   Nanos stop_at = options.wall_time ? epoch_ + *options.wall_time : kNever;
   while (true) {
     const Nanos next_progress = options.show_progress ? now() + kProgressEvery : kNever;
-    if (drained_.wait_until(std::min({next_table, stop_at, next_progress}))) break;
+    const Nanos next_table = last_table + interval();
+    // At least once a second, since a reload may have shortened the interval.
+    if (drained_.wait_until(std::min({next_table, stop_at, next_progress, now() + kSecond}))) break;
     const Nanos moment = now();
     if (options.show_progress) show_progress(moment - epoch_);
     if (moment >= stop_at) {
@@ -26,7 +28,7 @@ void Pipeline::watch() {
       stop_at = kNever;
     }
     if (moment < next_table) continue;
-    next_table = std::max(next_table + interval(), moment);
+    last_table = std::max(next_table, moment - interval());
     end_interval(moment - epoch_, logged() > 0 && options.log_tables);
   }
   if (options.show_progress) log::set_status_line("");

@@ -132,14 +132,14 @@ std::unique_ptr<Sink> BuiltInFactory::make_sink(const OutputConfig& output, cons
   const bool is_first_feed = shared_.checked.insert(output.where).second;
   if (is_first_feed) warn_of_idle_keys(output, type);
   if (type.always_writes && context.files->discards()) return make_discarding_sink();
-  return type.make({output, feed, live, *context.files, shared_, context.device});
+  return type.make({output, feed, live, *context.files, shared_, context.device, context.is_change});
 }
 
 void BuiltInFactory::end_change(const Config& /*running*/, bool /*is_accepted*/) {
   const auto has_expired = [](const auto& entry) { return entry.second.expired(); };
   std::erase_if(shared_.servers, has_expired);
   std::erase_if(shared_.line_files, has_expired);
-  std::erase_if(shared_.retentions, [](const auto& entry) { return entry.second.use_count() == 1; });
+  shared_.drop_unused_retentions();
   shared_.checked.clear();
 }
 

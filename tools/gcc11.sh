@@ -6,5 +6,5 @@ cd "$(dirname "$0")/.."
 tools/setup.sh gcc11
 # Through the environment, so that what the tests build gets it too.
 export CXX=g++-11 CUDAHOSTCXX=g++-11
-CAMLANE_BUILD=build-gcc11 tools/test.sh -DCAMLANE_WERROR=ON "$@"
+CAMLANE_BUILD=build-gcc11 CAMLANE_SKIP_TESTS='^$' tools/test.sh -DCAMLANE_WERROR=ON "$@"
 tools/compile_alone.py build-gcc11

@@ -110,12 +110,16 @@ void list_entries(const char* kind, const std::vector<Entry>& before, const std:
     if (find(after, entry) == after.end())
       lines.push_back(fmt::format("removed {} \"{}\"", kind, entry.name));
   }
+  std::vector<std::ptrdiff_t> places;
   for (const Entry& entry : after) {
     const auto earlier = find(before, entry);
+    if (earlier != before.end()) places.push_back(earlier - before.begin());
     if (earlier != before.end() && is_same(*earlier, entry)) continue;
     lines.push_back(
         fmt::format("{} {} \"{}\"", earlier == before.end() ? "added" : "changed", kind, entry.name));
   }
+  if (!std::is_sorted(places.begin(), places.end()))
+    lines.push_back(fmt::format("changed the order of the {}s", kind));
 }
 
 }  // namespace

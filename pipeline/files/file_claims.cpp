@@ -91,6 +91,7 @@ bool FileClaims::begins(const fs::path& file) {
 void FileClaims::begin_change() {
   const std::lock_guard lock(mutex_);
   for (const auto& [place, shared_as] : claimed_) claimed_earlier_.insert(place);
+  input_inodes_before_ = input_inodes_;
   parts_before_ = std::exchange(parts_, {});
   claimed_.clear();
   for (const Claim& claim : parts_before_[""].claims) add_claim("", claim);
@@ -112,7 +113,10 @@ bool FileClaims::has_changed_input(const std::string& part) {
 
 void FileClaims::end_change(bool is_accepted) {
   const std::lock_guard lock(mutex_);
-  if (!is_accepted) parts_.swap(parts_before_);
+  if (!is_accepted) {
+    parts_.swap(parts_before_);
+    input_inodes_.swap(input_inodes_before_);
+  }
   claimed_.clear();
   for (const auto& [name, part] : parts_) {
     for (const Claim& claim : part.claims) claimed_.emplace(claim.place, claim.shared_as);
@@ -173,7 +177,8 @@ void FileClaims::claim_for_good(const fs::path& path) {
   const std::string name = "for good: " + place_of(path);
   const std::lock_guard lock(mutex_);
   if (claimed_earlier_.contains(name) || claimed_earlier_.contains(place_of(path)))
-    refuse("it would replace {}, which this run has written; give it another name", path.string());
+    throw WouldReplace(
+        fmt::format("it would replace {}, which this run has written; give it another name", path.string()));
   add_claim(part_, {name, "any", ""});
 }
 

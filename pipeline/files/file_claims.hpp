@@ -16,6 +16,12 @@ class WrittenTwice : public Refusal {
   using Refusal::Refusal;
 };
 
+/// A new output would start a file again that the run has written.
+class WouldReplace : public Refusal {
+ public:
+  using Refusal::Refusal;
+};
+
 /// Knows what a run reads and writes, so that no output lands on an input, an old file or another output.
 class FileClaims {
  public:
@@ -94,6 +100,7 @@ class FileClaims {
   Nanos started_utc_ = utc_now();
   std::mutex mutex_;
   std::set<std::pair<std::uint64_t, std::uint64_t>> input_inodes_;
+  std::set<std::pair<std::uint64_t, std::uint64_t>> input_inodes_before_;
   /// By name. The part with none is the run itself.
   std::map<std::string, Part> parts_;
   std::map<std::string, Part> parts_before_;

@@ -33,6 +33,11 @@ Retention::Retention(fs::path root, const std::string& owner, std::optional<doub
       max_gb_(max_gb),
       removed_(std::move(removed)) {}
 
+void Retention::set_limit(std::optional<double> max_gb) {
+  const std::lock_guard turn(enforcing_);
+  max_gb_ = max_gb;
+}
+
 void Retention::take_ledger() {
   if (ledger_lock_ && ledger_lock_->is_in_place()) return;
   ledger_lock_.reset();
@@ -113,8 +118,8 @@ void Retention::enforce() {
 }
 
 void Retention::make_room() {
-  if (!max_gb_) return;
   const std::lock_guard turn(enforcing_);
+  if (!max_gb_) return;
   {
     const std::lock_guard lock(mutex_);
     take_ledger();

@@ -17,6 +17,8 @@ class Retention {
   Retention(fs::path root, const std::string& owner, std::optional<double> max_gb,
             std::function<void(const fs::path&)> removed = {});
 
+  /// From the next time that it removes files.
+  void set_limit(std::optional<double> max_gb);
   /// Before a file is created. Open files count, and are never removed.
   void opened(const fs::path& file);
   void closed(const fs::path& file);

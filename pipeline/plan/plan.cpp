@@ -111,9 +111,12 @@ class Planner {
     std::iota(inputs.begin(), inputs.end(), 0);
     if (!config.info.joins) inputs = {for_kernels(as_one_of(value_at(node.input), config.info.accepts))};
 
+    const std::vector<std::optional<FrameFormat>> formats = plan_.formats_of(inputs);
+    const std::shared_ptr<Stage> stage =
+        request_.stage_for ? request_.stage_for(static_cast<int>(node_values_.size()), formats) : node.stage;
     FrameFormat format;
     try {
-      format = node.stage->output_format(plan_.formats_of(inputs));
+      format = stage->output_format(formats);
     } catch (const Refusal& refusal) {
       refuse("{}: {}{}", config.where, config.info.joins ? "" : fmt::format("camera \"{}\": ", request_.feed),
              refusal.what());
@@ -122,7 +125,7 @@ class Planner {
     const int output = add_step({.id = node.id,
                                  .work = config.info.does_the_work_of,
                                  .type = config.info.type,
-                                 .stage = node.stage,
+                                 .stage = stage,
                                  .inputs = inputs,
                                  .always_runs = !config.info.is_pure || is_only_measured(),
                                  .boxes = config.info.boxes},

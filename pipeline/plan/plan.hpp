@@ -76,6 +76,9 @@ struct PlanRequest {
   /// Kernels read and write pinned memory, in place of transfers.
   bool mapped = false;
   int in_flight = 1;
+  /// If given, it is told a node's input formats before its stage is asked anything, and gives the stage to
+  /// use.
+  std::function<std::shared_ptr<Stage>(int node, InputFormats)> stage_for = {};
 };
 
 /// Allocates nothing, and changes no stage. Refuses a stage that does not fit its input.

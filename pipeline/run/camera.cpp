@@ -8,7 +8,7 @@
 
 namespace camlane::pipeline {
 
-Camera::Camera(FeedLabel feed, std::unique_ptr<Source> source, std::atomic<std::int64_t>& next_number,
+Camera::Camera(FeedLabel feed, std::unique_ptr<Source> source, FeedIdentity& identity,
                const FeedContext& context)
     : feed_(std::move(feed)),
       context_(context),
@@ -16,7 +16,7 @@ Camera::Camera(FeedLabel feed, std::unique_ptr<Source> source, std::atomic<std::
       live_(source_->is_live()),
       has_outages_(source_->has_outages()),
       is_recorded_(source_->is_recorded()),
-      next_number_(next_number),
+      identity_(identity),
       device_(context.run.device),
       meters_(context.meters),
       meter_(meters_.add_camera(feed_.name)),
@@ -60,9 +60,10 @@ void Camera::retire() {
 
 void Camera::run(Nanos epoch) {
   epoch_ = epoch;
-  first_number_ = next_number_;
+  first_number_ = identity_.next_number;
   if (context_.run.is_change) {
-    if (limits_.paced) limits_.first_time = now() - epoch;
+    limits_.first_time =
+        limits_.paced ? now() - epoch : std::max(limits_.first_time, identity_.next_time.load());
     meter_.edit([&](CameraReport& row) {
       row.state = CameraState::connecting;
       row.decoder = info_.decoder;
@@ -108,7 +109,8 @@ bool Camera::push(Frame frame, Nanos work) {
   }
   if (stop_.raised()) return false;
   info.number += first_number_;
-  next_number_ = info.number + 1;
+  identity_.next_number = info.number + 1;
+  if (!live_) identity_.next_time = info.time + from_seconds(1 / info.fps);
   if (info.arrived == 0) info.arrived = now();
   if (info.captured == 0) info.captured = info.arrived;
   meters_.note_frame_in(std::max(epoch_, std::min(info.arrived, made - work)));

@@ -3,6 +3,7 @@
 #include "pipeline/base/queue.hpp"
 #include "pipeline/metrics/meters.hpp"
 #include "pipeline/run/feed_context.hpp"
+#include "pipeline/run/identities.hpp"
 #include "pipeline/run/lane_input.hpp"
 #include "pipeline/run/part_thread.hpp"
 
@@ -24,9 +25,8 @@ struct CameraLimits {
 /// `LaneInput` to the other.
 class Camera final : public SourcePort, public LaneInput {
  public:
-  /// Its frames are numbered on from `next_number`, which it keeps up.
-  Camera(FeedLabel feed, std::unique_ptr<Source> source, std::atomic<std::int64_t>& next_number,
-         const FeedContext& context);
+  /// Its frames go on from where `identity` has got to, which it keeps up.
+  Camera(FeedLabel feed, std::unique_ptr<Source> source, FeedIdentity& identity, const FeedContext& context);
 
   /// Frames that it can have out at once: one being made, those queued, and those in flight.
   static int buffers_for(int in_flight) { return 1 + kQueued + in_flight; }
@@ -92,7 +92,7 @@ class Camera final : public SourcePort, public LaneInput {
   bool live_;
   bool has_outages_;
   bool is_recorded_;
-  std::atomic<std::int64_t>& next_number_;
+  FeedIdentity& identity_;
   std::int64_t first_number_ = 0;
   Device& device_;
   Meters& meters_;

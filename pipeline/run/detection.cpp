@@ -23,6 +23,8 @@ std::unique_ptr<BatchStage> make_batch_stage(const StageConfig& stage, const Fee
   });
 }
 
+const std::string& model_of(const StageConfig& stage) { return stage.params.get<BatchParams>().model; }
+
 template <class Value>
 std::vector<Value> each(const std::vector<DetectionMember>& members, Value DetectionMember::*field) {
   std::vector<Value> values;
@@ -142,7 +144,9 @@ Detection::Detection(int stage, std::vector<DetectionMember> members, const Feed
       meter_(meter_of_stage(stage, context)),
       step_(make_batch_stage(config_of(stage, context), context), each(members, &DetectionMember::feed),
             tensor_meter_, meter_),
-      detector_turn_(previous != nullptr ? previous->detector_turn_ : std::make_shared<std::mutex>()),
+      detector_turn_(previous != nullptr && model_of(previous->config()) == model_of(config())
+                         ? previous->detector_turn_
+                         : std::make_shared<std::mutex>()),
       batcher_(
           each(members, &DetectionMember::live),
           {.batch = largest_batch_, .every = config_of(stage, context).params.get<BatchParams>().every}) {
@@ -167,7 +171,7 @@ std::vector<DetectionMember> Detection::members() const {
 }
 
 bool Detection::has_failed() const {
-  return std::any_of(ports_.begin(), ports_.end(), [](const auto& port) { return port->is_closed.load(); });
+  return std::any_of(ports_.begin(), ports_.end(), [](const auto& port) { return port->has_given_up(); });
 }
 
 std::string Detection::tensor_text() const {
@@ -287,7 +291,7 @@ void Detection::give_up_if_stuck(std::unique_lock<std::mutex>& lock) {
   busy_since_ = 0;
   is_stuck_ = true;
   lock.unlock();
-  fail_with("its detector is stuck and the run is ending, so it was given up");
+  fail_with("its detector is stuck and the run is ending or has replaced it, so it was given up");
   lock.lock();
 }
 

@@ -24,7 +24,7 @@ struct DetectionMember {
 class Detection {
  public:
   /// `stage` counts the config's stages. Makes it, which may refuse. It never calls its detector while
-  /// `previous`, which it is to replace, calls its own.
+  /// `previous`, which it is to replace, calls the same one.
   Detection(int stage, std::vector<DetectionMember> members, const FeedContext& context,
             const Detection* previous);
   ~Detection();
@@ -38,7 +38,7 @@ class Detection {
   [[nodiscard]] std::vector<DetectionMember> members() const;
   [[nodiscard]] const StageConfig& config() const { return context_.run.config.stages[stage_]; }
   [[nodiscard]] const PartThread& thread() const { return thread_; }
-  /// Whether a branch of it has failed.
+  /// Whether a branch of it has failed, or all that reads one.
   [[nodiscard]] bool has_failed() const;
   /// Tells its own row which row feeds it.
   void link_rows() const { meter_.add_source(tensor_meter_.name()); }

@@ -45,7 +45,7 @@ Feed::Feed(const FeedLayout& layout, FeedId id, FeedTraits traits, FeedInput inp
 
 void Feed::read_from(Feed& member, Consumer& consumer, const std::vector<int>& nodes, StageMeter& row) {
   const int first_tap = member.own_lane_->attach(consumer, nodes, &row);
-  for (int i = 0; i < std::ssize(nodes); ++i) joined_taps_.push_back({&member, first_tap + i});
+  for (int i = 0; i < std::ssize(nodes); ++i) joined_taps_.push_back({&member, &consumer, first_tap + i});
 }
 
 void Feed::add_output(int index, int node) {
@@ -111,8 +111,30 @@ std::vector<Plan::Value> Feed::known_inputs(bool as_declared) const {
 
 void Feed::plan(bool as_declared) {
   const std::vector<Plan::Value> inputs = known_inputs(as_declared);
-  if (continues()) lane_ = own_lane_->repeats_previous(inputs) ? previous_->lane_ : own_lane_;
+  if (continues()) {
+    // The lane before may have just seen its old members end.
+    const bool has_same_members = input_.member_inputs == previous_->input_.member_inputs;
+    lane_ = has_same_members && own_lane_->repeats_previous(inputs) ? previous_->lane_ : own_lane_;
+  }
   if (has_new_lane()) lane_->plan_ahead(inputs);
+}
+
+std::vector<Plan::Value> Feed::results_for(const Consumer* consumer) const {
+  std::vector<Plan::Value> results;
+  for (const JoinedTap& joined : joined_taps_) {
+    if (joined.consumer == consumer) results.push_back(joined.member->lane_->known_result(joined.tap));
+  }
+  return results;
+}
+
+bool Feed::would_mix_formats() const {
+  const auto agree = [](const Plan::Value& one, const Plan::Value& other) {
+    return !one.format || !other.format || one.format == other.format;
+  };
+  return continues() && std::any_of(joined_taps_.begin(), joined_taps_.end(), [&](const JoinedTap& joined) {
+           const std::vector<Plan::Value> before = previous_->results_for(joined.consumer);
+           return !before.empty() && !std::ranges::equal(before, results_for(joined.consumer), agree);
+         });
 }
 
 void Feed::allocate() {
@@ -139,6 +161,7 @@ std::vector<const PartThread*> Feed::threads() const {
 
 void Feed::request_stop() const {
   if (input_.camera) input_.camera->request_stop();
+  if (input_.join) input_.join->start_stop_deadline();
   if (input_.detection) input_.detection->start_stop_deadline();
   deadline_.start();
   for (const PlacedOutput& placed : outputs_) placed.output->start_stop_deadline();

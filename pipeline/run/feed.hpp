@@ -85,6 +85,9 @@ class Feed {
     return input_.camera && !input_.camera->thread().was_started();
   }
   [[nodiscard]] bool has_new_lane() const { return lane_ == own_lane_; }
+  /// After planning: whether a join or a detector that it keeps would hold frames of a format that is no
+  /// longer planned for.
+  [[nodiscard]] bool would_mix_formats() const;
   void allocate();
   void start_lane(const Launch& launch);
   /// From the feed before, and of its join's members.
@@ -94,10 +97,13 @@ class Feed {
   /// Where an input of a join or a branch comes from.
   struct JoinedTap {
     const Feed* member;
+    const Consumer* consumer;
     int tap;
   };
 
   [[nodiscard]] std::vector<Plan::Value> known_inputs(bool as_declared) const;
+  /// What its members give that consumer, if it reads through that.
+  [[nodiscard]] std::vector<Plan::Value> results_for(const Consumer* consumer) const;
 
   FeedLayout layout_;
   FeedId id_;

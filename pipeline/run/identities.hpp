@@ -11,6 +11,8 @@ struct FeedIdentity {
   FeedId id = 0;
   /// Frame numbers go on from here when its input is replaced, so that no file named by one is written twice.
   std::atomic<std::int64_t> next_number = 0;
+  /// So do a file's times.
+  std::atomic<Nanos> next_time = 0;
 };
 
 /// Gives out the ids that tie a run's configs together. One thread uses it at a time.

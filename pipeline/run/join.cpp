@@ -8,7 +8,7 @@ Synchronizer::Settings settings_for(const std::vector<JoinMember>& members, cons
   settings.live =
       std::any_of(members.begin(), members.end(), [](const JoinMember& member) { return member.live; });
   if (sync.tolerance_ms) settings.tolerance = from_seconds(*sync.tolerance_ms / 1000);
-  settings.timeout = from_seconds(sync.timeout_ms / 1000);
+  if (settings.live) settings.timeout = from_seconds(sync.timeout_ms / 1000);
   constexpr int kLeastQueued = 3;
   constexpr int kMostQueued = 32;
   // Room for what a 60 fps camera sends while a set waits.
@@ -45,7 +45,7 @@ class Join::JoinInput final : public Consumer {
 
   void deliver(std::span<const Frame> frames) override {
     std::unique_lock lock(join_.mutex_);
-    if (!member.live) join_.has_room_.wait(lock, [&] { return !queued.full() || !index; });
+    if (!member.live) wait_for_room(lock);
     if (!index) return;
     if (queued.full()) {
       join_.synchronizer_.drop_oldest(*index);
@@ -85,6 +85,20 @@ class Join::JoinInput final : public Consumer {
   std::vector<Frame> held;
 
  private:
+  /// It may return without, and has then reported a failure. No config is known to need that, but a signal
+  /// must end every run.
+  void wait_for_room(std::unique_lock<std::mutex>& lock) {
+    constexpr Nanos kStandstill = 5 * kSecond;
+    const auto has_room = [&] { return !queued.full() || !index; };
+    while (!join_.has_room_.wait_for(lock, std::chrono::seconds(1), has_room)) {
+      if (!join_.is_stopping_ || !join_.is_waiting_ || join_.meters_.activity().idle_for() < kStandstill)
+        continue;
+      join_.meters_.report_failure(
+          fmt::format("join \"{}\" is stuck and the run is ending, so it drops frames", join_.meter_.name()));
+      return;
+    }
+  }
+
   Join& join_;
   bool has_ended_ = false;
 };

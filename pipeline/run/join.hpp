@@ -44,6 +44,10 @@ class Join final : public LaneInput {
   /// Those that it has already keep their frames. A lane that expects other sets must have been told to
   /// leave. Any thread may call it.
   void set_members(const std::vector<std::shared_ptr<Consumer>>& inputs);
+  /// Whether all that reads it has failed. Any thread may ask.
+  [[nodiscard]] bool is_unwanted() const { return is_unwanted_; }
+  /// From now on a file that waits for a join which stands still is given up. Any thread may call it.
+  void start_stop_deadline() { is_stopping_ = true; }
   /// If it is waiting for a frame. Any thread may call it.
   void add_to(Jam& jam);
 
@@ -76,6 +80,7 @@ class Join final : public LaneInput {
   bool failed_ = false;
   bool is_waiting_ = false;
   std::atomic<bool> is_unwanted_ = false;
+  std::atomic<bool> is_stopping_ = false;
 };
 
 }  // namespace camlane::pipeline

@@ -108,7 +108,6 @@ class Lane {
   [[nodiscard]] int node_of(const Plan::Step& step) const;
   [[nodiscard]] std::string row_name_of(const Plan& plan, int value) const;
   void plan();
-  void make_schedule();
   void prepare_stage(const Plan& plan, const Plan::Step& step);
   void replan();
 
@@ -117,7 +116,7 @@ class Lane {
   [[nodiscard]] const Attached* find(const Consumer* consumer) const;
   /// Returns whether that changed any.
   bool inherit_output_sizes();
-  void replace_unfit_stages();
+  std::shared_ptr<Stage> stage_fit_for(int node, InputFormats formats);
   void take_over();
   void finish_stages(const Bequest& bequest);
   void end();

@@ -127,7 +127,10 @@ void Lane::plan() {
   const std::lock_guard lock(*planning_);
   known_inputs_ = input_formats_;
   known_results_.clear();
-  planned_ = plan_for(input_formats_);
+  PlanRequest request = request_;
+  request.inputs = input_formats_;
+  if (previous_ != nullptr) request.stage_for = std::bind_front(&Lane::stage_fit_for, this);
+  planned_ = make_plan(request, context_.factory);
   for (std::size_t tap = 0; tap < request_.taps.size(); ++tap) {
     const Plan::Value& result = planned_->values[planned_->taps[tap]];
     known_results_.push_back({.format = result.format, .memory = result.memory});
@@ -157,11 +160,6 @@ std::vector<std::string> Lane::notes() const {
 
 void Lane::allocate() {
   if (!planned_) return;
-  replace_unfit_stages();
-  make_schedule();
-}
-
-void Lane::make_schedule() {
   const std::lock_guard lock(*planning_);
   const Config& config = context_.run.config;
   Plan plan = std::move(*planned_);
@@ -222,7 +220,7 @@ void Lane::replan() {
   try {
     const Activity::Busy busy(context_.meters.activity(), live_);
     plan();
-    make_schedule();
+    allocate();
     link_rows();
     if (is_retry) log::info("{} has what it needs, and runs again", layout_.title);
   } catch (const Refusal& refusal) {

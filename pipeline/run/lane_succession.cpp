@@ -92,17 +92,10 @@ std::vector<std::string> Lane::remarks() const {
 }
 
 /// A running stage cannot be prepared for other formats, and doing so between two frames could cost frames.
-void Lane::replace_unfit_stages() {
-  const std::lock_guard lock(*planning_);
-  bool has_replaced = false;
-  for (const Plan::Step& step : planned_->steps) {
-    if (!step.is_configured()) continue;
-    const Instance& instance = instances_[node_of(step)];
-    if (!instance.is_inherited || *instance.prepared_for == planned_->formats_of(step.inputs)) continue;
-    make_stage_of(node_of(step));
-    has_replaced = true;
-  }
-  if (has_replaced) plan();
+std::shared_ptr<Stage> Lane::stage_fit_for(int node, InputFormats formats) {
+  const Instance& instance = instances_[node];
+  if (instance.is_inherited && !std::ranges::equal(*instance.prepared_for, formats)) make_stage_of(node);
+  return request_.nodes[node].stage;
 }
 
 void Lane::start(const Launch& launch) {

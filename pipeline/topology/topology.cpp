@@ -47,12 +47,6 @@ FeedContext context_for(Config config, RunResources& run, const Topology* previo
           .owner = owner};
 }
 
-/// The input that an earlier config's join has for the same member, or null.
-std::shared_ptr<Consumer> input_for(const JoinMember& member, const FeedInput& earlier) {
-  const auto found = std::find(earlier.members.begin(), earlier.members.end(), member);
-  return found != earlier.members.end() ? earlier.member_inputs[found - earlier.members.begin()] : nullptr;
-}
-
 /// Why an output has more feeds than its user may expect. Empty unless it takes both a join and others.
 std::string note_on_passing_feeds(const std::vector<Point>& points, const Graph& graph) {
   std::vector<std::string> joins;
@@ -71,10 +65,11 @@ std::string note_on_passing_feeds(const std::vector<Point>& points, const Graph&
 
 }  // namespace
 
-Topology::Topology(Config config, RunResources& run, const Topology* previous, bool is_reload)
+Topology::Topology(Config config, RunResources& run, Change change)
     : run_(run),
-      previous_(previous),
-      context_(context_for(std::move(config), run, previous, is_reload)),
+      previous_(change.previous),
+      renewed_(std::move(change.renewed)),
+      context_(context_for(std::move(config), run, previous_, change.is_reload)),
       graph_(context_.run.config) {
   require_backend(context_.run.config, *run_.device);
   run_.device->bind_thread();
@@ -118,8 +113,7 @@ std::shared_ptr<Camera> Topology::camera_for(const FeedLayout& layout) {
   if (previous_ != nullptr && source->is_recorded() && !source->is_live())
     refuse("it is not live, so its times do not fit a recording that has begun; this needs a restart");
   FeedIdentity& identity = run_.identities.of_feed(layout.key);
-  return std::make_shared<Camera>(FeedLabel{identity.id, layout.name}, std::move(source),
-                                  identity.next_number, context_);
+  return std::make_shared<Camera>(FeedLabel{identity.id, layout.name}, std::move(source), identity, context_);
 }
 
 void Topology::add_cameras() {
@@ -142,92 +136,16 @@ void Topology::add_cameras() {
   }
 }
 
-void Topology::add_join(const FeedLayout& layout) {
-  FeedTraits traits;
-  FeedInput input;
-  std::vector<Feed*> members;
-  std::vector<std::vector<int>> nodes;
-  for (const Point point : layout.joined) {
-    Feed& member = *feeds_[point.feed];
-    const FeedTraits& its = member.traits();
-    if (members.empty() || members.back() != &member) {
-      members.push_back(&member);
-      nodes.emplace_back();
-      input.members.push_back({member.id(), 0, its.live, its.has_outages, its.origins, its.lookahead});
-    }
-    nodes.back().push_back(point.node);
-    ++input.members.back().nodes;
-    traits.live |= its.live;
-    traits.has_outages |= its.has_outages;
-    traits.origins.insert(its.origins.begin(), its.origins.end());
-    traits.lookahead = std::max(traits.lookahead, its.lookahead);
-  }
-
-  const int stage = layout.nodes[0].stage;
-  StageMeter& meter = meter_of_stage(stage, context_);
-  const auto sync = config().section<SyncParams>();
-  const Feed* earlier = earlier_feed(layout);
-  bool keeps_join = earlier != nullptr && earlier->input().join->suits(input.members, sync, meter);
-  if (keeps_join && earlier->lane().has_ended()) {
-    keeps_join = input.members == earlier->input().members &&
-                 std::all_of(members.begin(), members.end(), std::mem_fn(&Feed::continues));
-  }
-  input.join = keeps_join ? earlier->input().join
-                          : std::make_shared<Join>(input.members, sync, config().stages[stage].info,
-                                                   most_in_flight(layout.kind, traits.live, run_.streams),
-                                                   run_.identities.of_feed(layout.key).next_number, meter,
-                                                   *run_.meters);
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    const bool may_keep = keeps_join && members[i]->continues();
-    const std::shared_ptr<Consumer> kept = may_keep ? input_for(input.members[i], earlier->input()) : nullptr;
-    input.member_inputs.push_back(kept ? kept : input.join->make_input(input.members[i]));
-  }
-  add_feed(layout, traits, input, keeps_join);
-  for (std::size_t i = 0; i < members.size(); ++i)
-    feeds_.back()->read_from(*members[i], *input.member_inputs[i], nodes[i], meter);
-}
-
-std::shared_ptr<Detection> Topology::detection_for(int stage) {
-  const StageConfig& entry = config().stages[stage];
-  const auto find = [&](const std::vector<std::shared_ptr<Detection>>& detections) {
-    const auto found = std::find_if(detections.begin(), detections.end(), [&](const auto& detection) {
-      return detection->config().id == entry.id;
-    });
-    return found != detections.end() ? *found : nullptr;
+/// Whether the running config has that very output, and it has closed with its feed.
+bool Topology::was_down(const OutputConfig& output, const Feed& feed) const {
+  const Feed* earlier = earlier_feed(feed.layout());
+  if (earlier == nullptr) return false;
+  const auto is_unchanged = [&](const OutputConfig& other) {
+    return other.id == output.id && is_same_output(other, output);
   };
-  if (std::shared_ptr<Detection> made = find(detections_)) return made;
-
-  std::vector<DetectionMember> members;
-  bool all_continue = true;
-  for (const FeedLayout& branch : graph_.feeds()) {
-    if (branch.detected_by != stage) continue;
-    const Feed& member = *feeds_[branch.joined[0].feed];
-    members.push_back({.feed = {member.id(), branch.name},
-                       .live = member.is_live(),
-                       .origins = member.traits().origins,
-                       .in_flight = most_in_flight(branch.kind, member.is_live(), run_.streams)});
-    all_continue &= member.continues();
-  }
-  const std::shared_ptr<Detection> earlier = previous_ != nullptr ? find(previous_->detections_) : nullptr;
-  if (earlier && all_continue && earlier->members() == members &&
-      is_same_stage(earlier->config(), entry, "")) {
-    if (!context_.is_reload || !earlier->has_failed()) return detections_.emplace_back(earlier);
-    remarks_.push_back(fmt::format("started stage \"{}\" again", entry.name));
-  }
-  return detections_.emplace_back(
-      std::make_shared<Detection>(stage, std::move(members), context_, earlier.get()));
-}
-
-void Topology::add_branch(const FeedLayout& layout) {
-  const std::shared_ptr<Detection> detection = detection_for(layout.detected_by.value());
-  const auto is_sibling = [&](const FeedLayout& feed) { return feed.detected_by == layout.detected_by; };
-  const auto branch = static_cast<int>(
-      std::count_if(graph_.feeds().begin(), graph_.feeds().begin() + layout.index, is_sibling));
-  Feed& member = *feeds_[layout.joined[0].feed];
-  FeedTraits traits = member.traits();
-  traits.lookahead += detection->lookahead();
-  add_feed(layout, traits, {.detection = detection, .branch = branch}, detection->thread().was_started());
-  feeds_.back()->read_from(member, detection->input(branch), {layout.joined[0].node}, detection->first_row());
+  const auto is_it = [&](const Feed::PlacedOutput& placed) { return placed.config->id == output.id; };
+  return std::ranges::any_of(previous_->config().outputs, is_unchanged) &&
+         (earlier->lane().has_ended() || std::ranges::none_of(earlier->outputs(), is_it));
 }
 
 void Topology::add_outputs(int index) {
@@ -235,13 +153,20 @@ void Topology::add_outputs(int index) {
   const std::vector<Point> points = graph_.points_of(output);
   // It has a row even if no feed reaches it.
   run_.meters->step({StepKind::output, output.id}, output.name, "output", rank_of_output(index));
-  on_behalf_of(output.where, [&] {
-    try {
-      for (const Point point : points) feeds_[point.feed]->add_output(index, point.node);
-    } catch (const WrittenTwice& clash) {
-      refuse("{}{}", clash.what(), note_on_passing_feeds(points, graph_));
-    }
-  });
+  for (const Point point : points) {
+    Feed& feed = *feeds_[point.feed];
+    on_behalf_of(output.where, [&] {
+      try {
+        feed.add_output(index, point.node);
+      } catch (const WrittenTwice& clash) {
+        refuse("{}{}", clash.what(), note_on_passing_feeds(points, graph_));
+      } catch (const WouldReplace& refusal) {
+        if (!was_down(output, feed)) throw;
+        remarks_.push_back(fmt::format("output \"{}\" of \"{}\" stays closed: {}", output.name,
+                                       feed.layout().name, refusal.what()));
+      }
+    });
+  }
 }
 
 }  // namespace camlane::pipeline

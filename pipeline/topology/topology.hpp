@@ -19,8 +19,17 @@ class Topology {
     std::function<Jam()> find_jam;
   };
 
-  /// `previous` is the running one, if any. A reload also starts again what has failed or has new files.
-  Topology(Config config, RunResources& run, const Topology* previous, bool is_reload);
+  /// How one follows another.
+  struct Change {
+    /// The running one. Null for a run's first.
+    const Topology* previous = nullptr;
+    /// What has failed, or has new files, is started again.
+    bool is_reload = false;
+    /// The ids of stages whose join or detector is not to be kept.
+    std::set<int> renewed = {};
+  };
+
+  Topology(Config config, RunResources& run, Change change);
   Topology(const Topology&) = delete;
   Topology& operator=(const Topology&) = delete;
 
@@ -42,6 +51,9 @@ class Topology {
   void show_rows() const;
 
   void plan();
+  /// Stages whose join or detector would hold frames of an old format. If there are any, this topology is
+  /// dropped for one that renews them, so that the old frames drain through the old lanes.
+  [[nodiscard]] std::set<int> stages_to_renew() const;
   /// The plan in words, for the first config of a run.
   [[nodiscard]] std::string describe() const;
   void allocate(const Hooks& hooks);
@@ -54,14 +66,18 @@ class Topology {
   std::vector<SharedFlag> take_over();
 
  private:
-  // In topology.cpp.
+  // In topology.cpp and topology_joins.cpp.
   [[nodiscard]] const Feed* earlier_feed(const FeedLayout& layout) const;
   void add_feed(const FeedLayout& layout, FeedTraits traits, FeedInput input, bool keeps_input);
   [[nodiscard]] std::shared_ptr<Camera> camera_for(const FeedLayout& layout);
   void add_cameras();
+  [[nodiscard]] bool keeps_join(const FeedLayout& layout, const std::vector<JoinMember>& members,
+                                bool live) const;
+  void require_files_in_step(const FeedLayout& layout, const FeedInput& input) const;
   void add_join(const FeedLayout& layout);
   [[nodiscard]] std::shared_ptr<Detection> detection_for(int stage);
   void add_branch(const FeedLayout& layout);
+  [[nodiscard]] bool was_down(const OutputConfig& output, const Feed& feed) const;
   void add_outputs(int index);
 
   // In topology_start.cpp.
@@ -74,6 +90,7 @@ class Topology {
 
   RunResources& run_;
   const Topology* previous_;
+  std::set<int> renewed_;
   FeedContext context_;
   Graph graph_;
   std::vector<std::shared_ptr<Detection>> detections_;

@@ -122,7 +122,7 @@ CameraLimits Topology::limits_for(const Feed& feed, bool paced, const Hooks& hoo
   const RunOptions& options = run_.options;
   CameraLimits limits = {.frames = options.frames, .media_time = options.media_time, .paced = paced};
   if (options.stops_at_camera_failure && feed.is_live()) limits.on_failure = hooks.request_stop;
-  if (previous_ == nullptr) return limits;
+  if (previous_ == nullptr || feed.continues()) return limits;
   for (const auto& other : previous_->feeds_) {
     const auto& camera = other->input().camera;
     if (camera && !camera->is_live()) limits.first_time = std::max(limits.first_time, camera->position());
@@ -182,7 +182,8 @@ void Topology::start(const Launch& launch, const Hooks& hooks, const std::vector
       if (!feed->has_new_camera()) continue;
       const std::string& uri = config().cameras[feed->layout().index].uri;
       feed->input().camera->start(launch, ends_of(leavers, [&](const Leaver& leaver) {
-                                    return !leaver.output && (leaver.feed == name || leaver.uri == uri);
+                                    return !leaver.output &&
+                                           (leaver.feed == name || (feed->is_live() && leaver.uri == uri));
                                   }));
     } catch (const std::exception& error) {
       fail("\"{}\": {}", name, error.what());

@@ -25,7 +25,9 @@ class RtspSink final : public EncodingSink {
 
   void open() override {
     EncodingSink::open();
-    if (!setup().files.discards()) mount();
+    if (setup().files.discards()) return;
+    mount_ = server_->serve(address_.path, codec());
+    if (!setup().is_change) announce();
   }
 
   void write(const Frame& frame, const StopDeadline& deadline) override {
@@ -40,17 +42,18 @@ class RtspSink final : public EncodingSink {
   }
 
  private:
-  /// It has to wait while an output that it replaces serves that path with another codec.
-  void mount() {
-    mount_ = server_->serve(address_.path, codec());
-    if (mount_) log::info("serving {}", address_.without_credentials());
+  void announce() {
+    if (!std::exchange(is_announced_, true)) log::info("serving {}", address_.without_credentials());
   }
 
   /// Nothing is encoded while nobody watches, except to profile.
   void send(const Frame& frame, const StopDeadline& deadline) {
     if (!setup().files.discards()) {
-      if (!mount_) mount();
-      if (!mount_ || !mount_->stream()->has_viewers()) return;
+      // It has to wait while an output that it replaces serves that path with another codec.
+      if (!mount_) mount_ = server_->serve(address_.path, codec());
+      if (!mount_) return;
+      announce();
+      if (!mount_->stream()->has_viewers()) return;
       if (mount_->stream()->take_key_frame_request()) request_key_frame();
     }
     encode(frame, 0, true, deadline);
@@ -64,6 +67,7 @@ class RtspSink final : public EncodingSink {
   NetworkUri address_;
   std::shared_ptr<RtspServer> server_;
   std::shared_ptr<RtspMount> mount_;
+  bool is_announced_ = false;
   OutageCard card_;
 };
 

@@ -12,7 +12,13 @@ class LineFile;
 
 /// What the sinks of one run share.
 struct SharedSinkState {
-  std::map<std::string, std::shared_ptr<Retention>> retentions;
+  /// Each holds its ledger's lock, which a later output of that path needs.
+  void drop_unused_retentions() {
+    std::erase_if(retentions, [](const auto& entry) { return entry.second.use_count() == 1; });
+  }
+
+  /// By the output's id and URI.
+  std::map<std::pair<int, std::string>, std::shared_ptr<Retention>> retentions;
   std::map<std::string, std::weak_ptr<RtspServer>> servers;
   std::map<std::string, std::weak_ptr<LineFile>> line_files;
   /// Each feed of each video output holds a copy, so that they can be counted.
@@ -29,6 +35,8 @@ struct SinkSetup {
   FileClaims& files;
   SharedSinkState& shared;
   Device& device;
+  /// It is made for a config that may yet be refused.
+  bool is_change = false;
 
   [[nodiscard]] PathPattern pattern(const std::vector<std::string>& placeholders) const;
   /// Then older files are neither refused nor replaced: a clock that is not yet set repeats at every boot.

@@ -66,8 +66,9 @@ class VideoSink final : public EncodingSink {
       pattern_.append_to_stem("segment");
     setup.claim(pattern_);
     if (!params.max_gb) return;
-    std::shared_ptr<Retention>& retention = setup.shared.retentions[setup.output.name];
     const std::string& uri = setup.output.uri;
+    setup.shared.drop_unused_retentions();
+    std::shared_ptr<Retention>& retention = setup.shared.retentions[{setup.output.id, uri}];
     // It names the ledger, so it must stay the same in every release.
     std::string owner = uri.substr(uri.rfind('/', uri.find('{')) + 1);
     if (setup.output.cameras) owner += join(*setup.output.cameras);
@@ -99,7 +100,11 @@ class VideoSink final : public EncodingSink {
   std::function<void(Packet)> packet_handler(const StopDeadline& deadline) override {
     if (setup().files.discards()) return [](const Packet&) {};
     // A run's name is the first thing that needs room.
-    if (retention_ && !names_) retention_->make_room();
+    if (retention_ && !names_) {
+      // The output that this one replaces may have had another.
+      retention_->set_limit(setup().output.params.get<SegmentParams>().max_gb);
+      retention_->make_room();
+    }
     if (!names_) names_ = std::make_shared<FileNames>(setup(), pattern_);
     names_->retry();
     writer_ = std::make_shared<SegmentWriter>(SegmentWriter::Settings{

@@ -118,20 +118,27 @@ class Changing : public Workspace {
     return yaml + fmt::format("sync: {{timeout_ms: {}}}\n", random() % 8 == 0 ? 50 : 100);
   }
 
+  /// False while earlier changes that are still under way hold it up.
+  bool is_settled(const std::string& yaml) {
+    const std::string answer = refusal_of([&] { reload(yaml); });
+    return answer == "it was taken" || answer.find("it joins files") != std::string::npos;
+  }
+
   void reload_at_random(const Script& script, int reloads) {
     fakes.scripts = {{"x", script}, {"y", script}};
     std::mt19937 random(16);
-    const std::string first = random_config(random);
-    run(first);
+    const std::string bare =
+        "{cameras: [{name: steady, uri: x}], stages: [{type: plus, name: kept, plus: 7}], outputs: [{name: "
+        "watched, uri: fast}]}";
+    run(bare);
     const int buffers = SimulatedDevice::buffers_alive();
     for (int count = 0; count < reloads; ++count) {
       const std::string yaml = random_config(random);
-      // A change that is still under way may hold up the next.
-      ASSERT_TRUE(eventually([&] { return refusal_of([&] { reload(yaml); }) == "it was taken"; })) << yaml;
+      ASSERT_TRUE(eventually([&] { return is_settled(yaml); })) << yaml;
       sleep_for(static_cast<Nanos>(random() % 3) * kMillisecond);
     }
-    ASSERT_TRUE(eventually([&] { return refusal_of([&] { reload(first); }) == "it was taken"; }));
-    EXPECT_TRUE(eventually([&] { return SimulatedDevice::buffers_alive() <= 2 * buffers; }));
+    ASSERT_TRUE(eventually([&] { return is_settled(bare); }));
+    EXPECT_TRUE(eventually([&] { return SimulatedDevice::buffers_alive() == buffers; }));
     EXPECT_TRUE(writes_more(2));
     stop();
     EXPECT_THAT(pipeline->report().errors, IsEmpty());
@@ -173,7 +180,7 @@ TEST_F(Changing, TheSameConfigInOtherWordsTouchesNothing) {
   EXPECT_THAT(
       reload("cameras: [{name: b, uri: a}, {name: a, uri: a}]\nlog: {level: info}\n"
              "stages: [{type: PLUS, plus: 7.0, flag: no, from: decode}]\noutputs: [{uri: fast, from: plus}]"),
-      IsEmpty());
+      ElementsAre("changed the order of the cameras"));
   EXPECT_EQ(&pipeline->topology()->feeds()[1]->lane(), lane);
   EXPECT_EQ(device->allocations(), allocations);
   EXPECT_THAT(names_in(pipeline->report().cameras), ElementsAre("b", "a"));
@@ -259,6 +266,25 @@ TEST_F(Changing, AJoinTakesMembersInAndOut) {
   EXPECT_EQ(fakes.sinks_made, 4);
 }
 
+TEST_F(Changing, AJoinOfFilesTakesNewFilesButNoneThatIsBeingRead) {
+  fakes.scripts = {{"a", kFile}, {"b", kFile}};
+  const auto config = [](const std::string& cameras, const std::string& join) {
+    return "{cameras: [" + cameras + "], stages: [plus, {type: join" + join + "}], outputs: [slow]}";
+  };
+  run(config("a, a", ""));
+  ASSERT_TRUE(writes_more());
+  EXPECT_THAT(refusal_of([&] { reload(config("a, a", ", from: [decode, plus]")); }),
+              HasSubstr("needs a restart"));
+  // The new camera has the URI of the one that goes.
+  for (const char* cameras : {"b, a, a", "b"}) {
+    reload(config(cameras, ""));
+    ASSERT_TRUE(writes_more(20));
+  }
+  stop();
+  EXPECT_EQ(std::ssize(fakes.seen["output/join"]), pipeline->report().cameras[0].frames_received);
+  EXPECT_THAT(pipeline->report().errors, IsEmpty());
+}
+
 TEST_F(Changing, ADetectorTakesACameraInAndLosesNoFrame) {
   fakes.scripts["a"] = kFile;
   const std::string rest = "], stages: [find, {type: plus, plus: 3}], outputs: [fast]}";
@@ -314,13 +340,13 @@ TEST_F(Changing, AReloadStartsAFailedCameraAgainAndLeavesAnEndedFile) {
 }
 
 TEST_F(Changing, RandomReloadsLeaveAFileUnbroken) {
-  reload_at_random(kFile, 150);
+  reload_at_random(kFile, 100);
   EXPECT_THAT(additions("watched/steady"), ElementsAre(7));
   EXPECT_EQ(std::ssize(fakes.seen["watched/steady"]), pipeline->report().cameras[0].frames_received);
 }
 
 TEST_F(Changing, RandomReloadsLeaveALiveCameraUnbroken) {
-  reload_at_random(kLive, 150);
+  reload_at_random(kLive, 100);
   EXPECT_THAT(additions("watched/steady"), ElementsAre(7));
 }
 

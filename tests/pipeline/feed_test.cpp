@@ -75,8 +75,8 @@ TEST_F(Feeds, AFrameThatVanishesShowsInTheCountsOfALostCamera) {
   RunResources run(device, fakes, {}, StreamMode::per_stage);
   const Config config;
   const RunContext context = {config, *device, run.files, 0, false, run.meters};
-  std::atomic<std::int64_t> next_number = 0;
-  Camera lost({0, "lost"}, std::make_unique<ScriptedSource>(script), next_number,
+  FeedIdentity identity;
+  Camera lost({0, "lost"}, std::make_unique<ScriptedSource>(script), identity,
               {context, fakes, run.streams, run.pools, *run.meters, run.changing});
   run.meters->show({.cameras = {"lost"}});
   const auto camera = [&](int index) { return run.meters->read(Window::run).cameras.at(index); };

@@ -1,5 +1,7 @@
 """Small pipelines, and pictures for them."""
 
+import time
+
 import numpy
 
 import camlane
@@ -12,6 +14,13 @@ DETECT = "stages: [{type: detect, model: mine, width: 32, height: 24}]\n"
 
 def parse(yaml, backend="cpu", **options):
     return camlane.Pipeline.parse(f"backend: {backend}\nlog: {{level: warn}}\n{yaml}", **options)
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
 def noise(*shape, seed=1):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy
 import pytest
-from pipelines import APP, DETECT, FILE, LIVE, noise, opaque, parse
+from pipelines import APP, DETECT, FILE, LIVE, noise, nothing, opaque, parse, until
 
 import camlane
 
@@ -70,6 +70,61 @@ def test_a_reload_gives_receivers_detectors_and_push_the_new_cameras():
             pipeline.reload()
         assert pipeline.stop()
         assert list(frames) == []
+
+
+def test_frames_on_their_way_keep_the_stages_that_fit_them():
+    def write(width):
+        Path("c.yaml").write_text(f"""{FILE}backend: cpu
+stages:
+  - {{type: resize, width: {width}, height: 48}}
+  - {{type: detect, model: mine, width: 32, height: 24}}
+  - {{type: crop, width: {width}, height: 8}}""")
+
+    write(32)
+    with camlane.Pipeline.load("c.yaml", detectors={"mine": nothing}, frames=80) as pipeline:
+        frames = pipeline.receive("crop", depth=1)
+        pipeline.start()
+        seen = [next(frames).size[0]]
+        write(128)
+        pipeline.reload()
+        seen += [frame.size[0] for frame in frames]
+        assert pipeline.wait()
+    assert len(seen) == 80 and seen == sorted(seen) and set(seen) == {32, 128}
+
+
+def test_live_cameras_change_size_before_a_join():
+    camera = "{uri: 'test://', width: 64, height: 48, fps: 50}"
+    resize = f"cameras: [{camera}, {camera}]\nstages: [{{type: resize, width: 32, height: 24}}, "
+    for join, factor in [("add", 1), ("mosaic", 2)]:
+        with parse(f"{resize}{join}]") as pipeline:
+            frames = pipeline.receive(join)
+            pipeline.start()
+            for width in [48, 16, 64]:
+                pipeline.set(f"stages.resize.width={width}")
+                assert factor * width in (next(frames).size[0] for _ in range(100))
+            assert pipeline.stop()
+
+
+def test_a_detector_that_failed_is_started_again_with_its_cameras():
+    failures = [ValueError("once")]
+
+    def frail(batch):
+        if failures:
+            raise failures.pop()
+        return nothing(batch)
+
+    Path("c.yaml").write_text("""backend: cpu
+cameras: [{name: a, uri: 'test://', width: 64, height: 48}, {name: b, uri: 'test://', width: 64, height: 48}]
+stages: [mosaic, {type: detect, model: mine, width: 32, height: 24}]
+outputs: [boxes.jsonl, 'gst:filesink location=own.raw', {uri: 'null', from: decode, cameras: [a]}]""")
+    with camlane.Pipeline.load("c.yaml", detectors={"mine": frail}) as pipeline:
+        pipeline.start()
+        until(lambda: pipeline.report()["cameras"][1]["state"] == "ended")
+        before = pipeline.report()["cameras"][1]["frames_out"]
+        pipeline.reload()
+        until(lambda: pipeline.report()["cameras"][1]["frames_out"] > before + 10)
+        assert not pipeline.stop()
+    assert len(Path("boxes.jsonl").read_text().splitlines()) > 5
 
 
 def test_an_incident_is_a_folder_of_the_recording():

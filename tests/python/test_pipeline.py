@@ -7,16 +7,9 @@ from pathlib import Path
 
 import numpy
 import pytest
-from pipelines import APP, FILE, LIVE, noise, parse
+from pipelines import APP, FILE, LIVE, noise, parse, until
 
 import camlane
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def test_load_takes_its_options():

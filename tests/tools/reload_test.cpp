@@ -118,6 +118,18 @@ TEST_P(Reload, AChangedOutputLosesNeitherItsFileNorAFrame) {
   EXPECT_GE(count_of(read("rows.csv"), "\n"), 10);
 }
 
+TEST_P(Reload, ALowerMaxGbRemovesWhatTheOutputWroteBefore) {
+  const auto config = [](const std::string& max_gb) {
+    return "cameras: [{" + kSmallCamera + "}]\noutputs: [{uri: out/a.mkv, segment_s: 0.1, max_gb: " + max_gb +
+           "}]";
+  };
+  serve_with_control(config("1"));
+  ASSERT_TRUE(eventually([&] { return fs::exists(folder / "out/a_000002.mkv"); }));
+  EXPECT_EQ(reload(config("0.000001")).status, 200);
+  EXPECT_TRUE(eventually([&] { return !fs::exists(folder / "out/a_000000.mkv"); }));
+  EXPECT_EQ(running->interrupt().status, 0);
+}
+
 TEST_P(Reload, ARequestSetsParametersAndNothingElse) {
   serve_with_control("cameras: [{name: a, fps: 10, " + kSmallCamera +
                      "}]\nstages: [{type: crop, width: 40, height: 20}, stats, {type: overlay, text: x}]");
