@@ -6,11 +6,18 @@
 
 namespace camlane::media {
 
-/// The decoder sessions and the GPU memory that a run's files share. Any thread may use it.
+class IdleSessions;
+
+/// The decoder sessions and the GPU memory that the files of one or more runs share. Any thread may use it.
 class DecodeBudget {
  public:
-  /// `sessions`, if given, is for each file whatever it pays.
-  DecodeBudget(std::size_t bytes, std::optional<int> sessions) : bytes_(bytes), sessions_(sessions) {}
+  /// `sessions`, if given, is for each file whatever it pays. With `idle_sessions`, a file's NVDEC sessions
+  /// pass to later files.
+  DecodeBudget(std::size_t bytes, std::optional<int> sessions,
+               std::shared_ptr<IdleSessions> idle_sessions = {})
+      : bytes_(bytes), sessions_(sessions), idle_sessions_(std::move(idle_sessions)) {}
+
+  [[nodiscard]] const std::shared_ptr<IdleSessions>& idle_sessions() const { return idle_sessions_; }
 
   /// One file's equal part. It grows as the others end.
   class Share {
@@ -31,6 +38,7 @@ class DecodeBudget {
  private:
   std::size_t bytes_;
   std::optional<int> sessions_;
+  std::shared_ptr<IdleSessions> idle_sessions_;
   std::atomic<int> files_ = 0;
 };
 

@@ -119,6 +119,14 @@ NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces, int gpu) 
   return setup;
 }
 
+bool is_same_session(const NvdecSetup& a, const NvdecSetup& b) {
+  const auto essentials = [](const CUVIDDECODECREATEINFO& info) {
+    return std::tuple(info.CodecType, info.ulWidth, info.ulHeight, info.ChromaFormat, info.bitDepthMinus8,
+                      info.ulNumDecodeSurfaces);
+  };
+  return essentials(a.decoder) == essentials(b.decoder);
+}
+
 CUvideodecoder start_session(const NvdecSetup& setup) {
   // Sessions that are made at the same time get uneven shares of the engines, and are ready no sooner.
   static std::mutex mutex;
@@ -127,6 +135,10 @@ CUvideodecoder start_session(const NvdecSetup& setup) {
   CUvideodecoder session = nullptr;
   check_cuvid(find_cuvid()->create_decoder(&session, &settings), "start a session");
   return session;
+}
+
+void end_session(CUvideodecoder session) {
+  check_cuvid(find_cuvid()->destroy_decoder(session), "end a session");
 }
 
 }  // namespace camlane::media

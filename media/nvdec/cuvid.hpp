@@ -41,7 +41,11 @@ struct NvdecSetup {
 /// `gpu` is the thread's current one. Throws why it cannot decode this.
 NvdecSetup set_up_for(const CUVIDEOFORMAT& format, int spare_surfaces, int gpu);
 
-/// On the thread's current GPU. The caller destroys it.
+/// Whether a session that was started for one can decode the other.
+bool is_same_session(const NvdecSetup& a, const NvdecSetup& b);
+
+// On the thread's current GPU.
 CUvideodecoder start_session(const NvdecSetup& setup);
+void end_session(CUvideodecoder session);
 
 }  // namespace camlane::media

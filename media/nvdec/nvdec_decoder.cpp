@@ -5,8 +5,10 @@
 #include "kernels/copy/copy.hpp"
 #include "media/bitstream/parameter_sets.hpp"
 #include "media/bitstream/vp9_frames.hpp"
+#include "media/decode/decode_budget.hpp"
 #include "media/gst/stream_tags.hpp"
 #include "media/nvdec/cuvid.hpp"
+#include "media/nvdec/idle_sessions.hpp"
 #include "media/pictures/growing_frame_pool.hpp"
 #include "pipeline/device/cuda_context.hpp"
 
@@ -22,14 +24,6 @@ cudaVideoCodec cuvid_codec_of(VideoCodec codec) {
     case VideoCodec::jpeg: return cudaVideoCodec_JPEG;
     default: fail("it does not take this codec");
   }
-}
-
-bool is_same_setup(const NvdecSetup& a, const NvdecSetup& b) {
-  const auto essentials = [](const CUVIDDECODECREATEINFO& info) {
-    return std::tuple(info.ulWidth, info.ulHeight, info.ChromaFormat, info.bitDepthMinus8,
-                      info.ulNumDecodeSurfaces);
-  };
-  return essentials(a.decoder) == essentials(b.decoder);
 }
 
 /// The driver's parser leaves out what H.264 crops from the left and the top. Of several sequences, the other
@@ -73,6 +67,7 @@ class NvdecDecoder final : public Decoder {
         memory_(request.device && request.may_stay_on_gpu ? Memory::device : Memory::pinned),
         listener_(std::move(listener)),
         frames_(request.nvdec_frames),
+        idle_sessions_(request.budget ? request.budget->idle_sessions() : nullptr),
         device_(request.device ? request.device : make_cuda_device(0)) {
     device_->bind_thread();
     // The driver decodes JPEG on the default stream, and mapping a picture does not wait for that.
@@ -89,6 +84,10 @@ class NvdecDecoder final : public Decoder {
       for (const Copy* copy : {&earlier_, &newest_}) {
         if (copy->frame) copy->copied->wait();
       }
+      // One that has failed, or was stopped in mid-stream, is not trusted with another file.
+      const bool is_drained = parser_ == nullptr;
+      if (idle_sessions_ && decoder_ != nullptr && is_drained)
+        idle_sessions_->keep(std::exchange(decoder_, nullptr), setup_, device_);
       destroy_parser();
       destroy_decoder();
     } catch (const std::exception& error) {
@@ -190,8 +189,7 @@ class NvdecDecoder final : public Decoder {
   }
 
   void destroy_decoder() {
-    if (decoder_ != nullptr)
-      check_cuvid(cuvid_.destroy_decoder(std::exchange(decoder_, nullptr)), "end a session");
+    if (decoder_ != nullptr) end_session(std::exchange(decoder_, nullptr));
   }
 
   /// Returns how many surfaces the parser may use.
@@ -208,13 +206,14 @@ class NvdecDecoder final : public Decoder {
     if (codec_ == VideoCodec::jpeg && packet_.format->parameters && stated.height >= 2 * setup.image.height &&
         stated.width == setup.image.width)
       fail("its frames are stored as fields");
-    if (decoder_ == nullptr || !is_same_setup(setup, setup_)) {
+    if (decoder_ == nullptr || !is_same_session(setup, setup_)) {
       // VP9 may do that, and then refers to pictures of the old size.
       if (decoder_ != nullptr && packet_.access == RandomAccess::none)
         fail("its size changes between key frames");
       hand_over(newest_);
       destroy_decoder();
-      decoder_ = start_session(setup);
+      decoder_ = idle_sessions_ ? idle_sessions_->start(setup, packet_.access != RandomAccess::closed)
+                                : start_session(setup);
     }
     setup_ = setup;
     std::memcpy(&format_, &format, sizeof format);
@@ -299,6 +298,7 @@ class NvdecDecoder final : public Decoder {
   Memory memory_;
   FrameListener listener_;
   std::shared_ptr<GrowingFramePool> frames_;
+  std::shared_ptr<IdleSessions> idle_sessions_;
   std::shared_ptr<Device> device_;
   std::unique_ptr<Stream> stream_;
   Copy earlier_;
@@ -316,6 +316,8 @@ class NvdecDecoder final : public Decoder {
 }  // namespace
 
 bool has_nvdec() { return find_cuvid() != nullptr; }
+
+std::shared_ptr<IdleSessions> make_idle_sessions() { return std::make_shared<IdleSessions>(); }
 
 std::unique_ptr<Decoder> make_nvdec_decoder(VideoCodec codec, const DecodeRequest& request,
                                             FrameListener listener) {

@@ -5,8 +5,13 @@
 
 namespace camlane::media {
 
+class IdleSessions;
+
 /// Whether the driver's library for it is here.
 bool has_nvdec();
+
+/// For a `DecodeBudget`.
+std::shared_ptr<IdleSessions> make_idle_sessions();
 
 /// One session of NVDEC, in the primary context of the request's GPU. It throws at the first packet that the
 /// GPU cannot decode.

@@ -4,6 +4,7 @@
 #include "kernels/cuda_check.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
+#include "pipeline/device/buffer_cache.hpp"
 #include "pipeline/device/cuda_context.hpp"
 #include "pipeline/device/device.hpp"
 
@@ -128,6 +129,17 @@ class CudaStream final : public Stream {
   StreamHandle stream_;
 };
 
+Buffer allocate_from_cuda(std::size_t bytes, Memory memory) {
+  void* data = nullptr;
+  if (memory == Memory::device) {
+    check_allocation(cudaMalloc(&data, std::max<std::size_t>(bytes, 1)), "allocating GPU memory");
+    return {static_cast<std::uint8_t*>(data), [](void* done) { release(cudaFree, done); }};
+  }
+  check_allocation(cudaHostAlloc(&data, std::max<std::size_t>(bytes, 1), cudaHostAllocMapped),
+                   "allocating pinned memory");
+  return {static_cast<std::uint8_t*>(data), [](void* done) { release(cudaFreeHost, done); }};
+}
+
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(int index) {
@@ -145,7 +157,8 @@ class CudaDevice final : public Device {
     std::size_t total = 0;
     check_cuda(cudaMemGetInfo(&free, &total), "reading the free memory");
     // On a Jetson "free" leaves out the page cache, which the system gives up on demand.
-    return info_.integrated ? total : free;
+    if (info_.integrated) return total;
+    return free + (cache_ ? cache_->idle_bytes_in(Memory::device) : 0);
   }
 
   void bind_thread() const override { check_cuda(cudaSetDevice(*info_.gpu), "opening the GPU"); }
@@ -159,14 +172,15 @@ class CudaDevice final : public Device {
 
   Buffer allocate(std::size_t bytes, Memory memory) override {
     if (memory == Memory::host) return Device::allocate(bytes, memory);
-    void* data = nullptr;
-    if (memory == Memory::device) {
-      check_allocation(cudaMalloc(&data, std::max<std::size_t>(bytes, 1)), "allocating GPU memory");
-      return {static_cast<std::uint8_t*>(data), [](void* done) { release(cudaFree, done); }};
-    }
-    check_allocation(cudaHostAlloc(&data, std::max<std::size_t>(bytes, 1), cudaHostAllocMapped),
-                     "allocating pinned memory");
-    return {static_cast<std::uint8_t*>(data), [](void* done) { release(cudaFreeHost, done); }};
+    return cache_ ? cache_->allocate(bytes, memory) : allocate_from_cuda(bytes, memory);
+  }
+
+  void keep_freed_buffers() {
+    constexpr std::size_t kMostIdleBytes = 2'000'000'000;
+    const auto synchronize = [] { check_cuda(cudaDeviceSynchronize(), "running on the GPU"); };
+    bind_thread();
+    cache_ = std::make_shared<BufferCache>(allocate_from_cuda, synchronize,
+                                           std::min(kMostIdleBytes, free_bytes() / 8));
   }
 
   Buffer copy_in(std::span<const std::byte> bytes) override {
@@ -188,6 +202,7 @@ class CudaDevice final : public Device {
   DeviceInfo info_;
   StreamHandle tables_{nullptr, nullptr};
   std::shared_ptr<EventClock> clock_;
+  std::shared_ptr<BufferCache> cache_;
 };
 
 int cores_per_multiprocessor(int major, int minor) {
@@ -229,5 +244,9 @@ std::string why_gpu_is_unusable(int gpu) {
 }
 
 std::shared_ptr<Device> make_cuda_device(int gpu) { return std::make_shared<CudaDevice>(gpu); }
+
+void keep_freed_buffers(Device& device) {
+  if (auto* cuda = dynamic_cast<CudaDevice*>(&device)) cuda->keep_freed_buffers();
+}
 
 }  // namespace camlane::pipeline
