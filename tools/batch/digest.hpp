@@ -1,0 +1,14 @@
+#pragma once
+
+#include "tools/common.hpp"
+
+namespace camlane::tools {
+
+/// 16 hex digits of FNV-1a. They are stored, so all releases must agree on them.
+inline std::string digest_of(std::string_view bytes) {
+  std::uint64_t hash = 14695981039346656037ULL;
+  for (const unsigned char byte : bytes) hash = (hash ^ byte) * 1099511628211ULL;
+  return fmt::format("{:016x}", hash);
+}
+
+}  // namespace camlane::tools
