@@ -16,11 +16,11 @@ class LineFile {
 
   LineFile(SinkSetup setup, PathPattern pattern) : setup_(std::move(setup)), pattern_(std::move(pattern)) {}
 
-  /// Unbuffered, so that a reader sees it at once.
-  void write(std::string_view line, const StopDeadline& deadline);
+  /// Unbuffered, so that a reader sees it at once. A new file is named for that frame.
+  void write(std::string_view line, const FrameInfo& frame, const StopDeadline& deadline);
   /// As `Sink::find_loss`.
   std::string find_loss();
-  /// Each feed calls it once, and the last closes the file.
+  /// Each feed calls it after its last line. The file is closed with the last sink that shares it.
   void finish();
 
  private:
@@ -29,7 +29,6 @@ class LineFile {
   SinkSetup setup_;
   PathPattern pattern_;
   std::mutex mutex_;
-  int feeds_ = 0;
   std::optional<FileNames> names_;
   std::unique_ptr<File> file_;
   std::string loss_;
