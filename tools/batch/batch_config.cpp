@@ -55,9 +55,11 @@ void rehearse_without_input(Config config, const std::shared_ptr<Device>& device
   const log::Scope quiet(log::open({.level = log::Level::off}, {}));
   stages::BuiltInFactory factory;
   const Pipeline pipeline(std::move(config), device, factory, {.discard = true, .check_only = true});
-  FeedId id = 0;
-  for (const CameraConfig& camera : pipeline.config().cameras) {
-    if (!pipeline.feed(id++).is_live() && camera.uri != "-") continue;
+  const std::shared_ptr<const Topology> topology = pipeline.topology();
+  // The cameras' feeds come first.
+  std::size_t index = 0;
+  for (const CameraConfig& camera : topology->config().cameras) {
+    if (!topology->feeds()[index++]->is_live() && camera.uri != "-") continue;
     refuse(
         "{}: it is live, and a video file feeds only the first camera; use a config with one camera, or a "
         "recording's runs as the inputs",
@@ -128,7 +130,7 @@ log::Settings BatchConfig::log_settings() const {
 
 Config BatchConfig::for_input(const BatchInput& input, const fs::path& folder) const {
   if (const std::string& refusal = trials_.at(input.kind).refusal; !refusal.empty()) throw Refusal(refusal);
-  return parse(folder, [&](const std::vector<std::string>& cameras) {
+  return parse(folder, [input](const std::vector<std::string>& cameras) {
     if (input.kind == InputKind::file) return CameraFiles{{cameras.front(), input.path.string()}};
     CameraFiles folders = stages::match_recording(input.path, cameras);
     if (folders.empty()) refuse("its {} has gone", stages::kIndexName);
