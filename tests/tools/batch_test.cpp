@@ -13,7 +13,7 @@ class Batch : public Workspace {
  protected:
   Batch() {
     write("c.yaml", R"(backend: cpu
-cameras: [{name: front, uri: "rtsp://127.0.0.1:1/never-opened"}]
+cameras: [{name: front, uri: "test://"}]
 stages: [{type: stats, file: stats.csv}]
 outputs: ["frames/{camera}.jsonl"]
 )");
@@ -195,8 +195,8 @@ TEST_F(Batch, RefusesWhatNoInputCouldDoAndWritesNothing) {
   for (const auto& [flags, cause] : std::map<std::string, std::string>{
            {"in -o out --output ../all.mp4", "every input would write"},
            {"in -o out --set stages.stats.file=$PWD/all.csv", "every input would write"},
-           {"in -o out --output rtsp://127.0.0.1:1/all", "would share this output"},
-           {"in -o out --set web.listen=127.0.0.1:1", "no live page"},
+           {"in -o out --output rtsp://127.0.0.1:" + free_port() + "/all", "would share this output"},
+           {"in -o out --set web.listen=127.0.0.1:" + free_port(), "no live page"},
            {"in -o out --set 'stages=[{type: detect, model: x, width: 8, height: 8}]'", "no detector"},
            {"in -o out --shard 2/2", "--shard takes I/N"},
            {"in -o out --gpus 0", "no meaning on the cpu backend"},
