@@ -99,13 +99,16 @@ TEST_F(Batch, DoesAgainWhatHasChangedAndKeepsWhatIsNotItsOwn) {
   EXPECT_EQ(read("out/a/frames/mine.txt"), "my notes");
 }
 
-TEST_F(Batch, PutsBackResultsThatAKillLeftAside) {
+TEST_F(Batch, PutsBackOrClearsUpWhatAKillLeftAside) {
   add_clip("a.y4m", 3);
   expect(0, "camlane batch c.yaml a.y4m -o out");
   write("out/a/mine.txt", "my notes");
   expect(0, "lock=$(echo out/.camlane-batch/*.lock) && mv out/a ${lock%.lock}.old");
   EXPECT_EQ(inputs_done_by("a.y4m -o out --overwrite"), 1);
   EXPECT_EQ(read("out/a/mine.txt"), "my notes");
+  expect(0, "lock=$(echo out/.camlane-batch/*.lock) && cp -r out/a ${lock%.lock}.new");
+  EXPECT_EQ(inputs_done_by("a.y4m -o out"), 0);
+  EXPECT_EQ(files_in("out/.camlane-batch").size(), 1);
 }
 
 TEST_F(Batch, InputsOfOneNameDoNotCollideAndKeepTheirNames) {

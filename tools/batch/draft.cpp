@@ -4,6 +4,7 @@ namespace camlane::tools {
 namespace {
 
 constexpr const char* kDraftEnding = ".new";
+constexpr const char* kReplacedEnding = ".old";
 
 fs::path state_path(const fs::path& batch_folder, const BatchInput& input, const char* ending) {
   return batch_folder / kBatchStateName / (input.id + ending);
@@ -24,7 +25,7 @@ Draft::Draft(fs::path batch_folder, const BatchInput& input)
     : batch_folder_(std::move(batch_folder)),
       input_(input),
       folder_(state_path(batch_folder_, input, kDraftEnding)),
-      replaced_(state_path(batch_folder_, input, ".old")),
+      replaced_(state_path(batch_folder_, input, kReplacedEnding)),
       lock_(state_path(batch_folder_, input, ".lock"), File::Mode::append),
       is_locked_(lock_.try_lock()) {}
 
@@ -41,7 +42,8 @@ std::unique_ptr<Draft> Draft::try_begin(const fs::path& batch_folder, const Batc
 
 bool Draft::was_begun(const fs::path& batch_folder, const BatchInput& input) {
   std::error_code error;
-  return fs::exists(state_path(batch_folder, input, kDraftEnding), error);
+  return fs::exists(state_path(batch_folder, input, kDraftEnding), error) ||
+         fs::exists(state_path(batch_folder, input, kReplacedEnding), error);
 }
 
 void Draft::recover() {

@@ -49,8 +49,11 @@ bool BatchRunner::run(const std::vector<std::shared_ptr<Device>>& devices, int j
   std::error_code error;
   fs::create_directories(folder_ / kBatchStateName, error);
   if (error) fail("cannot create the folder {}: {}", (folder_ / kBatchStateName).string(), error.message());
-  // They failed under another config, which has been put back.
-  for (const BatchInput* input : done_before_) fs::remove(failure_path(folder_, input->id));
+  // A batch that was to replace their results may have failed, or been killed.
+  for (const BatchInput* input : done_before_) {
+    fs::remove(failure_path(folder_, input->id));
+    if (Draft::was_begun(folder_, *input)) Draft::try_begin(folder_, *input);
+  }
   progress_.emplace(std::vector(queue_.begin(), queue_.end()));
 
   const std::size_t threads = std::min(queue_.size(), devices.size() * jobs);
