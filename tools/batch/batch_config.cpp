@@ -69,11 +69,11 @@ void rehearse_without_input(Config config, const std::shared_ptr<Device>& device
 
 }  // namespace
 
-BatchConfig::BatchConfig(const ConfigFlags& flags, const std::vector<BatchInput>& inputs)
+BatchConfig::BatchConfig(ConfigFlags flags, const std::vector<BatchInput>& inputs)
     : file_(flags.path),
       text_(read_text_file(file_, "config")),
       catalog_(shared_among_runs(flags.make_catalog ? flags.make_catalog(file_) : full_catalog())),
-      overrides_(flags.overrides) {
+      overrides_(std::move(flags.overrides)) {
   overrides_.for_replay = true;
   if (!flags.backend.empty()) overrides_.sets.push_back("backend=" + flags.backend);
   if (!flags.log_level.empty()) {

@@ -73,7 +73,7 @@ int batch_command(RunFlags flags, const BatchFlags& batch) {
   const std::vector<BatchInput> inputs = find_inputs(batch.inputs, folder);
   if (inputs.empty()) refuse("there is no video file and no recording in {}", join(batch.inputs));
 
-  BatchConfig config(flags.config, inputs);
+  BatchConfig config(std::move(flags.config), inputs);
   log::configure(config.log_settings());
   BatchRunner runner(folder, config, inputs, part_of(inputs, shard), overwrite);
   if (runner.inputs_to_do() == 0) return runner.run({}, 0) ? 0 : 1;
