@@ -143,7 +143,14 @@ Config edited(const Config& running, const std::vector<StageEdit>& edits) {
     });
     origin.overrides.edits.push_back(edit);
   }
-  return read_successor(running, std::move(origin));
+  try {
+    return read_successor(running, std::move(origin));
+  } catch (const Refusal& refusal) {
+    // A value that stands in no file is taken for a --set's.
+    std::string cause = refusal.what();
+    replace_all(cause, "command line: ", "");
+    throw Refusal(cause);
+  }
 }
 
 const StageConfig& stage_named(const std::string& name, const Config& config) {
