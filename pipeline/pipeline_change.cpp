@@ -100,6 +100,8 @@ Changes Pipeline::replace_topology(const Config& config, bool is_reload) {
   retired_.back().awaited = next->take_over();
   gate.open();
 
+  if (next->config().outputs.empty() && !previous->config().outputs.empty())
+    log::warn("{} now has no outputs, so all of them are closed", config.file.string());
   const log::Level level = next->config().section<log::Settings>().level;
   if (level != previous->config().section<log::Settings>().level) log::set_level(level);
   const std::lock_guard lock(recent_mutex_);

@@ -45,7 +45,8 @@ void attach_receiver(const pipeline::Topology& topology, ReceiverQueue& queue, c
 Run::Run(const std::filesystem::path& file, const std::optional<std::string>& text, const Options& options) {
   pipeline::reserve_standard_descriptors();
   const pipeline::Catalog catalog = api::full_catalog({options.stages, options.detectors});
-  const pipeline::Overrides overrides = {.sets = options.set, .overwrite = options.overwrite};
+  const pipeline::Overrides overrides = {
+      .sets = options.set, .overwrite = options.overwrite, .working_folder = std::filesystem::current_path()};
   pipeline::Config config =
       text ? parse_config(*text, file, catalog, overrides) : load_config(file, catalog, overrides);
   log_ = log::open(api::log_settings_of(config, true), listener_of(options));

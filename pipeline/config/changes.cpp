@@ -5,6 +5,7 @@
 
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
+#include "pipeline/base/secrets.hpp"
 #include "pipeline/config/overrides.hpp"
 #include "pipeline/run/join.hpp"
 
@@ -99,6 +100,16 @@ bool is_same_in_all(const StageConfig& one, const StageConfig& other) {
          std::all_of(other.per_camera.begin(), other.per_camera.end(), is_same_for);
 }
 
+template <class Entry>
+std::string title_of(const char* kind, const Entry& entry) {
+  return fmt::format("{} \"{}\"", kind, entry.name);
+}
+
+/// Its name may be only its place in the list.
+std::string title_of(const char* kind, const OutputConfig& output) {
+  return fmt::format("{} \"{}\" ({})", kind, output.name, redact(output.uri));
+}
+
 template <class Entry, class Key, class IsSame>
 void list_entries(const char* kind, const std::vector<Entry>& before, const std::vector<Entry>& after,
                   Key Entry::*key, const IsSame& is_same, std::vector<std::string>& lines) {
@@ -107,16 +118,14 @@ void list_entries(const char* kind, const std::vector<Entry>& before, const std:
                         [&](const Entry& entry) { return entry.*key == wanted.*key; });
   };
   for (const Entry& entry : before) {
-    if (find(after, entry) == after.end())
-      lines.push_back(fmt::format("removed {} \"{}\"", kind, entry.name));
+    if (find(after, entry) == after.end()) lines.push_back("removed " + title_of(kind, entry));
   }
   std::vector<std::ptrdiff_t> places;
   for (const Entry& entry : after) {
     const auto earlier = find(before, entry);
     if (earlier != before.end()) places.push_back(earlier - before.begin());
     if (earlier != before.end() && is_same(*earlier, entry)) continue;
-    lines.push_back(
-        fmt::format("{} {} \"{}\"", earlier == before.end() ? "added" : "changed", kind, entry.name));
+    lines.push_back((earlier == before.end() ? "added " : "changed ") + title_of(kind, entry));
   }
   if (!std::is_sorted(places.begin(), places.end()))
     lines.push_back(fmt::format("changed the order of the {}s", kind));
@@ -127,9 +136,10 @@ void list_entries(const char* kind, const std::vector<Entry>& before, const std:
 Config reread(const Config& running) {
   ConfigOrigin origin = *running.origin;
   if (!origin.is_from_file) refuse("this config was given as text, so there is no file to read again");
-  if (std::error_code error; fs::is_other(running.file, error))
+  const fs::path file = origin.overrides.working_folder / running.file;
+  if (std::error_code error; fs::is_other(file, error))
     refuse("{} is a pipe or a device, so it cannot be read again", running.file.string());
-  origin.text = read_text_file(running.file, "config");
+  origin.text = read_text_file(file, "config");
   origin.overrides.edits.clear();
   return read_successor(running, std::move(origin));
 }
@@ -179,7 +189,8 @@ StageEdit parse_edit(const std::string& setting, const Config& config) {
   const std::size_t last_dot = path.rfind('.');
   if (equals == std::string::npos || !path.starts_with(kStart) || last_dot < kStart.size())
     refuse(
-        "only a stage's parameter can be set in a running pipeline, as in stages.NAME.KEY=VALUE; not \"{}\"",
+        "\"{}\" cannot be set in a running pipeline; only a stage's parameter can, as in "
+        "stages.smooth.diameter=5",
         path);
   StageEdit edit = {.stage = path.substr(kStart.size(), last_dot - kStart.size()),
                     .camera = "",

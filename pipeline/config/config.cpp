@@ -223,7 +223,7 @@ void erase_empty_plugins(Node& root) {
 }  // namespace
 
 Config read_config(ConfigOrigin origin, const fs::path& file) {
-  Problems problems(file, origin.overrides.output_folder);
+  Problems problems(file, origin.overrides.working_folder, origin.overrides.output_folder);
   Node root = parse_yaml(origin.text, problems);
   if (!root.is_map())
     refuse("{}:1:1: {}; a config starts with \"cameras:\", and `camlane init` writes one", file.string(),

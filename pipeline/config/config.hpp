@@ -102,6 +102,8 @@ struct Overrides {
   std::map<std::string, std::string> literals = {};
   std::vector<std::string> outputs = {};
   bool overwrite = false;
+  /// In place of the current folder, for a program that may leave that while it runs.
+  fs::path working_folder = {};
   /// Where the relative paths of all that is written start, if not at the config or the current folder.
   fs::path output_folder = {};
   /// Applies `InReplay` to the sections and the outputs.

@@ -45,14 +45,18 @@ struct Node {
 /// Gathers a file's errors, so that they are reported together.
 class Problems {
  public:
-  explicit Problems(fs::path file, fs::path output_folder = {})
-      : file_(std::move(file)), output_folder_(std::move(output_folder)) {}
+  /// The folders are those of `Overrides`.
+  explicit Problems(fs::path file, fs::path working_folder = {}, fs::path output_folder = {})
+      : file_(std::move(file)),
+        working_folder_(std::move(working_folder)),
+        output_folder_(std::move(output_folder)) {}
 
   /// "cams.yaml:12:5: stages[1] (bilateral)"
   [[nodiscard]] std::string where(Place place, const std::string& context) const;
   /// The folder that a relative path typed at this place starts from.
   [[nodiscard]] fs::path folder(Place place) const {
-    return place.line == 0 ? fs::path() : file_.parent_path();
+    return place.line == 0 || !file_.has_parent_path() ? working_folder_
+                                                       : working_folder_ / file_.parent_path();
   }
   /// The same for a path that is written to.
   [[nodiscard]] fs::path output_folder(Place place) const {
@@ -65,6 +69,7 @@ class Problems {
 
  private:
   fs::path file_;
+  fs::path working_folder_;
   fs::path output_folder_;
   std::vector<std::pair<int, std::string>> lines_;
 };

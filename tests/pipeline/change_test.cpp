@@ -219,7 +219,7 @@ TEST_F(Changing, TheOnlyCameraIsSwappedUnderItsOutput) {
 TEST_F(Changing, AnOutputWithNoNameOutlastsTheOneBeforeIt) {
   fakes.scripts["a"] = kFile;
   run("{cameras: [a], outputs: [slow, fast]}");
-  EXPECT_THAT(reload("{cameras: [a], outputs: [fast]}"), ElementsAre("removed output \"output\""));
+  EXPECT_THAT(reload("{cameras: [a], outputs: [fast]}"), ElementsAre("removed output \"output\" (slow)"));
   EXPECT_THAT(names_in(pipeline->report().outputs), ElementsAre("output"));
   ASSERT_TRUE(writes_more());
   stop();

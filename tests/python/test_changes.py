@@ -127,13 +127,19 @@ outputs: [boxes.jsonl, 'gst:filesink location=own.raw', {uri: 'null', from: deco
     assert len(Path("boxes.jsonl").read_text().splitlines()) > 5
 
 
-def test_an_incident_is_a_folder_of_the_recording():
-    with parse(LIVE + "record: {dir: rec}") as pipeline:
+def test_a_program_that_leaves_its_folder_moves_no_recording_or_incident(monkeypatch):
+    home = Path.cwd()
+    Path("elsewhere").mkdir()
+    Path("c.yaml").write_text(LIVE + "backend: cpu\nrecord: {dir: rec, segment_s: 0.1}\noutputs: [frames.jsonl]")
+    with camlane.Pipeline.load("c.yaml") as pipeline:
         frames = pipeline.receive("decode")
+        monkeypatch.chdir("elsewhere")
         pipeline.start()
+        pipeline.reload()
         for _ in range(30):
             next(frames)
         folder = Path(pipeline.save_incident(after_s=0))
         assert pipeline.stop()
-    assert folder.parent.samefile("rec/incidents")
+    assert folder.parent.samefile(home / "rec/incidents")
+    assert not list(Path.cwd().iterdir())
     assert list(folder.glob("cam/*.mkv"))

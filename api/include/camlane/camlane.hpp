@@ -208,7 +208,7 @@ struct Options {
 class CAMLANE_API Pipeline {
  public:
   static Pipeline load(const std::string& config_path, const Options& options = {});
-  /// Relative paths start at the working directory.
+  /// Relative paths start at the working directory, as it is now.
   static Pipeline parse(const std::string& config_yaml, const Options& options = {});
   Pipeline(Pipeline&& other) noexcept;
   Pipeline& operator=(Pipeline&& other) noexcept;
