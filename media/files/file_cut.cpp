@@ -64,6 +64,8 @@ class Cutter {
       }
       writer_.write(packet, deadline_);
       cut_->last = std::max(cut_->last, packet.time);
+      if (packet.time >= from_ - kRoundingSlack && packet.time < to_ - kRoundingSlack)
+        cut_->first_wanted = std::min(cut_->first_wanted.value_or(packet.time), packet.time);
     }
   }
 
@@ -85,7 +87,9 @@ std::optional<FileCut> cut_file(const FileSelection& source, Nanos from, Nanos t
   PacketFile file(source, never_stops);
   Cutter cutter(from, to, target);
   std::optional<Packet> packet = file.next();
-  for (; packet; packet = file.next()) {
+  bool is_damaged_before_the_last = false;
+  for (bool is_damaged = false; packet; packet = file.next()) {
+    is_damaged_before_the_last = std::exchange(is_damaged, file.has_met_damage());
     // The rate decides how finely the new file is timed, and the demuxer does not believe the highest.
     if (packet->is_key() && source.fps > 2 * file.info().fps)
       packet->caps = caps_of_track(*packet->info.format, *source.fps);
@@ -93,9 +97,11 @@ std::optional<FileCut> cut_file(const FileSelection& source, Nanos from, Nanos t
   }
   std::optional<FileCut> cut = cutter.finish();
   if (!cut) return {};
-  const FileFaults faults = packet ? FileFaults() : file.find_faults();
-  cut->damage = faults.is_cut_short ? "it is cut short" : faults.damage;
-  if (cut->damage.empty() && file.has_met_damage()) cut->damage = "a packet is corrupt";
+  // FFmpeg passes over a hole with no sign, so it is looked for even if the cut ends early.
+  FileFaults& faults = cut->faults = file.find_faults();
+  faults.is_cut_short = !packet && (faults.is_cut_short || file.has_met_damage());
+  if (faults.damage.empty() && (packet ? file.has_met_damage() : is_damaged_before_the_last))
+    faults.damage = "a packet is corrupt";
   return cut;
 }
 

@@ -9,12 +9,14 @@ struct FileCut {
   /// Of its first frame and its last.
   Nanos first = 0;
   Nanos last = 0;
-  /// The frames before it.
+  /// Of the first from `from` on. None if all lie before that.
+  std::optional<Nanos> first_wanted = {};
+  /// The frames before its first.
   std::int64_t skipped = 0;
   /// If it starts with an intra refresh, how many of its pictures are not whole.
   int refresh_frames = 0;
-  /// What was wrong with the part that was read.
-  std::string damage = {};
+  /// Of the source. It `is_cut_short` only if the cut reaches its end.
+  FileFaults faults = {};
 };
 
 /// Copies the packets of a recording's segment that the frames from `from` up to `to` need, with no decoding,

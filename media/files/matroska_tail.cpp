@@ -1,5 +1,11 @@
 #include "media/files/matroska_tail.hpp"
 
+#include <fstream>
+
+#include "media/files/container_check.hpp"
+#include "media/files/file_selection.hpp"
+#include "pipeline/files/file.hpp"
+
 #include <bit>
 
 namespace camlane::media {
@@ -127,6 +133,27 @@ std::optional<Nanos> last_frame_time_in_matroska(std::istream& file) {
     if (count >= size) break;
   }
   return {};
+}
+
+std::string find_damage_before_the_tail(const fs::path& path) {
+  // Held, since it may be pruned at any moment.
+  const std::shared_ptr<const Descriptor> held = hold_file(path);
+  if (!held) return errno == ENOENT ? "" : "it cannot be read: " + errno_text();
+  const fs::path held_path = fmt::format("/proc/self/fd/{}", held->get());
+  std::ifstream file(held_path, std::ios::binary);
+  constexpr std::string_view kMagic = "\x1A\x45\xDF\xA3";
+  std::string block(std::size_t{1} << 16, '\0');
+  std::optional<bool> starts_right;
+  // A power cut can leave nothing but zeros.
+  bool has_data = false;
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+    const std::string_view bytes(block.data(), file.gcount());
+    if (!starts_right) starts_right = kMagic.starts_with(bytes.substr(0, kMagic.size()));
+    has_data = has_data || bytes.find_first_not_of('\0') != std::string_view::npos;
+  }
+  if (file.bad() || !file.eof()) return "it cannot be read: " + errno_text();
+  if (has_data && starts_right == false) return "it has corrupt data at byte 0";
+  return find_broken_framing(held_path);
 }
 
 }  // namespace camlane::media

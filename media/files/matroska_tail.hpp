@@ -11,4 +11,7 @@ namespace camlane::media {
 /// there is no such frame.
 std::optional<Nanos> last_frame_time_in_matroska(std::istream& file);
 
+/// Reads all of a Matroska file, and says what is wrong with it other than a torn end. Nothing if it is gone.
+std::string find_damage_before_the_tail(const fs::path& path);
+
 }  // namespace camlane::media

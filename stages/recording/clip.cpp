@@ -1,6 +1,10 @@
 #include "stages/recording/clip.hpp"
 
+#include <fstream>
+#include <set>
+
 #include "media/files/container_check.hpp"
+#include "media/files/matroska_tail.hpp"
 #include "stages/recording/excerpt_files.hpp"
 
 namespace camlane::stages {
@@ -11,16 +15,15 @@ class ClipWriter {
   ClipWriter(std::vector<RunPart> parts, const std::vector<std::string>& cameras, fs::path folder)
       : parts_(std::move(parts)), cameras_(cameras), folder_(std::move(folder)) {}
 
-  std::vector<std::string> write() {
+  WrittenClip write() {
     for (RunPart& part : parts_)
       part.keep_segments([&](const StoredSegment& segment) { return contains(cameras_, segment.camera); });
     hold_the_oldest();
-    for (RunPart& part : parts_)
-      part.keep_segments([&](StoredSegment& segment) { return copy(part, segment); });
+    for (RunPart& part : parts_) copy_part(part);
     for (const auto& [camera, files] : files_of_camera_) sync_folder(folder_ / camera);
     write_excerpt_index(folder_, parts_, cameras_, "clip", true);
     sync_folder(folder_);
-    return faults_;
+    return {utc_, faults_};
   }
 
  private:
@@ -33,6 +36,24 @@ class ClipWriter {
         if (held_.size() < kMostHeld) held_[path] = hold_file(path);
       }
     }
+  }
+
+  void copy_part(RunPart& part) {
+    cameras_in_part_.clear();
+    part.keep_segments([&](StoredSegment& segment) { return copy(part, segment); });
+    // An index need not know of every gap, and frames that lead up to nothing would pass for the span.
+    part.keep_segments([&](const StoredSegment& segment) {
+      if (cameras_in_part_.contains(segment.camera)) return true;
+      fs::remove(folder_ / segment.file);
+      return false;
+    });
+  }
+
+  void note_frames(const RunPart& part, const std::string& camera, TimeSpan times) {
+    cameras_in_part_.insert(camera);
+    const TimeSpan utc = part.clock.utc_of(times);
+    TimeSpan& all = utc_.try_emplace(camera, utc).first->second;
+    all = {std::min(all.from, utc.from), std::max(all.to, utc.to)};
   }
 
   /// Makes `segment` what was written. False if that is nothing.
@@ -49,10 +70,17 @@ class ClipWriter {
     if (!needs_cut(segment, part.span)) {
       copy_whole(source, folder_ / file);
       segment.file = file;
+      std::ifstream copied(folder_ / file, std::ios::binary);
+      if (const std::optional<Nanos> last = last_frame_time_in_matroska(copied))
+        note_frames(part, segment.camera,
+                    {segment.start, std::min(segment.start + *last + segment.period(), segment.end)});
+      // What is left of a damaged one is kept too.
+      cameras_in_part_.insert(segment.camera);
       return true;
     }
     const SegmentCut cut = cut_segment(segment, part.span, source, folder_, file);
     if (!cut.fault.empty()) faults_.push_back(cut.fault);
+    if (cut.covered) note_frames(part, segment.camera, *cut.covered);
     if (cut.segment) segment = *cut.segment;
     return cut.segment.has_value();
   }
@@ -72,13 +100,16 @@ class ClipWriter {
   fs::path folder_;
   std::map<fs::path, std::shared_ptr<const Descriptor>> held_;
   std::map<std::string, int> files_of_camera_;
+  /// Those that have a frame in the span of the part that is being copied.
+  std::set<std::string> cameras_in_part_;
+  std::map<std::string, TimeSpan> utc_;
   std::vector<std::string> faults_;
 };
 
 }  // namespace
 
-std::vector<std::string> write_clip(const Excerpt& excerpt, const std::vector<std::string>& cameras,
-                                    const fs::path& folder) {
+WrittenClip write_clip(const Excerpt& excerpt, const std::vector<std::string>& cameras,
+                       const fs::path& folder) {
   return ClipWriter(excerpt.parts, cameras, folder).write();
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "media/decode/seeker.hpp"
+#include "stages/recording/gaps.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -17,6 +18,61 @@ bool needs_lead_in(const StoredSegment& segment, Nanos from) {
 bool has_frames_from(const StoredSegment& segment, Nanos from) {
   if (!segment.gap) return segment.end > from + kRoundingSlack;
   return segment.end - segment.period() >= from - kRoundingSlack;
+}
+
+/// With the excerpt that it is in, since two machines may give their cameras one name.
+using OwnedPart = std::pair<const Excerpt*, RunPart*>;
+
+void place_in_order(const std::vector<OwnedPart>& parts) {
+  // A replay shows a pause as an outage, frame by frame, and a night of that is of no use.
+  constexpr Nanos kLongestPause = 10 * kSecond;
+  std::map<const Excerpt*, std::map<std::string, Nanos>> ends;
+  Nanos begin = 0;
+  Nanos end = 0;
+  std::optional<Nanos> utc_at_end;
+  for (const auto& [owner, placed] : parts) {
+    RunPart& part = *placed;
+    std::map<std::string, Nanos>& camera_ends = ends[owner];
+    const TimeSpan times = part.times();
+    const TimeSpan utc = part.clock.utc_of(times);
+    begin = std::max(begin, end + std::min(utc.from - utc_at_end.value_or(utc.from), kLongestPause));
+    // By a clock that was wrong, two runs can have one camera at one time.
+    const bool collides =
+        std::any_of(part.segments.begin(), part.segments.end(), [&](const StoredSegment& segment) {
+          return begin + std::max<Nanos>(segment.start - times.from, 0) < camera_ends[segment.camera];
+        });
+    if (collides) begin = end + kSecond;
+    part.shift = begin - times.from;
+    for (const StoredSegment& segment : part.segments)
+      camera_ends[segment.camera] = std::min(segment.end, times.to) + part.shift;
+    if (times.to + part.shift < end) continue;
+    end = times.to + part.shift;
+    utc_at_end = utc.to;
+  }
+}
+
+/// Where more time passed than the part counts: in a suspend, or in a pause that a clip has shortened.
+void split_at_pauses(RunPart rest, std::vector<RunPart>& pieces) {
+  constexpr Nanos kShortestPause = kSecond / 10;
+  const std::vector<TimeSpan> stretches = rest.clock.split(rest.times());
+  for (std::size_t i = 1; i < stretches.size(); ++i) {
+    const Nanos step = stretches[i].from;
+    if (rest.clock.utc_at(step) - rest.clock.utc_at(step - 1) < kShortestPause) continue;
+    RunPart before = rest;
+    before.span.to = rest.span.from = step;
+    before.keep_segments([&](const StoredSegment& segment) { return segment.start < step; });
+    rest.keep_segments([&](const StoredSegment& segment) { return segment.end > step; });
+    if (!before.segments.empty()) pieces.push_back(std::move(before));
+  }
+  if (!rest.segments.empty()) pieces.push_back(std::move(rest));
+}
+
+bool has_earlier_file(const StoredRun& run, const StoredSegment& segment) {
+  return std::any_of(run.segments.rbegin(), run.segments.rend(), [&](const StoredSegment& other) {
+    std::error_code error;
+    return other.camera == segment.camera && other.start < segment.start &&
+           fs::exists(run.folder / other.file, error);
+  });
 }
 
 }  // namespace
@@ -75,6 +131,7 @@ void Excerpt::add(const StoredRun& run, TimeSpan times) {
   constexpr Nanos kLongestSegment = 2 * 86400 * kSecond;
   RunPart part = part_of(run, times);
   std::set<std::string> begun;
+  std::set<std::string> looked_back;
   part.keep_segments([&](StoredSegment& segment) {
     if (!segment.has_known_end()) {
       if (segment.start + kLongestSegment < times.from) return false;
@@ -82,12 +139,15 @@ void Excerpt::add(const StoredRun& run, TimeSpan times) {
       if (!has_frames_from(segment, times.from)) return false;
     }
     // max_gb removes a camera's oldest. A file that is missing after one that is there is a fault.
-    if (std::error_code error;
-        begun.contains(segment.camera) || fs::exists(run.folder / segment.file, error)) {
+    std::error_code error;
+    segment.is_missing = !fs::exists(run.folder / segment.file, error);
+    if (!segment.is_missing) begun.insert(segment.camera);
+    if (begun.contains(segment.camera)) return true;
+    if (part.is_lead_in(segment)) return false;
+    if (looked_back.insert(segment.camera).second && has_earlier_file(run, segment)) {
       begun.insert(segment.camera);
       return true;
     }
-    if (part.is_lead_in(segment)) return false;
     const TimeSpan utc =
         run.clock.utc_of({std::max(segment.start, times.from), std::min(segment.end, times.to)});
     Gone& lost = gone.try_emplace(segment.camera, Gone{0, utc}).first->second;
@@ -101,29 +161,22 @@ void Excerpt::add(const StoredRun& run, TimeSpan times) {
 }
 
 void Excerpt::lay_out() {
-  // A replay shows a pause as an outage, frame by frame, and a night of that is of no use.
-  constexpr Nanos kLongestPause = 10 * kSecond;
-  std::map<std::string, Nanos> camera_ends;
-  Nanos begin = 0;
-  Nanos end = 0;
-  std::optional<Nanos> utc_at_end;
-  for (RunPart& part : parts) {
-    const TimeSpan times = part.times();
-    const TimeSpan utc = part.clock.utc_of(times);
-    begin = std::max(begin, end + std::min(utc.from - utc_at_end.value_or(utc.from), kLongestPause));
-    // By a clock that was wrong, two runs can have one camera at one time.
-    const bool collides =
-        std::any_of(part.segments.begin(), part.segments.end(), [&](const StoredSegment& segment) {
-          return begin + std::max<Nanos>(segment.start - times.from, 0) < camera_ends[segment.camera];
-        });
-    if (collides) begin = end + kSecond;
-    part.shift = begin - times.from;
-    for (const StoredSegment& segment : part.segments)
-      camera_ends[segment.camera] = std::min(segment.end, times.to) + part.shift;
-    if (times.to + part.shift < end) continue;
-    end = times.to + part.shift;
-    utc_at_end = utc.to;
+  std::vector<OwnedPart> owned;
+  owned.reserve(parts.size());
+  for (RunPart& part : parts) owned.emplace_back(this, &part);
+  place_in_order(owned);
+}
+
+void lay_out_together(const std::vector<Excerpt*>& excerpts) {
+  std::vector<OwnedPart> owned;
+  for (Excerpt* excerpt : excerpts) {
+    for (const RunPart& part : std::exchange(excerpt->parts, {})) split_at_pauses(part, excerpt->parts);
+    for (RunPart& part : excerpt->parts) owned.emplace_back(excerpt, &part);
   }
+  std::stable_sort(owned.begin(), owned.end(), [](const OwnedPart& a, const OwnedPart& b) {
+    return a.second->clock.utc_at(a.second->times().from) < b.second->clock.utc_at(b.second->times().from);
+  });
+  place_in_order(owned);
 }
 
 void Excerpt::end_at(Nanos time) {
@@ -155,7 +208,8 @@ void Excerpt::warn_of_what_it_lacks(const std::string& camera, const std::string
         "camera \"{}\": its first {} of the span's segments are gone, as when max_gb has pruned them: {}",
         name, lost->second.segments, utc_text(lost->second.utc));
   }
-  if (!utc_of({camera})) log::warn("camera \"{}\" has no video in this span", name);
+  if (!utc_of({camera})) return log::warn("camera \"{}\" has no video in this span", name);
+  warn_of_gaps(*this, camera, name);
 }
 
 void warn_of_unlisted_segments(const StoredRun& run, const std::string& camera) {

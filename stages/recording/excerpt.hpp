@@ -51,9 +51,12 @@ struct Excerpt {
 
   /// The span that these cameras cover. None if they have nothing.
   [[nodiscard]] std::optional<TimeSpan> utc_of(const std::vector<std::string>& cameras) const;
-  /// Of what is gone, and of a camera that has nothing. `name` is what the user calls it.
+  /// Of what is gone, of gaps, and of a camera that has nothing. `name` is what the user calls it.
   void warn_of_what_it_lacks(const std::string& camera, const std::string& name) const;
 };
+
+/// Puts the excerpts of several machines on one timeline. Only a pause that they all share is shortened.
+void lay_out_together(const std::vector<Excerpt*>& excerpts);
 
 /// A power cut can take the index's last lines.
 void warn_of_unlisted_segments(const StoredRun& run, const std::string& camera);

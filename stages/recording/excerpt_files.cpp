@@ -2,7 +2,10 @@
 
 #include <unistd.h>
 
+#include <fstream>
+
 #include "media/files/file_cut.hpp"
+#include "media/files/matroska_tail.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -34,6 +37,11 @@ void add_segments_of(const RunPart& part, IndexLines& lines) {
   }
 }
 
+bool is_torn_before_its_first_frame(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return file && find_damage_before_the_tail(path).empty() && !last_frame_time_in_matroska(file);
+}
+
 }  // namespace
 
 bool needs_cut(const StoredSegment& segment, TimeSpan span) {
@@ -55,11 +63,14 @@ std::int64_t append_rest_of(const Descriptor& source, std::int64_t copied, File&
 SegmentCut cut_segment(const StoredSegment& segment, TimeSpan span, const FileSelection& source,
                        const fs::path& folder, const std::string& file) {
   SegmentCut result;
+  if (segment.may_be_torn && is_torn_before_its_first_frame(source.path)) return result;
   try {
     const std::optional<FileCut> cut =
         cut_file(source, span.from - segment.start, span.to - segment.start, folder / file);
     if (!cut) refuse("{} has no frame that can be read", source.name());
-    if (!cut->damage.empty()) result.fault = fmt::format("{} is damaged: {}", source.name(), cut->damage);
+    std::string damage = cut->faults.damage;
+    if (damage.empty() && cut->faults.is_cut_short && !segment.may_be_torn) damage = "it is cut short";
+    if (!damage.empty()) result.fault = fmt::format("{} is damaged: {}", source.name(), damage);
     StoredSegment& kept = result.segment.emplace(segment);
     kept.file = file;
     kept.start = segment.start + cut->first;
@@ -67,10 +78,14 @@ SegmentCut cut_segment(const StoredSegment& segment, TimeSpan span, const FileSe
     kept.may_be_torn = false;
     kept.first_frame += cut->skipped;
     if (cut->skipped > 0) kept.refresh_frames = cut->refresh_frames;
+    if (cut->first_wanted) {
+      const Nanos first = segment.start + *cut->first_wanted;
+      const bool follows_a_gap = first - span.from > 2 * segment.period();
+      result.covered = {follows_a_gap ? first : std::max(span.from, kept.start), std::min(kept.end, span.to)};
+    }
   } catch (const Refusal& refusal) {
     result.fault = refusal.what();
   }
-  if (segment.may_be_torn) result.fault.clear();
   return result;
 }
 

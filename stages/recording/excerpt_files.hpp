@@ -16,6 +16,8 @@ std::int64_t append_rest_of(const Descriptor& source, std::int64_t copied, File&
 struct SegmentCut {
   /// What the new file holds. None if there was nothing to write.
   std::optional<StoredSegment> segment;
+  /// What its frames cover of the span. None if they all lie before it.
+  std::optional<TimeSpan> covered;
   /// A message, if the source was damaged where it should not be.
   std::string fault;
 };

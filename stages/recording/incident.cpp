@@ -44,13 +44,10 @@ void Incident::serve() {
 }
 
 void Incident::collect() {
+  const std::uint64_t revision = settings_.revision();
+  if (std::exchange(listed_, revision) == revision) return;
   const StoredRun run = settings_.run();
-  const RecordingIndex& index = run.index;
-  const std::string events =
-      fmt::format("{} {} {} {} {}", run.segments.empty() ? "" : run.segments.back().file,
-                  index.outages.size(), index.stalls.size(), index.clock_steps.size(), index.cameras.size());
-  if (std::exchange(listed_, events) == events) return;
-  cameras_ = index.cameras;
+  cameras_ = run.index.cameras;
   parts_ = settings_.earlier;
   parts_.push_back(part_of(run, settings_.span));
   for (RunPart& part : parts_)
@@ -105,9 +102,14 @@ void Incident::cut_to_the_span() {
       const std::string file = fs::path(segment.file).replace_extension().string() + "-cut.mkv";
       const SegmentCut cut = cut_segment(segment, part.span, whole, folder, file);
       if (!cut.fault.empty()) settings_.on_failure(cut.fault);
+      if (!cut.segment) {
+        // It may read better another time, so it stays whole.
+        if (!segment.has_known_end()) segment.end = part.span.to;
+        return !cut.fault.empty();
+      }
       if (cut.fault.empty()) replaced.push_back(whole.path);
-      if (cut.segment) segment = *cut.segment;
-      return cut.segment.has_value();
+      segment = *cut.segment;
+      return true;
     });
   }
   {

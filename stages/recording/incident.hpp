@@ -21,6 +21,8 @@ class Incident {
     std::vector<RunPart> earlier = {};
     /// The run as it is now.
     std::function<StoredRun()> run;
+    /// Rises when `run` has something new.
+    std::function<std::uint64_t()> revision;
     /// Whether all of the span has been written that will be.
     std::function<bool()> is_recorded;
     std::function<void(const std::string&)> on_failure;
@@ -59,8 +61,8 @@ class Incident {
   /// By the path of the source.
   std::map<std::string, Kept> kept_;
   std::map<std::string, int> files_of_camera_;
-  /// Tells the run's index from what it was when this one was last written.
-  std::string listed_;
+  /// The run's revision when the index was last written.
+  std::optional<std::uint64_t> listed_;
   std::vector<std::string> cameras_;
 
   /// Once it `is_cut_`, other threads use the parts too.

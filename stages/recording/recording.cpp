@@ -132,6 +132,7 @@ void Recording::watch_clock() {
 }
 
 void Recording::append(const std::string& line) {
+  ++revision_;
   if (!index_) return;
   index_->add(line);
   write_index(false);
@@ -229,6 +230,7 @@ fs::path Recording::save_incident(std::optional<double> before_s, std::optional<
     fs::path folder = incidents_.begin(
         {.span = span,
          .run = [this, span] { return run_since(span.from); },
+         .revision = [this] { return revision_.load(); },
          .is_recorded = [this, span] { return has_recorded(span.to); },
          .on_failure = [this](const std::string& what) { meters_->report_loss("an incident", what); }});
     log::info("incident: keeping {:g} s in {}", to_seconds(span.to - span.from), folder.string());

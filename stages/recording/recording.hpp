@@ -90,6 +90,8 @@ class Recording {
   std::optional<ClockWatch> clock_;
   /// As much of the index as an incident may need.
   RecordingIndex recent_;
+  /// Rises with each change to it.
+  std::atomic<std::uint64_t> revision_ = 0;
   std::size_t trim_recent_at_ = 0;
   bool is_finished_ = false;
   std::atomic<bool> clock_was_set_ = false;

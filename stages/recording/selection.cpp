@@ -1,5 +1,7 @@
 #include "stages/recording/selection.hpp"
 
+#include "stages/recording/incidents.hpp"
+
 namespace camlane::stages {
 namespace {
 
@@ -20,6 +22,11 @@ std::optional<Nanos> last_frame_of(const StoredRun& run) {
 Nanos newest_frame_of(const std::vector<StoredRun>& runs) {
   std::optional<Nanos> newest;
   for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+    if (!newest && !run->unreadable_next.empty()) {
+      refuse(
+          "the newest frame is not known, since {} cannot be read; give a time of day, or one run's folder",
+          (run->unreadable_next / kIndexName).string());
+    }
     if (newest && !run->is_open()) continue;
     if (const std::optional<Nanos> last = last_frame_of(*run))
       newest = std::max(newest.value_or(0), run->clock.utc_at(*last));
@@ -112,8 +119,44 @@ std::string asked_text(TimeSpan asked) {
          (asked.to < endless.to ? " up to " + text_of(asked.to) : "");
 }
 
+/// `folder` is a run, or a folder of them. `lacking` is in UTC.
+void point_to_incidents(const fs::path& folder, const std::vector<std::string>& cameras,
+                        const std::vector<TimeSpan>& lacking) {
+  if (lacking.empty()) return;
+  std::error_code error;
+  const fs::path recordings = fs::exists(folder / kIndexName, error) ? folder / ".." : folder;
+  for (const StoredRun& incident : read_runs((recordings / kIncidentsFolder).lexically_normal())) {
+    for (const TimeSpan utc : lacking) {
+      Excerpt kept;
+      kept.add(incident, incident.clock.times_of(utc));
+      const std::optional<TimeSpan> held = kept.utc_of(cameras);
+      if (!held) continue;
+      log::warn("the incident {} has {}; give that folder, since incidents are not searched",
+                incident.folder.string(), utc_text(*held));
+      break;
+    }
+  }
+}
+
+/// In UTC.
+std::vector<TimeSpan> spans_that_are_gone(const Excerpt& excerpt, const std::vector<std::string>& cameras) {
+  std::vector<TimeSpan> spans;
+  for (const auto& [camera, gone] : excerpt.gone) {
+    if (contains(cameras, camera)) spans.push_back(gone.utc);
+  }
+  for (const RunPart& part : excerpt.parts) {
+    for (const StoredSegment& segment : part.segments) {
+      if (segment.is_missing && contains(cameras, segment.camera))
+        spans.push_back(part.clock.utc_of(
+            {std::max(segment.start, part.span.from), std::min(segment.end, part.span.to)}));
+    }
+  }
+  return spans;
+}
+
 [[noreturn]] void refuse_an_empty_span(const Selection& selection, const std::vector<StoredRun>& runs,
                                        const std::vector<std::string>& cameras, const fs::path& folder) {
+  point_to_incidents(folder, cameras, {selection.asked});
   Excerpt all;
   for (const StoredRun& run : runs) all.add(run, {});
   const std::optional<TimeSpan> held = all.utc_of(cameras);
@@ -152,13 +195,18 @@ TimeSpan account_for(const Selection& selection, const std::vector<StoredRun>& r
   // Cameras take a moment to connect.
   constexpr Nanos kUnremarkable = kSecond;
   const TimeSpan endless;
-  if (asked.from > endless.from && used->from - asked.from > kUnremarkable)
+  std::vector<TimeSpan> lacking = spans_that_are_gone(excerpt, cameras);
+  if (asked.from > endless.from && used->from - asked.from > kUnremarkable) {
+    lacking.push_back({asked.from, used->from});
     log::warn("the span's start is gone, or was never recorded: there is no video{}",
-              asked_text({asked.from, used->from}));
-  if (asked.to < endless.to && asked.to - used->to > kUnremarkable)
-    log::warn("the span's end is not in the recording: there is no video{}",
-              asked_text({used->to, asked.to}));
+              asked_text(lacking.back()));
+  }
+  if (asked.to < endless.to && asked.to - used->to > kUnremarkable) {
+    lacking.push_back({used->to, asked.to});
+    log::warn("the span's end is not in the recording: there is no video{}", asked_text(lacking.back()));
+  }
   for (const auto& [camera, name] : names) excerpt.warn_of_what_it_lacks(camera, name);
+  point_to_incidents(folder, cameras, lacking);
   for (const RunPart& part : excerpt.parts) {
     const auto run = std::find_if(runs.begin(), runs.end(),
                                   [&](const StoredRun& one) { return one.folder == part.folder; });

@@ -40,6 +40,8 @@ struct ReplayedRecordings {
     std::shared_ptr<const Excerpt> excerpt;
     /// As it was recorded.
     std::string camera;
+    /// No output may replace these: all files of the runs that were read, given to one of their feeds.
+    std::vector<fs::path> inputs = {};
   };
   /// By the config's names.
   std::map<std::string, Feed> feeds;

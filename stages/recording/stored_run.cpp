@@ -69,11 +69,21 @@ std::vector<StoredRun> read_runs(const fs::path& folder) {
     } catch (const Refusal& refusal) {
       if (run == folder) throw;
       // max_gb may have taken it just now.
-      if (std::error_code error; fs::exists(run / kIndexName, error))
-        log::warn("{}; that run is left out", refusal.what());
+      if (std::error_code error; !fs::exists(run / kIndexName, error)) continue;
+      log::warn("{}; that run is left out", refusal.what());
+      if (!runs.empty()) runs.back().unreadable_next = run;
     }
   }
   return runs;
+}
+
+std::vector<fs::path> files_of(const std::vector<StoredRun>& runs) {
+  std::vector<fs::path> files;
+  for (const StoredRun& run : runs) {
+    files.push_back(run.folder / kIndexName);
+    for (const StoredSegment& segment : run.segments) files.push_back(run.folder / segment.file);
+  }
+  return files;
 }
 
 std::vector<std::string> cameras_of(const std::vector<StoredRun>& runs) {

@@ -15,6 +15,8 @@ struct StoredSegment : RecordingIndex::Segment {
   std::optional<GapReason> gap = {};
   /// It is being written, or its recorder was killed or met a full disk.
   bool may_be_torn = false;
+  /// Its file was not there when an excerpt took it.
+  bool is_missing = false;
 
   [[nodiscard]] Nanos period() const { return from_seconds(1 / fps); }
   [[nodiscard]] bool has_known_end() const { return end < kLongestRun; }
@@ -34,11 +36,16 @@ struct StoredRun {
   RecordingIndex index;
   RunClock clock;
   std::vector<StoredSegment> segments;
+  /// The next run in its folder, if that could not be read.
+  fs::path unreadable_next;
 };
 
 /// One recording, or all the runs in a folder, oldest first. There, one that cannot be read is left
 /// out with a warning.
 std::vector<StoredRun> read_runs(const fs::path& folder);
+
+/// Their indexes and segments.
+std::vector<fs::path> files_of(const std::vector<StoredRun>& runs);
 
 /// Of all the runs, those of the newest first.
 std::vector<std::string> cameras_of(const std::vector<StoredRun>& runs);

@@ -11,12 +11,6 @@
 namespace camlane::stages {
 namespace {
 
-bool has_video_extension(const fs::path& path) {
-  return contains({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".ts", ".mts", ".m2ts", ".mpg",
-                   ".dav", ".h264", ".h265"},
-                  lower(path.extension().string()));
-}
-
 /// By name, in a folder or for a pattern with `*` or `?` in its last part.
 std::vector<std::string> find_videos(const fs::path& path) {
   std::error_code error;
@@ -67,6 +61,12 @@ std::vector<std::string> find_videos(const fs::path& path) {
 }
 
 }  // namespace
+
+bool has_video_extension(const fs::path& path) {
+  return contains({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".ts", ".mts", ".m2ts", ".mpg",
+                   ".dav", ".h264", ".h265"},
+                  lower(path.extension().string()));
+}
 
 bool is_video_device(const fs::path& path) {
   std::error_code error;

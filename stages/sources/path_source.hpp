@@ -4,6 +4,8 @@
 
 namespace camlane::stages {
 
+bool has_video_extension(const fs::path& path);
+
 /// Also a link to one that is unplugged.
 bool is_video_device(const fs::path& path);
 

@@ -1,5 +1,6 @@
 #include "media/decode/seeker.hpp"
 #include "media/files/file_reader.hpp"
+#include "media/files/matroska_tail.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "stages/recording/selection.hpp"
 #include "stages/sources/delivery.hpp"
@@ -12,10 +13,9 @@ class RecordingSource final : public Source {
  public:
   RecordingSource(const SourceSetup& setup, const ReplayedRecordings::Feed& feed)
       : name_(setup.camera.name), delivery_(setup), excerpt_(feed.excerpt) {
+    for (const fs::path& file : feed.inputs) setup.context.files->add_input(file);
     for (const RunPart& part : excerpt_->parts) {
-      setup.context.files->add_input(part.folder / kIndexName);
       for (const StoredSegment& segment : part.segments) {
-        setup.context.files->add_input(part.folder / segment.file);
         if (segment.camera == feed.camera) segments_.emplace_back(&part, &segment);
       }
     }
@@ -59,7 +59,7 @@ class RecordingSource final : public Source {
       try {
         if (!play(port)) break;
       } catch (const StreamError& error) {
-        note_fault(fmt::format("{} is damaged: {}", path().string(), error.what()));
+        faults_.push_back(fmt::format("{} is damaged: {}", path().string(), error.what()));
       }
     }
     if (!segments_.empty() && !next_number_ && !port.stop().raised())
@@ -83,7 +83,7 @@ class RecordingSource final : public Source {
         if (was_opened_) return first;
       } catch (const Refusal& refusal) {
         if (std::error_code error; fs::exists(path(), error) || error) {
-          note_fault(refusal.what());
+          note_fault(refusal.what(), find_damage_before_the_tail(path()).empty());
         } else {
           note_gone();
         }
@@ -95,7 +95,7 @@ class RecordingSource final : public Source {
   void note_gone() {
     if (part_->is_lead_in(*segment_)) return;
     const std::string what = loss_of_segment(*part_, *segment_);
-    if (next_number_ || next_ == segments_.size()) {
+    if (segment_->is_missing || next_number_ || next_ == segments_.size()) {
       faults_.push_back(what);
     } else {
       // As if it had gone a moment earlier, before the span was looked for.
@@ -103,8 +103,8 @@ class RecordingSource final : public Source {
     }
   }
 
-  void note_fault(const std::string& what) {
-    if (!segment_->may_be_torn) {
+  void note_fault(const std::string& what, bool is_at_the_tail) {
+    if (!segment_->may_be_torn || !is_at_the_tail) {
       faults_.push_back(what);
     } else if (segment_->gap == GapReason::write_failed) {
       log::info("camera \"{}\": a segment ends where the recorder could not write: {}", name_, what);
@@ -118,13 +118,17 @@ class RecordingSource final : public Source {
   bool play(SourcePort& port) {
     std::int64_t number = segment_->first_frame;
     bool starts_file = true;
+    int frames_since_damage = 0;
     if (!follows_its_stream_) first_whole_number_ = number + segment_->refresh_frames;
     while (std::optional<Decoded> frame = reader_->next(port.stop())) {
       delivery_.note_decoder(port, *frame);
       number = segment_->first_frame + frame->number;
+      if (!reader_->damage().empty()) ++frames_since_damage;
       const Nanos captured = segment_->start + reader_->file().start + frame->time;
       if (captured >= part_->span.to - kRoundingSlack) {
-        note_damage(reader_->damage(), number);
+        // FFmpeg passes over a hole with no sign.
+        const std::string damage = reader_->damage();
+        note_damage(damage.empty() ? find_damage_before_the_tail(path()) : damage, number, false);
         return true;
       }
       // An open group's key frame ends one file and starts the next.
@@ -142,14 +146,20 @@ class RecordingSource final : public Source {
     }
     if (port.stop().raised()) return false;
     const FileFaults faults = reader_->faults();
-    note_damage(faults.is_cut_short ? "it is cut short" : faults.damage, number);
+    // A torn last packet spoils its own picture, and the few that were decoded earlier and are shown later.
+    constexpr int kMostReordered = 4;
+    const bool is_at_the_tail =
+        faults.damage.empty() || (!reader_->damage().empty() && frames_since_damage <= kMostReordered &&
+                                  find_damage_before_the_tail(path()).empty());
+    note_damage(faults.is_cut_short && is_at_the_tail ? "it is cut short" : faults.damage, number,
+                is_at_the_tail);
     return true;
   }
 
-  void note_damage(const std::string& damage, std::int64_t number) {
+  void note_damage(const std::string& damage, std::int64_t number, bool is_at_the_tail) {
     if (damage.empty()) return;
-    note_fault(
-        fmt::format("{} is damaged; reading stopped at frame {}: {}", path().string(), number, damage));
+    note_fault(fmt::format("{} is damaged; reading stopped at frame {}: {}", path().string(), number, damage),
+               is_at_the_tail);
   }
 
   /// Each run numbers its frames from 0, and outputs must not be given a number twice.
@@ -207,7 +217,7 @@ std::unique_ptr<Source> make_recording_source(const SourceSetup& setup, const fs
     refuse("the recording {} has no video left", runs[0].folder.string());
   excerpt->warn_of_what_it_lacks(camera, setup.camera.name);
   warn_of_unlisted_segments(runs[0], camera);
-  return std::make_unique<RecordingSource>(setup, ReplayedRecordings::Feed{excerpt, camera});
+  return std::make_unique<RecordingSource>(setup, ReplayedRecordings::Feed{excerpt, camera, files_of(runs)});
 }
 
 }  // namespace camlane::stages

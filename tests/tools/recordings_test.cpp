@@ -77,6 +77,15 @@ class Recordings : public Workspace {
     write(run / "index.jsonl", text);
   }
 
+  fs::path copy_run(const fs::path& run, const std::string& name, Nanos start) const {
+    fs::create_directories(folder / name);
+    fs::copy(run, folder / name, fs::copy_options::recursive);
+    edit_index(folder / name, [&](json& line) {
+      if (line.contains("started_utc_ns")) line["started_utc_ns"] = kEight + start;
+    });
+    return folder / name;
+  }
+
   json info(const std::string& path) { return json::parse(expect(0, "camlane info --json " + path).out); }
 
   /// Of the first camera, each as "from to".
@@ -191,6 +200,65 @@ TEST_F(Recordings, ASpanGoesAcrossRunsWithTheirTimesAndRisingNumbers) {
   EXPECT_EQ(replay("rec --from=-2 --to -1"), counting(69, 94));
 }
 
+TEST_F(Recordings, SeveralMachinesStayInStepAcrossPausesThatTheyDoNotShare) {
+  const fs::path run = record(0);
+  copy_run(run, "rec/000002", 60 * kSecond);
+  copy_run(run, "other/000001", 30 * kSecond);
+  copy_run(run, "other/000002", 60 * kSecond);
+  write("two.yaml",
+        "backend: cpu\ncameras: [{name: x, uri: x}, {name: y, uri: y}]\n"
+        "outputs: [{uri: '{camera}.jsonl', overwrite: true}]");
+  const std::string flags = between(4 * kSecond, 61 * kSecond);
+  expect(0, "camlane clip rec -o clip" + flags);
+  for (const std::string source : {"rec", "clip"}) {
+    expect(0, "camlane replay two.yaml x=" + source + "/a y=other/a" + flags);
+    for (const std::string camera : {"x", "y"}) {
+      std::istringstream lines(read(camera + ".jsonl"));
+      json last;
+      for (std::string line; std::getline(lines, line);) last = json::parse(line);
+      EXPECT_EQ(last["utc"], at(61 * kSecond - kPeriod));
+      EXPECT_NEAR(last["time_s"], 0.8 + 10 + 4.8 + 10 + 0.96, 0.001) << camera << " with " << source;
+    }
+  }
+}
+
+TEST_F(Recordings, FramesFromBeforeASpanDoNotPassForIt) {
+  const fs::path run = record(0);
+  edit_index(run, [](json& line) {
+    if (line.value("file", "") == "a/000001.mkv") line = nullptr;
+  });
+  const std::string flags = between(35 * kPeriod, 55 * kPeriod);
+  EXPECT_THAT(expect(1, "camlane clip rec -o clip" + flags).err, HasSubstr("no clip is written"));
+  EXPECT_FALSE(fs::exists(folder / "clip"));
+  EXPECT_THAT(expect(1, "camlane replay one.yaml rec" + flags).err, HasSubstr("no camera has a frame"));
+  EXPECT_THAT(expect(0, "camlane clip rec -o clip" + between(32 * kPeriod, 70 * kPeriod)).err,
+              AllOf(HasSubstr("holds " + at(60 * kPeriod) + " to " + at(70 * kPeriod)),
+                    HasSubstr("has frames only from")));
+}
+
+TEST_F(Recordings, OnlyATornEndIsForgivenInAKilledRun) {
+  const fs::path run = record(0);
+  edit_index(run, [](json& line) {
+    if (line.value("event", "") == "stop" || line.value("event", "") == "end") line = nullptr;
+  });
+  const fs::path last = run / "a/000003.mkv";
+  std::string bytes = read_file(last);
+  const std::string cluster = "\x1F\x43\xB6\x75";
+  const std::size_t first_cluster = bytes.find(cluster);
+  bytes.resize(first_cluster + (bytes.size() - first_cluster) * 9 / 10);
+  write(last, bytes);
+  expect(0, "camlane clip rec -o torn --from " + at(0));
+  // Over several frames, since a clip decodes nothing and sees only the framing.
+  const std::size_t third = (bytes.size() - first_cluster) / 3;
+  bytes.replace(first_cluster + third, third, third, '\0');
+  write(last, bytes);
+  const auto names_it = HasSubstr("000003.mkv is damaged");
+  for (const std::string& flags : {" --from " + at(3 * kSecond), between(3 * kSecond, 112 * kPeriod)}) {
+    EXPECT_THAT(expect(1, "rm -rf holed && camlane clip rec -o holed" + flags).err, names_it);
+    EXPECT_THAT(expect(1, "camlane replay one.yaml rec" + flags).err, names_it);
+  }
+}
+
 TEST_F(Recordings, SecondsBeforeTheNewestFrameLeaveOutOlderRunsWhoseClocksWereAhead) {
   record(86400 * kSecond);
   record(kSecond);
@@ -198,10 +266,17 @@ TEST_F(Recordings, SecondsBeforeTheNewestFrameLeaveOutOlderRunsWhoseClocksWereAh
   EXPECT_EQ(replay("rec --from -2"), counting(69, 120));
   EXPECT_EQ(replay("rec" + between(2 * kSecond, 3 * kSecond)).size(), 50);
   EXPECT_THAT(log_, HasSubstr("were recorded at the same time"));
+  write(newest_run() / "index.jsonl", "torn");
+  EXPECT_THAT(expect(2, "camlane clip rec --from -2 -o clip").err, HasSubstr("newest frame is not known"));
 }
 
 TEST_F(Recordings, WhatIsPrunedMovesNoMomentAndIsNamed) {
   const fs::path run = record(0);
+  EXPECT_THAT(expect(2, "camlane replay one.yaml rec --start 4 --overwrite --output " +
+                            in_quotes(run / "a/000000.mkv"))
+                  .err,
+              HasSubstr("input"));
+  copy_run(run, "rec/incidents/000001", 0);
   fs::remove(run / "a/000000.mkv");
   EXPECT_THAT(spans_in("rec"), ElementsAre(span(30 * kPeriod, 120 * kPeriod)));
   EXPECT_EQ(replay("rec --start 2 --duration 1"), counting(50, 75));
@@ -211,7 +286,7 @@ TEST_F(Recordings, WhatIsPrunedMovesNoMomentAndIsNamed) {
   replay("rec --start 0.2 --duration 0.5", 1);
   EXPECT_THAT(log_, HasSubstr("since that is gone"));
   EXPECT_THAT(expect(2, "camlane clip rec -o clip" + between(0, kSecond)).err,
-              HasSubstr("since that is gone"));
+              AllOf(HasSubstr("since that is gone"), HasSubstr("incident rec/incidents/000001 has")));
   EXPECT_FALSE(fs::exists(folder / "clip"));
 
   // A hole is a fault.
@@ -223,6 +298,10 @@ TEST_F(Recordings, WhatIsPrunedMovesNoMomentAndIsNamed) {
   EXPECT_THAT(log_, names_the_hole);
   EXPECT_THAT(expect(1, "camlane clip rec -o clip --from " + at(0)).err, names_the_hole);
   EXPECT_EQ(spans_in("clip"), spans_in("rec"));
+  // Also where the span starts in it.
+  EXPECT_EQ(replay("rec --start 3", 1), counting(90, 120));
+  EXPECT_THAT(log_, AllOf(HasSubstr("000002.mkv is gone"), HasSubstr("incidents/000001 has")));
+  expect(1, "camlane clip rec -o late --from " + at(3 * kSecond));
 }
 
 TEST_F(Recordings, AReplayKeepsTheSegmentsThatArePrunedAheadOfIt) {
@@ -251,6 +330,13 @@ TEST_F(Recordings, ACameraWithNothingInTheSpanIsNamed) {
   EXPECT_THAT(expect(2, "camlane clip rec -o b --cameras b" + flags).err, HasSubstr("has no video of b"));
   EXPECT_THAT(expect(2, "camlane clip rec -o c --cameras c" + flags).err, HasSubstr("has no camera \"c\""));
   EXPECT_THAT(expect(2, "camlane clip rec -o all" + flags).err, HasSubstr("exists already"));
+  EXPECT_THAT(expect(2, "camlane clip rec -o b.mp4" + flags).err, HasSubstr("a clip is a folder"));
+  EXPECT_THAT(expect(0, "camlane clip rec -o gap" + between(0, 2 * kSecond)).err,
+              AllOf(HasSubstr("camera \"b\" has a gap: "), HasSubstr(" to " + at(2 * kSecond)),
+                    Not(HasSubstr("camera \"a\""))));
+  write("renamed.yaml", "backend: cpu\ncameras: [{name: x, uri: x}]");
+  EXPECT_THAT(expect(0, "camlane replay renamed.yaml rec --frames 1").err,
+              AllOf(HasSubstr("in order: x plays a"), HasSubstr("are not replayed: b")));
   expect(0, "camlane clip rec -o b --cameras b" + between(0, kSecond / 50));
   EXPECT_THAT(info("b")["cameras"], SizeIs(1));
   const std::vector<double> times = frame_times(folder / "b/b/000000.mkv");

@@ -2,6 +2,7 @@
 
 #include "stages/recording/contents.hpp"
 #include "stages/recording/selection.hpp"
+#include "stages/sources/path_source.hpp"
 #include "tools/cli/commands.hpp"
 
 namespace camlane::tools {
@@ -47,11 +48,30 @@ std::vector<std::string> cameras_to_clip(const ClipFlags& flags, const std::vect
   return cameras;
 }
 
+void warn_if_less_than_listed(const stages::WrittenClip& clip, const stages::Excerpt& excerpt,
+                              const std::string& camera) {
+  const std::optional<stages::TimeSpan> listed = excerpt.utc_of({camera});
+  if (!listed) return;
+  const auto written = clip.utc.find(camera);
+  if (written == clip.utc.end()) {
+    log::warn("camera \"{}\" has no frame in this span that can be read", camera);
+  } else if (written->second.from - listed->from > kSecond || listed->to - written->second.to > kSecond) {
+    log::warn("camera \"{}\" has frames only from {}", camera, stages::utc_text(written->second));
+  }
+}
+
 }  // namespace
 
 int clip_command(const ClipFlags& flags) {
   const auto request = stages::SpanRequest::between(flags.span.from, flags.span.to);
   if (!request.from) refuse("--from is empty; it takes a time such as 2026-01-01T08:00:00Z, or -20");
+  if (std::error_code error;
+      stages::has_video_extension(flags.output) && !fs::is_directory(flags.output, error)) {
+    refuse(
+        "-o {}: a clip is a folder with each camera's segments, so name a folder. For one video a camera, "
+        "use `camlane replay CONFIG RECORDINGS --from TIME --to TIME --output \"{{camera}}.mp4\"`",
+        flags.output);
+  }
   const std::vector<stages::StoredRun> runs = stages::read_runs(flags.recordings);
   if (std::error_code error; runs.empty()) {
     refuse("{}: {}", flags.recordings,
@@ -65,20 +85,21 @@ int clip_command(const ClipFlags& flags) {
   const stages::TimeSpan used = stages::account_for(selection, runs, names, flags.recordings);
 
   ClipFolder folder(flags.output);
-  const std::vector<std::string> faults = stages::write_clip(selection.excerpt, cameras, flags.output);
-  for (const std::string& fault : faults) log::error("{}", fault);
+  const stages::WrittenClip clip = stages::write_clip(selection.excerpt, cameras, flags.output);
+  for (const std::string& fault : clip.faults) log::error("{}", fault);
+  if (clip.utc.empty()) fail("no clip is written, since no frame of {} can be read", stages::utc_text(used));
+  folder.keep();
+  stages::TimeSpan held = clip.utc.begin()->second;
+  for (const auto& [camera, utc] : clip.utc)
+    held = {std::min(held.from, utc.from), std::max(held.to, utc.to)};
+  for (const std::string& camera : cameras) warn_if_less_than_listed(clip, selection.excerpt, camera);
   std::uintmax_t bytes = 0;
   for (const stages::CameraContents& camera :
-       stages::contents_of({flags.output, stages::read_index(flags.output)})) {
+       stages::contents_of({flags.output, stages::read_index(flags.output)}))
     bytes += camera.bytes;
-    if (camera.segments == 0 && selection.excerpt.utc_of({camera.name}))
-      log::warn("camera \"{}\" has no frame in this span that can be read", camera.name);
-  }
-  if (bytes == 0) fail("no clip is written, since no frame of {} can be read", stages::utc_text(used));
-  folder.keep();
-  log::info("{} holds {}, {:.3f} s, from the key frame before: {}", flags.output, stages::utc_text(used),
-            to_seconds(used.to - used.from), format_bytes(static_cast<double>(bytes)));
-  return faults.empty() ? 0 : 1;
+  log::info("{} holds {}, {:.3f} s, from the key frame before: {}", flags.output, stages::utc_text(held),
+            to_seconds(held.to - held.from), format_bytes(static_cast<double>(bytes)));
+  return clip.faults.empty() ? 0 : 1;
 }
 
 }  // namespace camlane::tools

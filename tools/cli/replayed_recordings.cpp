@@ -55,17 +55,12 @@ void RecordingChoice::select(Choice& choice) const {
 
 /// Recordings of several machines.
 void RecordingChoice::align_by_the_clock() {
-  const auto start_of = [](const stages::Excerpt& excerpt) {
-    return excerpt.parts[0].clock.utc_at(excerpt.parts[0].times().from);
-  };
-  Nanos earliest = stages::kLatestUtc;
-  for (const auto& [folder, choice] : choices_) {
-    if (!choice.excerpt.parts.empty()) earliest = std::min(earliest, start_of(choice.excerpt));
-  }
-  if (earliest == stages::kLatestUtc) refuse("none of the recordings has any video in this span");
+  std::vector<stages::Excerpt*> excerpts;
   for (auto& [folder, choice] : choices_) {
-    for (stages::RunPart& part : choice.excerpt.parts) part.shift += start_of(choice.excerpt) - earliest;
+    if (!choice.excerpt.parts.empty()) excerpts.push_back(&choice.excerpt);
   }
+  if (excerpts.empty()) refuse("none of the recordings has any video in this span");
+  if (excerpts.size() > 1) stages::lay_out_together(excerpts);
 }
 
 void RecordingChoice::choose_for(Config& config) {
@@ -84,8 +79,10 @@ void RecordingChoice::choose_for(Config& config) {
   if (request_.is_by_clock()) align_by_the_clock();
   for (auto& [folder, choice] : std::exchange(choices_, {})) {
     const auto excerpt = std::make_shared<const stages::Excerpt>(std::move(choice.excerpt));
+    std::vector<fs::path> inputs = stages::files_of(choice.runs);
     for (const auto& [name, recorded] : choice.cameras)
-      config.sections.edit<stages::ReplayedRecordings>().feeds[name] = {excerpt, recorded};
+      config.sections.edit<stages::ReplayedRecordings>().feeds[name] = {excerpt, recorded,
+                                                                        std::exchange(inputs, {})};
   }
 }
 

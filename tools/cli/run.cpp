@@ -1,4 +1,5 @@
 #include "pipeline/metrics/trace_file.hpp"
+#include "stages/recording/selection.hpp"
 #include "stages/sources/camera_params.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/process.hpp"
@@ -30,6 +31,7 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
   stages::BuiltInFactory factory;
   const std::shared_ptr<Device> device = open_device_for(config);
   check_declared_sizes(config, device);
+  const bool plays_recordings = config.sections.has<stages::ReplayedRecordings>();
   Session session(std::move(config), device, factory, options);
   Pipeline& pipeline = session.pipeline();
   const StopOnSignal stop(pipeline);
@@ -49,11 +51,12 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
     pipeline.meters().report_failure(fmt::format("the trace is incomplete: {}", error.what()));
   }
   const std::vector<CameraReport> cameras = pipeline.report().cameras;
-  if (options.start > 0 && !was_interrupted() &&
+  if ((options.start > 0 || plays_recordings) && !was_interrupted() &&
       std::all_of(cameras.begin(), cameras.end(), [](const CameraReport& camera) {
         return camera.frames_in == 0 && camera.state == CameraState::ended;
       }))
-    pipeline.meters().report_failure("no camera has a frame from --start on");
+    pipeline.meters().report_failure(options.start > 0 ? "no camera has a frame from --start on"
+                                                       : "no camera has a frame in this span");
   const Report report = pipeline.report();
   log::write(log::Level::info,
              fmt::format("summary: {:.1f} fps over {:.2f} s, {:.2f} CPU cores, bottleneck: {}\n{}",
