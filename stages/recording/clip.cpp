@@ -68,10 +68,9 @@ class ClipWriter {
     }
     const std::string file = fmt::format("{}/{:06}.mkv", segment.camera, files_of_camera_[segment.camera]++);
     if (!needs_cut(segment, part.span)) {
-      copy_whole(source, folder_ / file);
+      const std::optional<Nanos> last = copy_whole(source, folder_ / file);
       segment.file = file;
-      std::ifstream copied(folder_ / file, std::ios::binary);
-      if (const std::optional<Nanos> last = last_frame_time_in_matroska(copied))
+      if (last)
         note_frames(part, segment.camera,
                     {segment.start, std::min(segment.start + *last + segment.period(), segment.end)});
       // What is left of a damaged one is kept too.
@@ -85,14 +84,18 @@ class ClipWriter {
     return cut.segment.has_value();
   }
 
-  void copy_whole(const FileSelection& source, const fs::path& target) {
+  /// Returns the time of its last frame, if it has one.
+  std::optional<Nanos> copy_whole(const FileSelection& source, const fs::path& target) {
     File copy(target, File::Mode::replace);
     const std::int64_t bytes = append_rest_of(*source.held, 0, copy);
     copy.sync();
     copy.close();
-    const std::string damage =
-        bytes == 0 || is_cut_short(target) ? "it is cut short" : find_broken_framing(target);
+    std::ifstream copied(target, std::ios::binary);
+    const std::optional<Nanos> last = last_frame_time_in_matroska(copied);
+    std::string damage = bytes == 0 || is_cut_short(target) ? "it is cut short" : find_broken_framing(target);
+    if (damage.empty() && !last) damage = "it has no frame that can be read";
     if (!damage.empty()) faults_.push_back(fmt::format("{} is damaged: {}", source.name(), damage));
+    return last;
   }
 
   std::vector<RunPart> parts_;
