@@ -84,10 +84,13 @@ def read_until(process, text):
     assert any(text in line for line in process.stderr)
 
 
-def test_inputs_take_turns_at_a_detector_and_an_edit_of_it_is_noticed(python):
+def test_inputs_take_turns_at_a_detector_and_an_edit_in_its_package_is_noticed(python):
+    Path("mine").mkdir()
+    Path("mine.py").rename("mine/model.py")
+    Path("mine/__init__.py").write_text("from .model import find\n")
     assert ended(python(*BATCH, "--jobs", "4"))[0] == 0
     assert results() == LENGTHS
-    Path("mine.py").write_text("def find(batch):\n    assert batch.numbers != [4], 'too long'\n    return [[]]\n")
+    Path("mine/model.py").write_text("def find(batch):\n    assert batch.numbers != [4], 'too long'\n    return [[]]\n")
     status, log = ended(python(*BATCH))
     assert status == 1 and "too long" in log
     assert [row["status"] for row in summary()["inputs"]] == ["done", "done", "failed", "failed"]
@@ -108,6 +111,16 @@ def test_a_signal_leaves_whole_results_or_none_and_the_next_batch_does_the_rest(
     assert (status, log.count(" s, to ")) == (0, 2)
     assert results() == LENGTHS
     assert {path.suffix for path in Path("out/.camlane-batch").iterdir()} == {".lock"}
+
+
+def test_results_are_kept_if_their_video_goes_while_they_are_made_again(python):
+    assert ended(python(*BATCH))[0] == 0
+    Path("mine.py").write_text(DETECTOR + "# An edit.\n")
+    process = start_and_hold(python)
+    Path("in/d/cam.y4m").write_bytes(Path("in/a/cam.y4m").read_bytes())
+    Path("gate").unlink()
+    assert ended(process)[0] == 0
+    assert results() == {**LENGTHS, "d-cam": 3, "d-cam.earlier-1": 5}
 
 
 def test_a_second_batch_leaves_the_first_its_input_and_takes_it_over_after_a_kill(python):
@@ -159,6 +172,13 @@ def test_dask_finishes_on_the_other_worker_when_one_is_killed(python):
         assert {json.loads(line)["boxes"][0]["label"] for line in lines} == set(cards.values())
         with pytest.raises(camlane.Error, match="unknown key"):
             dask.batch(client, "c.yaml", ["in"], "out", set=["nonsense=1"], shards=1)
+        # As where the package was found by a change to sys.path.
+        client.run(lambda: os.environ.pop("PYTHONPATH", None))
+        assert [row["name"] for row in dask.batch(client, "c.yaml", "in/b", "out", shards=1)] == ["b-cam"]
+        # Python exits with 1 before camlane starts, and summary.json says that the input is done.
+        client.run(lambda: os.environ.update(PYTHONIOENCODING="no-such-encoding"))
+        with pytest.raises(camlane.Error, match="did not finish its shard, and ended with status 1"):
+            dask.batch(client, "c.yaml", "in/b", "out", shards=1, overwrite=True)
     assert "4 of 5 inputs are done already" in ended(python(*BATCH))[1]
 
 

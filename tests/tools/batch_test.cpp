@@ -6,6 +6,7 @@
 namespace camlane::tests {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::Pair;
 
@@ -84,12 +85,16 @@ TEST_F(Batch, DoesAgainWhatHasChangedAndKeepsWhatIsNotItsOwn) {
   expect(0, "mv moved/* .");
 
   add_clip("in/a.y4m", 6);
-  EXPECT_EQ(inputs_done_by("in -o out"), 1);
+  EXPECT_EQ(inputs_done_by("in/a.y4m -o out --overwrite"), 1);
   fs::remove(folder / "out/b/stats.csv");
   EXPECT_EQ(inputs_done_by("in -o out"), 1);
   EXPECT_THAT(results(), ElementsAre(Pair("a", 6), Pair("b", 4)));
   EXPECT_EQ(inputs_done_by("in -o out --overwrite"), 2);
-  EXPECT_EQ(inputs_done_by("in -o out --set outputs.0.every=2 --set stages.stats.file=other.csv"), 2);
+  EXPECT_THAT(
+      expect(0, "camlane batch c.yaml in -o out --set outputs.0.every=2 --set stages.stats.file=other.csv")
+          .err,
+      ::testing::ContainsRegex(
+          "warn[a-z]* +replacing the results of 2 inputs, since the config has changed"));
   EXPECT_THAT(results(), ElementsAre(Pair("a", 3), Pair("b", 2)));
   EXPECT_FALSE(fs::exists(folder / "out/a/stats.csv"));
 
@@ -97,6 +102,33 @@ TEST_F(Batch, DoesAgainWhatHasChangedAndKeepsWhatIsNotItsOwn) {
   EXPECT_THAT(expect(1, "camlane batch c.yaml in -o out").err, HasSubstr("camlane did not write it"));
   EXPECT_EQ(read("out/a/stats.csv"), "mine too");
   EXPECT_EQ(read("out/a/frames/mine.txt"), "my notes");
+}
+
+TEST_F(Batch, KeepsTheResultsOfAnotherVideoAtTheSamePath) {
+  add_clip("in/a.y4m", 3);
+  expect(0, "camlane batch c.yaml in -o out");
+  write("out/a/mine.txt", "my notes");
+  add_clip("in/a.y4m", 4);
+  add_clip("in/a.earlier-1.y4m", 1);
+  EXPECT_THAT(expect(0, "camlane batch c.yaml in -o out").err,
+              ::testing::ContainsRegex("warn[a-z]* +in/a.y4m: .* kept as a.earlier-1/"));
+  EXPECT_EQ(read("out/a.earlier-1/mine.txt"), "my notes");
+
+  // The second camera's video counts too.
+  write("c.yaml", R"(backend: cpu
+cameras: [{name: front, uri: "test://"}, {name: side, uri: side.y4m}]
+outputs: ["frames/{camera}.jsonl"]
+)");
+  for (const int frames : {2, 5}) {
+    add_clip("side.y4m", frames);
+    EXPECT_EQ(inputs_done_by("in/a.y4m -o out"), 1);
+  }
+  // Its summary is of a batch that "a" is no input of.
+  EXPECT_EQ(inputs_done_by("in/a.earlier-1.y4m -o out --overwrite"), 1);
+  EXPECT_EQ(count_of(read("out/a.earlier-3/frames/side.jsonl"), "\n"), 2);
+  EXPECT_THAT(results(), ElementsAre(Pair("a", 4), Pair("a.earlier-1", 3), Pair("a.earlier-2", 4),
+                                     Pair("a.earlier-3", 4), Pair("a_earlier-1", 1)));
+  EXPECT_THAT(read("out/summary.json"), Not(HasSubstr("\"a.earlier")));
 }
 
 TEST_F(Batch, PutsBackOrClearsUpWhatAKillLeftAside) {
@@ -158,11 +190,11 @@ TEST_F(Batch, NeverTakesResultsForInputsUnlessAsked) {
   EXPECT_THAT(results("second"), ElementsAre(Pair("v", 3)));
 }
 
-TEST_F(Batch, ARunFeedsEveryCameraAndIsNotDoneAgainOnceItIsPruned) {
+TEST_F(Batch, ARunFeedsEveryCameraAndItsResultsOutliveItsPruning) {
   write("rig.yaml", "backend: cpu\ncameras: [{name: front, " + kSmallCamera + "}, {name: back, " +
                         kSmallCamera +
                         "}]\nrecord: {dir: rec, segment_s: 0.1}\noutputs: ['frames/{camera}.jsonl']");
-  for (const std::string frames : {"70", "5"}) {
+  for (const std::string frames : {"130", "5"}) {
     expect(
         0,
         "camlane run rig.yaml --set cameras.0.live=false --set cameras.1.live=false --output null --frames " +
@@ -170,13 +202,33 @@ TEST_F(Batch, ARunFeedsEveryCameraAndIsNotDoneAgainOnceItIsPruned) {
   }
   add_clip("rec/stray.y4m", 2);
   EXPECT_THAT(expect(1, "camlane batch rig.yaml rec -o out").err, HasSubstr("feeds only the first camera"));
-  ASSERT_THAT(results(), ElementsAre(Pair(::testing::StartsWith("000001_"), 70), Pair(::testing::_, 5)));
+  ASSERT_THAT(results(), ElementsAre(Pair(::testing::StartsWith("000001_"), 130), Pair(::testing::_, 5)));
   const std::string run = results().begin()->first;
-  EXPECT_EQ(count_of(read("out/" + run + "/frames/back.jsonl"), "\n"), 70);
-  ASSERT_GT(files_in("rec/" + run + "/front").size(), 1);
-  fs::remove(files_in("rec/" + run + "/front").front());
-  EXPECT_THAT(expect(0, "camlane batch rig.yaml rec/0* -o out").err,
-              HasSubstr("2 of 2 inputs are done already"));
+  EXPECT_EQ(count_of(read("out/" + run + "/frames/back.jsonl"), "\n"), 130);
+  const auto segments = files_in("rec/" + run + "/front");
+  ASSERT_GT(segments.size(), 2);
+  const std::string again = "camlane batch rig.yaml rec/0* -o out";
+  const std::string index = "rec/" + run + "/index.jsonl";
+  const auto grow = [&] { write(index, read(index) + "\n"); };
+
+  grow();
+  EXPECT_THAT(expect(0, again).err,
+              HasSubstr("replacing the results of 1 input, since the input has changed"));
+  fs::remove(segments[0]);
+  EXPECT_THAT(expect(0, again).err, HasSubstr("2 of 2 inputs are done already"));
+  EXPECT_EQ(results().size(), 2);
+  grow();
+  EXPECT_THAT(expect(0, again).err,
+              AllOf(HasSubstr("kept as " + run + ".earlier-1/"), Not(HasSubstr("deleted"))));
+  EXPECT_EQ(results().at(run + ".earlier-1"), 130);
+  const int after_pruning = results().at(run);
+  EXPECT_LT(after_pruning, 130);
+
+  fs::remove(segments[1]);
+  expect(0, again + " --set stages=[flip]");
+  EXPECT_EQ(results().size(), 4);
+  EXPECT_EQ(results().at(run + ".earlier-2"), after_pruning);
+  EXPECT_LT(results().at(run), after_pruning);
 }
 
 TEST_F(Batch, RunsAPluginAndGivesEachInputItsOwnLog) {
@@ -195,12 +247,16 @@ TEST_F(Batch, RefusesWhatNoInputCouldDoAndWritesNothing) {
   add_clip("in/a.y4m", 3);
   write("none/notes.txt", "");
   write("theirs/summary.json", "{}");
+  expect(0, "mkfifo pipe");
   for (const auto& [flags, cause] : std::map<std::string, std::string>{
            {"in -o out --output ../all.mp4", "every input would write"},
            {"in -o out --set stages.stats.file=$PWD/all.csv", "every input would write"},
            {"in -o out --output rtsp://127.0.0.1:" + free_port() + "/all", "would share this output"},
            {"in -o out --set web.listen=127.0.0.1:" + free_port(), "no live page"},
            {"in -o out --set 'stages=[{type: detect, model: x, width: 8, height: 8}]'", "no detector"},
+           {"in -o out --set 'cameras=[{uri: x}, {uri: in/a.y4m, loop: true}]'", "it loops"},
+           {"in -o out --set 'cameras=[{uri: x}, {uri: \"test://\", live: false}]'", "might never end"},
+           {"in -o out --set 'cameras=[{uri: x}, {uri: pipe}]'", "might never end"},
            {"in -o out --shard 2/2", "--shard takes I/N"},
            {"in -o out --gpus 0", "no meaning on the cpu backend"},
            {"in -o theirs", "is not a batch's"},

@@ -2,7 +2,8 @@
 
 #include "media/uri.hpp"
 #include "stages/recording/index.hpp"
-#include "tools/batch/fingerprint.hpp"
+#include "stages/sources/camera_params.hpp"
+#include "stages/sources/path_source.hpp"
 #include "tools/batch/shared_catalog.hpp"
 
 namespace camlane::tools {
@@ -50,21 +51,33 @@ void refuse_what_inputs_would_share(const Config& config) {
   if (config.section_values.contains("web")) refuse("web: a batch has no live page");
 }
 
+bool plays_a_file(const CameraConfig& camera) {
+  const std::string scheme = media::scheme_of(camera.uri);
+  if (camera.uri == "-" || (!scheme.empty() && scheme != "file")) return false;
+  const fs::path path = resolve_path(camera.folder, media::path_of(camera.uri));
+  std::error_code error;
+  return path == kTrialInput || !(stages::is_video_device(path) || fs::is_other(path, error));
+}
+
+/// Nothing but the end of its cameras ends an input's replay.
+void refuse_endless_cameras(const Config& config) {
+  for (const CameraConfig& camera : config.cameras) {
+    if (!plays_a_file(camera)) {
+      refuse(
+          "{}: it is not a file, so it might never end, and a video file feeds only the first camera; use a "
+          "config with one camera, or a recording's runs as the inputs",
+          camera.where);
+    }
+    if (camera.params.get<stages::PaceParams>().loop)
+      refuse("{}: it loops, so the batch would never end; take its \"loop\" out", camera.where);
+  }
+}
+
 void rehearse_without_input(Config config, const std::shared_ptr<Device>& device) {
   // The inputs' own runs give the warnings.
   const log::Scope quiet(log::open({.level = log::Level::off}, {}));
   stages::BuiltInFactory factory;
   const Pipeline pipeline(std::move(config), device, factory, {.discard = true, .check_only = true});
-  const std::shared_ptr<const Topology> topology = pipeline.topology();
-  // The cameras' feeds come first.
-  std::size_t index = 0;
-  for (const CameraConfig& camera : topology->config().cameras) {
-    if (!topology->feeds()[index++]->is_live() && camera.uri != "-") continue;
-    refuse(
-        "{}: it is live, and a video file feeds only the first camera; use a config with one camera, or a "
-        "recording's runs as the inputs",
-        camera.where);
-  }
 }
 
 }  // namespace
@@ -90,6 +103,7 @@ BatchConfig::BatchConfig(ConfigFlags flags, const std::vector<BatchInput>& input
       return files;
     });
     refuse_what_inputs_would_share(*trial.config);
+    refuse_endless_cameras(*trial.config);
     trial.fingerprint = fingerprint_of(*trial.config, catalog_);
   });
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tools/batch/fingerprint.hpp"
 #include "tools/batch/input.hpp"
 #include "tools/cli/commands.hpp"
 
@@ -20,7 +21,7 @@ class BatchConfig {
   /// The batch's own. A `log.file` with a relative path is left to each input.
   [[nodiscard]] log::Settings log_settings() const;
   [[nodiscard]] bool has_log_for_each_input() const;
-  [[nodiscard]] const std::string& fingerprint(InputKind kind) const { return trials_.at(kind).fingerprint; }
+  [[nodiscard]] const Fingerprint& fingerprint(InputKind kind) const { return trials_.at(kind).fingerprint; }
   /// With its relative outputs in `folder`.
   [[nodiscard]] Config for_input(const BatchInput& input, const fs::path& folder) const;
 
@@ -28,7 +29,7 @@ class BatchConfig {
   /// The config as inputs of one kind have it, or why they cannot.
   struct Trial {
     std::optional<Config> config;
-    std::string fingerprint;
+    Fingerprint fingerprint;
     std::string refusal;
   };
 

@@ -54,28 +54,42 @@ void Draft::recover() {
   fs::create_directory(folder_);
 }
 
-std::string Draft::publish(const std::string& config, std::int64_t frames) {
+std::string Draft::publish(const Fingerprint& fingerprint, std::int64_t frames, bool overwrite) {
   sync_all_below(folder_);
   write_result(folder_, {.id = input_.id,
                          .input = input_.shown,
                          .stamp = input_.stamp,
-                         .bytes = input_.bytes,
-                         .config = config,
+                         .run = input_.run,
+                         .fingerprint = fingerprint,
                          .frames = frames});
   std::vector<std::string> names = input_.own_names;
   const std::optional<ResultRecord> earlier = find_result(batch_folder_, input_);
-  if (earlier) copy_others_files(*earlier);
+  if (earlier) names.insert(names.begin(), earlier->folder.filename());
+  // Asked only now, since a recorder may have pruned the input while it waited or was played.
+  const bool replaces = earlier && (overwrite || earlier->can_be_made_again(input_, fingerprint));
+  if (replaces) copy_others_files(*earlier);
   sync_folder(folder_);
-  if (earlier) {
-    names.insert(names.begin(), earlier->folder.filename());
+  if (replaces) {
     // NFS cannot exchange two folders. If the process ends before the next rename, `recover` undoes this one.
     fs::rename(earlier->folder, replaced_);
+  } else if (earlier) {
+    set_aside(*earlier);
   }
   std::string name = move_into_place(folder_, names);
   sync_folder(batch_folder_);
   std::error_code ignored;
   fs::remove_all(replaced_, ignored);
   return name;
+}
+
+/// In one rename, so that no kill leaves them among what is cleared up.
+void Draft::set_aside(const ResultRecord& earlier) const {
+  std::string name;
+  for (int number = 1; name.empty() || fs::exists(fs::symlink_status(batch_folder_ / name)); ++number)
+    name = fmt::format("{}{}-{}", earlier.folder.filename().string(), kEarlierMark, number);
+  fs::rename(earlier.folder, batch_folder_ / name);
+  log::warn("{}: video that its earlier results were made from has changed or gone, so they are kept as {}/",
+            input_.shown, name);
 }
 
 void Draft::copy_others_files(const ResultRecord& earlier) const {

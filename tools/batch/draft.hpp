@@ -21,11 +21,12 @@ class Draft {
 
   [[nodiscard]] const fs::path& folder() const { return folder_; }
   /// Takes the place of the input's earlier results, and keeps the files that others have put among those.
-  /// Returns its name.
-  std::string publish(const std::string& config, std::int64_t frames);
+  /// Earlier results that cannot be made again are set aside whole, unless `overwrite`. Returns its name.
+  std::string publish(const Fingerprint& fingerprint, std::int64_t frames, bool overwrite);
 
  private:
   void recover();
+  void set_aside(const ResultRecord& earlier) const;
   void copy_others_files(const ResultRecord& earlier) const;
   /// Under the first of these names that is free.
   std::string move_into_place(const fs::path& folder, const std::vector<std::string>& names) const;

@@ -22,13 +22,40 @@ std::string version_of(const fs::path& file) {
   return digest_of(bytes.str());
 }
 
+/// A folder is one of pictures, or a camera of a recording.
+std::string version_of_video(const fs::path& path) {
+  if (std::error_code error; !fs::is_directory(path, error)) return version_of(path);
+  std::string sizes;
+  for (const auto& [name, size] : contents_of_run(path).sizes) sizes += fmt::format("{} {}\n", name, size);
+  return digest_of(sizes);
+}
+
+/// Of all its Python files, since its modules import each other.
+std::string version_of_package(const fs::path& folder) {
+  std::map<std::string, std::string> versions;
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    const fs::path& file = entry.path();
+    // Editors leave hidden ones.
+    if (file.extension() == ".py" && !file.filename().native().starts_with('.'))
+      versions[file.lexically_relative(folder).string()] = version_of(file);
+  }
+  return digest_of(to_text(Json(versions)));
+}
+
 /// Of a detector "module:function" in one of the two places where `python3 -m camlane` looks first.
 std::string version_of_module(const std::string& model, const fs::path& config) {
-  std::string module = model.substr(0, model.find(':'));
+  const std::string module = model.substr(0, model.find(':'));
   if (module == model) return "";
-  replace_all(module, ".", "/");
-  const std::string beside_config = version_of(config.parent_path() / (module + ".py"));
-  return beside_config.empty() ? version_of(module + ".py") : beside_config;
+  for (fs::path path : {config.parent_path(), fs::path(".")}) {
+    // Python goes through a folder with no __init__.py too.
+    for (const std::string& name : split(module, '.')) {
+      path /= name;
+      if (!stamp_of(path / "__init__.py").empty()) return version_of_package(path);
+      if (std::string version = version_of(path.string() + ".py"); !version.empty()) return version;
+    }
+  }
+  return "";
 }
 
 Json describe_values(const ParamValues& values, const ParamTable& table) {
@@ -46,11 +73,14 @@ Json describe_values(const ParamValues& values, const ParamTable& table) {
 
 }  // namespace
 
-std::string fingerprint_of(const Config& config, const Catalog& catalog) {
+Fingerprint fingerprint_of(const Config& config, const Catalog& catalog) {
   Json parts = Json::array();
+  std::string videos;
   for (const CameraConfig& camera : config.cameras) {
     parts.push_back(describe_values(camera.params.values(), catalog.cameras));
-    parts.push_back(version_of(resolve_path(camera.folder, media::path_of(camera.uri))));
+    const std::string video = version_of_video(resolve_path(camera.folder, media::path_of(camera.uri)));
+    parts.push_back(video);
+    videos += video;
   }
   for (const StageConfig& stage : config.stages) {
     parts.push_back(describe_values(stage.params.values(), stage.info.params));
@@ -66,7 +96,7 @@ std::string fingerprint_of(const Config& config, const Catalog& catalog) {
   }
   for (const std::string& plugin : config.plugins)
     parts.push_back({plugin, version_of(resolve_path(config.file.parent_path(), plugin))});
-  return digest_of(to_text(parts));
+  return {.config = digest_of(to_text(parts)), .other_videos = digest_of(videos)};
 }
 
 }  // namespace camlane::tools

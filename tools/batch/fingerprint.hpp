@@ -4,8 +4,14 @@
 
 namespace camlane::tools {
 
-/// A digest of all in a config that shapes its results, the files that it names included. Comments, the log
-/// and the backend are no part of it.
-std::string fingerprint_of(const Config& config, const Catalog& catalog);
+/// Digests of what shapes a config's results, besides the input.
+struct Fingerprint {
+  /// Of all in the config, the files that it names included. Comments, the log and the backend are no part.
+  std::string config;
+  /// Of the files of the cameras that the input does not feed.
+  std::string other_videos;
+};
+
+Fingerprint fingerprint_of(const Config& config, const Catalog& catalog);
 
 }  // namespace camlane::tools

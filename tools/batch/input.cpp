@@ -22,6 +22,7 @@ fs::path located(const fs::path& typed) {
 
 /// Short enough for any file system to take two of them and a digest, and not hidden.
 std::string fit_for_a_name(std::string text) {
+  replace_all(text, kEarlierMark, "_earlier");
   std::size_t length = 110;
   const auto is_inside_a_letter = [&] { return (static_cast<unsigned char>(text[length]) & 0xC0) == 0x80; };
   if (text.size() > length) {
@@ -36,18 +37,6 @@ std::vector<std::string> names_for(const fs::path& path, bool is_folder, const s
   const std::string with_parent = fit_for_a_name(path.parent_path().filename()) + "-" + plain;
   // The digest's last digits are the best mixed.
   return {plain, with_parent, with_parent + "-" + id.substr(id.size() / 2)};
-}
-
-std::uint64_t bytes_below(const fs::path& folder) {
-  std::uint64_t bytes = 0;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::error_code no_file;
-    const std::uint64_t size = entry->file_size(no_file);
-    bytes += no_file ? 0 : size;
-  }
-  return bytes;
 }
 
 }  // namespace
@@ -72,9 +61,9 @@ BatchInput describe_input(const fs::path& shown, const fs::path& folder) {
   } else if (fs::is_directory(status)) {
     // Else it is one camera of a run.
     if (fs::exists(input.path / stages::kIndexName, error)) input.kind = InputKind::run;
-    const fs::path run = input.kind == InputKind::run ? input.path : input.path.parent_path();
-    input.stamp = stamp_of(run / stages::kIndexName);
-    input.bytes = input.stamp.empty() ? 0 : bytes_below(input.path);
+    input.stamp = stamp_of(index_for(input.path));
+    if (!input.stamp.empty()) input.run = contents_of_run(input.path);
+    input.bytes = input.run.bytes();
   } else if (fs::is_regular_file(status)) {
     input.stamp = stamp_of(input.path);
     const std::uint64_t size = fs::file_size(input.path, error);

@@ -1,8 +1,11 @@
 #pragma once
 
-#include "tools/common.hpp"
+#include "tools/batch/run_contents.hpp"
 
 namespace camlane::tools {
+
+/// In the names of results that were kept beside newer ones, and in no input's.
+inline constexpr const char* kEarlierMark = ".earlier";
 
 /// A file feeds a config's first camera, and a recording's run feeds them all.
 enum class InputKind { file, run };
@@ -23,6 +26,8 @@ struct BatchInput {
   /// Its file's or its index's `stamp_of`, and its whole size, when it was found.
   std::string stamp;
   std::uint64_t bytes = 0;
+  /// Empty for a file.
+  RunContents run;
   /// Why it cannot be read, if that is known already.
   std::string fault;
 };

@@ -30,12 +30,18 @@ std::optional<Record> read_record(const fs::path& path, Record (*from_json)(cons
   }
 }
 
+/// Not an object, in which each key takes a search through those before it.
+using SizeList = std::vector<std::pair<std::string, std::uint64_t>>;
+
 ResultRecord result_from(const Json& json) {
+  const SizeList sizes = json.value("sizes", SizeList());
   return {.id = json.at("id"),
           .input = json.at("input"),
           .stamp = json.at("stamp"),
-          .bytes = json.at("bytes"),
-          .config = json.at("config"),
+          .run = {.index_bytes = json.value("index_bytes", std::uint64_t{0}),
+                  .index_digest = json.value("index_digest", ""),
+                  .sizes = {sizes.begin(), sizes.end()}},
+          .fingerprint = {.config = json.at("config"), .other_videos = json.value("other_videos", "")},
           .frames = json.at("frames")};
 }
 
@@ -48,11 +54,18 @@ FailureRecord failure_from(const Json& json) {
 
 }  // namespace
 
-const char* ResultRecord::why_outdated(const BatchInput& now, const std::string& config_now) const {
-  if (config != config_now) return "the config has changed";
+const char* ResultRecord::why_outdated(const BatchInput& now, const Fingerprint& fingerprint_now) const {
+  if (fingerprint.config != fingerprint_now.config) return "the config has changed";
   // A run that has only been pruned would now give less than these results have.
-  if (stamp != now.stamp || bytes < now.bytes) return "the input has changed";
+  if (stamp != now.stamp || !now.run.is_within(run)) return "the input has changed";
   return nullptr;
+}
+
+bool ResultRecord::can_be_made_again(const BatchInput& now, const Fingerprint& fingerprint_now) const {
+  if (fingerprint.other_videos != fingerprint_now.other_videos) return false;
+  // This is also false for a run that had no segment yet when it was found.
+  if (run.sizes.empty()) return stamp == now.stamp && stamp == stamp_of(now.path);
+  return run.is_still_in(now.path);
 }
 
 std::optional<ResultRecord> read_result(const fs::path& folder) {
@@ -75,8 +88,11 @@ void write_result(const fs::path& folder, const ResultRecord& record) {
                    {"id", record.id},
                    {"input", record.input},
                    {"stamp", record.stamp},
-                   {"bytes", record.bytes},
-                   {"config", record.config},
+                   {"index_bytes", record.run.index_bytes},
+                   {"index_digest", record.run.index_digest},
+                   {"sizes", SizeList(record.run.sizes.begin(), record.run.sizes.end())},
+                   {"config", record.fingerprint.config},
+                   {"other_videos", record.fingerprint.other_videos},
                    {"frames", record.frames}})
        << '\n';
   // Not as JSON, since a name need not be UTF-8.

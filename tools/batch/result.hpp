@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "tools/batch/fingerprint.hpp"
 #include "tools/batch/input.hpp"
 
 // What a batch stores in its folder. docs/batch.md has the layout.
@@ -19,15 +20,16 @@ struct ResultRecord {
   std::string id;
   std::string input;
   std::string stamp;
-  std::uint64_t bytes = 0;
-  /// The config's fingerprint.
-  std::string config;
+  RunContents run;
+  Fingerprint fingerprint;
   std::int64_t frames = 0;
   /// Where it was found.
   fs::path folder = {};
 
   /// Why these results are not what the input and the config give now. Null if they are.
-  [[nodiscard]] const char* why_outdated(const BatchInput& now, const std::string& config_now) const;
+  [[nodiscard]] const char* why_outdated(const BatchInput& now, const Fingerprint& fingerprint_now) const;
+  /// Whether all the video that they were made from is on the disk at this moment.
+  [[nodiscard]] bool can_be_made_again(const BatchInput& now, const Fingerprint& fingerprint_now) const;
 };
 
 struct FailureRecord {

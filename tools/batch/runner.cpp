@@ -9,7 +9,6 @@
 namespace camlane::tools {
 namespace {
 
-constexpr const char* kHasNoResults = "it has no results";
 constexpr Nanos kLookAgainAfter = kSecond / 5;
 
 }  // namespace
@@ -19,12 +18,14 @@ BatchRunner::BatchRunner(fs::path folder, const BatchConfig& config, const std::
     : folder_(std::move(folder)), config_(config), inputs_(inputs), overwrite_(overwrite) {
   std::map<std::string, int> reasons;
   for (const BatchInput* input : own) {
-    const std::string why = why_to_do(*input);
+    const std::optional<ResultRecord> result = find_result(folder_, *input);
+    const std::string why = why_to_do(*input, result);
     if (why.empty()) {
       done_before_.push_back(input);
     } else {
       queue_.push_back(input);
-      if (why != kHasNoResults) ++reasons[why];
+      if (result && (overwrite_ || result->can_be_made_again(*input, config_.fingerprint(input->kind))))
+        ++reasons[why];
     }
   }
   // One of those may be what ended the process, and must not keep the others from ever being done.
@@ -33,13 +34,15 @@ BatchRunner::BatchRunner(fs::path folder, const BatchConfig& config, const std::
   if (!done_before_.empty())
     log::info("{} of {} inputs are done already; --overwrite does them again", done_before_.size(),
               own.size());
-  for (const auto& [why, count] : reasons)
-    log::info("replacing the results of {} input{}, since {}", count, count > 1 ? "s" : "", why);
+  for (const auto& [why, count] : reasons) {
+    log::write(overwrite_ ? log::Level::info : log::Level::warn,
+               fmt::format("replacing the results of {} input{}, since {}; the old files are deleted", count,
+                           count > 1 ? "s" : "", why));
+  }
 }
 
-std::string BatchRunner::why_to_do(const BatchInput& input) const {
-  const std::optional<ResultRecord> result = find_result(folder_, input);
-  if (!result) return kHasNoResults;
+std::string BatchRunner::why_to_do(const BatchInput& input, const std::optional<ResultRecord>& result) const {
+  if (!result) return "it has no results";
   if (overwrite_) return "--overwrite is given";
   if (const char* why = result->why_outdated(input, config_.fingerprint(input.kind))) return why;
   return has_all_files(*result) ? "" : "a file of them is missing";
@@ -120,7 +123,7 @@ bool BatchRunner::try_input(const BatchInput& input, const std::shared_ptr<Devic
   try {
     draft = Draft::try_begin(folder_, input);
     if (!draft) return false;
-    if (why_to_do(input).empty()) {
+    if (why_to_do(input, find_result(folder_, input)).empty()) {
       progress_->add_done(input, "another batch has done it");
     } else {
       make_results(input, *draft, device);
@@ -137,7 +140,7 @@ void BatchRunner::make_results(const BatchInput& input, Draft& draft, const std:
   const std::optional<std::int64_t> frames = replay_input(input, config_, device, draft.folder(), *progress_);
   if (!frames) return;
   fs::remove(failure_path(folder_, input.id));
-  const std::string name = draft.publish(config_.fingerprint(input.kind), *frames);
+  const std::string name = draft.publish(config_.fingerprint(input.kind), *frames, overwrite_);
   progress_->add_done(input,
                       fmt::format("{} frames in {:.2f} s, to {}/", *frames, to_seconds(now() - start), name));
 }

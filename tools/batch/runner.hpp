@@ -21,7 +21,8 @@ class BatchRunner {
 
  private:
   /// Empty if it is done.
-  [[nodiscard]] std::string why_to_do(const BatchInput& input) const;
+  [[nodiscard]] std::string why_to_do(const BatchInput& input,
+                                      const std::optional<ResultRecord>& result) const;
   const BatchInput* take_next();
   void work(const std::shared_ptr<Device>& device);
   /// False if another batch has it.

@@ -28,6 +28,7 @@ std::map<std::string, Json> summary_rows(const fs::path& folder, const std::vect
     const std::optional<ResultRecord> result = read_result(entry.path());
     if (!result) continue;
     const std::string name = entry.path().filename();
+    if (name.find(kEarlierMark) != std::string::npos) continue;
     if (const auto found = asked_for.find(result->id); found != asked_for.end()) {
       const BatchInput& input = *found->second;
       if (!contains(input.names, name) ||
@@ -77,6 +78,20 @@ void check_batch_folder(const fs::path& folder, bool overwrite) {
   // A power cut may have left it empty.
   if (!is_own && !fs::is_empty(path))
     refuse("{} exists already and is not a batch's; pass --overwrite, or name another folder", path.string());
+}
+
+void write_shard_report(const fs::path& file, const fs::path& folder, const std::vector<BatchInput>& inputs,
+                        const std::vector<const BatchInput*>& own, const BatchConfig& config) {
+  std::map<std::string, Json> rows = summary_rows(folder, inputs, config);
+  Json finished = Json::array();
+  for (const BatchInput* input : own) {
+    if (auto row = rows.extract(input->id)) {
+      row.mapped()["input"] = input->shown;
+      finished.push_back(std::move(row.mapped()));
+    }
+  }
+  const Json report = {{"version", kBatchVersion}, {"inputs", finished}, {"in_all_shards", inputs.size()}};
+  replace_file(file, to_text(report) + "\n");
 }
 
 // It takes no lock, since on some shared file systems locks do not reach other machines. A writer may replace

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <list>
 
 #include "kernels/thread_pool.hpp"
@@ -60,6 +61,20 @@ int default_jobs(const Config& config, const Device& device) {
   return std::max(2, kFilesForAGpu / static_cast<int>(config.cameras.size()));
 }
 
+bool run_on_devices(BatchRunner& runner, BatchConfig& config, const BatchFlags& batch) {
+  const std::vector<std::shared_ptr<Device>> devices = open_batch_devices(config.sample(), batch.gpus);
+  std::list<stages::SharedDecoders> decoders;
+  for (const std::shared_ptr<Device>& device : devices) {
+    keep_freed_buffers(*device);
+    decoders.emplace_back(config.sample(), *device);
+  }
+  config.rehearse(devices.front());
+  const int jobs = batch.jobs > 0 ? batch.jobs : default_jobs(config.sample(), *devices.front());
+  log::info("replaying {} input{} into {}, up to {} at a time", runner.inputs_to_do(),
+            runner.inputs_to_do() > 1 ? "s" : "", batch.output, jobs * devices.size());
+  return runner.run(devices, jobs);
+}
+
 }  // namespace
 
 int batch_command(RunFlags flags, const BatchFlags& batch) {
@@ -75,20 +90,14 @@ int batch_command(RunFlags flags, const BatchFlags& batch) {
 
   BatchConfig config(std::move(flags.config), inputs);
   log::configure(config.log_settings());
-  BatchRunner runner(folder, config, inputs, part_of(inputs, shard), overwrite);
-  if (runner.inputs_to_do() == 0) return runner.run({}, 0) ? 0 : 1;
-
-  const std::vector<std::shared_ptr<Device>> devices = open_batch_devices(config.sample(), batch.gpus);
-  std::list<stages::SharedDecoders> decoders;
-  for (const std::shared_ptr<Device>& device : devices) {
-    keep_freed_buffers(*device);
-    decoders.emplace_back(config.sample(), *device);
-  }
-  config.rehearse(devices.front());
-  const int jobs = batch.jobs > 0 ? batch.jobs : default_jobs(config.sample(), *devices.front());
-  log::info("replaying {} input{} into {}, up to {} at a time", runner.inputs_to_do(),
-            runner.inputs_to_do() > 1 ? "s" : "", batch.output, jobs * devices.size());
-  return runner.run(devices, jobs) ? 0 : 1;
+  const std::vector<const BatchInput*> own = part_of(inputs, shard);
+  BatchRunner runner(folder, config, inputs, own, overwrite);
+  const bool is_all_done =
+      runner.inputs_to_do() == 0 ? runner.run({}, 0) : run_on_devices(runner, config, batch);
+  // For camlane.dask, to which neither an exit status nor summary.json proves that this shard has run.
+  if (const char* report = std::getenv("CAMLANE_SHARD_REPORT"); report != nullptr && !was_interrupted())
+    write_shard_report(report, folder, inputs, own, config);
+  return is_all_done ? 0 : 1;
 }
 
 }  // namespace camlane::tools

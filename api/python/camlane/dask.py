@@ -10,10 +10,12 @@ from __future__ import annotations
 
 import collections
 import importlib
+import itertools
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -61,10 +63,10 @@ def batch(
     overwrite: bool = False,
     shards: int | None = None,
 ) -> list[dict[str, Any]]:
-    """Replays the inputs into `output` as `camlane batch` does, and returns the `inputs` of its summary.json.
+    """Replays the inputs into `output` as `camlane batch` does, and returns their rows of its summary.json.
 
     The workers must see all these paths. A bad input is a row whose status is "failed". It raises
-    `camlane.Error` if the config is refused, a shard crashes twice, or an input is left unfinished.
+    `camlane.Error` if the config is refused, a shard twice fails to run to its end, or an input is left unfinished.
     """
     paths = [_absolute(path) for path in ([inputs] if isinstance(inputs, (str, os.PathLike)) else inputs)]
     if not paths:
@@ -85,17 +87,19 @@ def batch(
     tasks = client.map(_run_shard, commands, pure=False, resources=needs, retries=1)
     try:
         distributed.wait(tasks)
-        faults = [fault for fault in client.gather(tasks) if fault]
+        reports = client.gather(tasks)
     finally:
         client.cancel(tasks)
-    cause = faults[0] if faults else "do all the workers see the same files?"
-    try:
-        summary = client.submit(_read_summary, _absolute(output), pure=False).result()
-    except OSError as error:
-        raise Error(f"{error}; {cause}") from error
-    if unfinished := summary["unfinished"]:
-        raise Error(f"{len(unfinished)} of the inputs are unfinished, such as {unfinished[0]}; {cause}")
-    rows: list[dict[str, Any]] = summary["inputs"]
+    # The shards took the inputs in turn.
+    turns = itertools.zip_longest(*(report["inputs"] for report in reports))
+    rows: list[dict[str, Any]] = [row for turn in turns for row in turn if row]
+    finished = len({row["input"] for row in rows})
+    if any(report["in_all_shards"] != finished for report in reports):
+        found = max(report["in_all_shards"] for report in reports)
+        raise Error(
+            f"the shards found up to {found} inputs and finished {finished}; "
+            "do all the workers see the same files, and did none come or go meanwhile?"
+        )
     return rows
 
 
@@ -103,22 +107,29 @@ def _absolute(path: str | os.PathLike[str]) -> str:
     return str(Path(path).absolute())
 
 
-def _read_summary(output: str) -> Any:
-    return json.loads(Path(output, "summary.json").read_bytes())
+def _run_shard(arguments: tuple[str, ...]) -> Any:
+    """Returns the report that it writes at its end. Python's own failures have the status of a failed input."""
+    with tempfile.TemporaryDirectory(prefix="camlane-") as folder:
+        path = Path(folder, "shard.json")
+        status, log = _run_command(arguments, path)
+        report = json.loads(path.read_bytes()) if path.exists() else None
+    if report is None or status != (_SOME_FAILED if any(row["status"] == "failed" for row in report["inputs"]) else 0):
+        raise Error(f"camlane batch did not finish its shard, and ended with status {status}:\n{log}")
+    return report
 
 
-def _run_shard(arguments: tuple[str, ...]) -> str:
-    """Returns the end of its log if an input failed. It has its own process, so a crash spares the worker."""
+def _run_command(arguments: tuple[str, ...], report: Path) -> tuple[int, str]:
+    """Returns its status and the end of its log. It has its own process, so a crash spares the worker."""
     # If the worker is killed, Dask gives the shard to another, and this one must let go of the GPU.
     command = ["setpriv", "--pdeathsig", "KILL", sys.executable, "-m", "camlane", "batch", *arguments]
+    # The worker may have found this package by a change to sys.path.
+    places = filter(None, [str(Path(__file__).absolute().parents[1]), os.environ.get("PYTHONPATH")])
+    variables = {**os.environ, "PYTHONPATH": os.pathsep.join(places), "CAMLANE_SHARD_REPORT": str(report)}
     last_lines: collections.deque[str] = collections.deque(maxlen=20)
     with _turn, subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="backslashreplace"
+        command, env=variables, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="backslashreplace"
     ) as process:
         for line in process.stderr or ():
             sys.stderr.write(line)
             last_lines.append(line)
-    log = "".join(last_lines).rstrip()
-    if process.returncode not in (0, _SOME_FAILED):
-        raise Error(f"camlane batch ended with status {process.returncode}:\n{log}")
-    return f"a shard's log ends:\n{log}" if process.returncode == _SOME_FAILED else ""
+    return process.returncode, "".join(last_lines).rstrip()
