@@ -10,6 +10,7 @@
 #include "media/nvdec/cuvid.hpp"
 #include "media/nvdec/idle_sessions.hpp"
 #include "media/pictures/growing_frame_pool.hpp"
+#include "pipeline/device/buffer_cache.hpp"
 #include "pipeline/device/cuda_context.hpp"
 
 namespace camlane::media {
@@ -212,12 +213,22 @@ class NvdecDecoder final : public Decoder {
         fail("its size changes between key frames");
       hand_over(newest_);
       destroy_decoder();
-      decoder_ = idle_sessions_ ? idle_sessions_->start(setup, packet_.access != RandomAccess::closed)
-                                : start_session(setup);
+      decoder_ = session_for(setup);
     }
     setup_ = setup;
     std::memcpy(&format_, &format, sizeof format);
     return static_cast<int>(setup_.decoder.ulNumDecodeSurfaces);
+  }
+
+  CUvideodecoder session_for(const NvdecSetup& setup) {
+    try {
+      return idle_sessions_ ? idle_sessions_->start(setup, packet_.access != RandomAccess::closed)
+                            : start_session(setup);
+    } catch (const std::exception&) {
+      // A batch's idle buffers may have the memory that it needs.
+      if (!pipeline::drop_freed_buffers(*device_)) throw;
+      return start_session(setup);
+    }
   }
 
   int on_picture(CUVIDPICPARAMS& picture) {

@@ -47,6 +47,8 @@ std::size_t BufferCache::idle_bytes_in(Memory memory) const {
   return bytes;
 }
 
+bool BufferCache::drop_idle() { return shrink_to(0); }
+
 std::optional<BufferCache::Block> BufferCache::take_idle(std::size_t bytes, Memory memory) {
   std::unique_lock lock(mutex_);
   const auto found = std::find_if(idle_.begin(), idle_.end(), [&](const Block& block) {
@@ -70,7 +72,7 @@ BufferCache::Block BufferCache::make_block(std::size_t bytes, Memory memory) {
   try {
     return {allocate_(bytes, memory), bytes, memory};
   } catch (const OutOfMemory&) {
-    shrink_to(0);
+    drop_idle();
     return {allocate_(bytes, memory), bytes, memory};
   }
 }
@@ -83,7 +85,7 @@ void BufferCache::keep(Block block) {
   shrink_to(most_idle_bytes_);
 }
 
-void BufferCache::shrink_to(std::size_t bytes) {
+bool BufferCache::shrink_to(std::size_t bytes) {
   // Freed after the lock.
   std::list<Block> surplus;
   const std::lock_guard lock(mutex_);
@@ -91,10 +93,12 @@ void BufferCache::shrink_to(std::size_t bytes) {
     idle_bytes_ -= idle_.front().bytes;
     surplus.splice(surplus.end(), idle_, idle_.begin());
   }
+  return !surplus.empty();
 }
 
 #if !CAMLANE_HAS_CUDA
 void keep_freed_buffers(Device& /*device*/) {}
+bool drop_freed_buffers(Device& /*device*/) { return false; }
 #endif
 
 }  // namespace camlane::pipeline

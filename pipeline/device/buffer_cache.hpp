@@ -23,6 +23,8 @@ class BufferCache : public std::enable_shared_from_this<BufferCache> {
 
   Buffer allocate(std::size_t bytes, Memory memory);
   [[nodiscard]] std::size_t idle_bytes_in(Memory memory) const;
+  /// Frees the idle buffers. Returns whether there were any.
+  bool drop_idle();
 
  private:
   struct Block {
@@ -39,7 +41,8 @@ class BufferCache : public std::enable_shared_from_this<BufferCache> {
   std::optional<Block> take_idle(std::size_t bytes, Memory memory);
   Block make_block(std::size_t bytes, Memory memory);
   void keep(Block block);
-  void shrink_to(std::size_t bytes);
+  /// Returns whether it freed any.
+  bool shrink_to(std::size_t bytes);
 
   Allocate allocate_;
   std::function<void()> synchronize_;
@@ -56,5 +59,8 @@ class BufferCache : public std::enable_shared_from_this<BufferCache> {
 
 /// Gives a CUDA device such a cache, and leaves any other as it is. For before the device is first used.
 void keep_freed_buffers(Device& device);
+/// For when a driver finds no memory, since `free_bytes` counts those buffers as free. Returns whether there
+/// were any.
+bool drop_freed_buffers(Device& device);
 
 }  // namespace camlane::pipeline

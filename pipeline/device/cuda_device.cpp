@@ -183,6 +183,8 @@ class CudaDevice final : public Device {
                                            std::min(kMostIdleBytes, free_bytes() / 8));
   }
 
+  bool drop_freed_buffers() { return cache_ && cache_->drop_idle(); }
+
   Buffer copy_in(std::span<const std::byte> bytes) override {
     Buffer buffer = allocate(bytes.size(), Memory::device);
     // Not a new stream: each takes a turn at the hardware queues, and would make two stages share one.
@@ -247,6 +249,11 @@ std::shared_ptr<Device> make_cuda_device(int gpu) { return std::make_shared<Cuda
 
 void keep_freed_buffers(Device& device) {
   if (auto* cuda = dynamic_cast<CudaDevice*>(&device)) cuda->keep_freed_buffers();
+}
+
+bool drop_freed_buffers(Device& device) {
+  auto* cuda = dynamic_cast<CudaDevice*>(&device);
+  return cuda != nullptr && cuda->drop_freed_buffers();
 }
 
 }  // namespace camlane::pipeline

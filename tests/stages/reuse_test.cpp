@@ -56,6 +56,10 @@ TEST_F(CachedBuffers, StayWithinTheirBoundGiveWayAndMayOutliveTheCache) {
   room = 2;
   pipeline::Buffer last = take(1);
   EXPECT_EQ(live, 1);
+  take(2);
+  EXPECT_TRUE(cache->drop_idle());
+  EXPECT_EQ(live, 1);
+  EXPECT_FALSE(cache->drop_idle());
   cache.reset();
   last.reset();
   EXPECT_EQ(live, 0);
