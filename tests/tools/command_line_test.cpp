@@ -248,6 +248,10 @@ TEST_P(Measuring, ProfileRepeatsWholeRigsWithTheirJoinsAndWhatFollows) {
   EXPECT_THAT(outcome.out, HasSubstr("3 whole rigs: 12 in place of 11"));
   const json figures = report();
   EXPECT_EQ(figures["cameras"].size(), 12);
+  const int held = figures["profile"]["cameras_held"];
+  EXPECT_EQ(held % 4, 0);
+  EXPECT_THAT(outcome.out,
+              ::testing::ContainsRegex("capacity: " + std::to_string(held / 4) + " such rigs? of 4 cameras"));
   for (const std::string join : {"surround", "add", "mosaic"}) {
     for (const char* copy : {"", "#2", "#3"})
       EXPECT_EQ(row_of(figures["stages"], join + copy)["frames"], 4) << join << copy;

@@ -104,7 +104,7 @@ int profile_command(RunFlags flags, const ProfileFlags& profile) {
   log::configure(log_settings_of(config, false));
   const std::shared_ptr<Device> device = open_device_for(config);
   const StandIns stand_ins(config, device);
-  Verdict verdict = {.notes = stand_ins.notes()};
+  Verdict verdict = {.notes = stand_ins.notes(), .cameras_in_rig = cameras_in_rig(config)};
   Config repeated = config;
   if (profile.cameras > 0) set_camera_count(repeated, profile.cameras, verdict.notes);
   for (const OutputConfig& output : config.outputs) {

@@ -102,6 +102,11 @@ void repeat_joins(Config& config, int rigs) {
 
 }  // namespace
 
+int cameras_in_rig(const Config& config) {
+  const bool is_rig = std::any_of(config.stages.begin(), config.stages.end(), is_for_its_own_cameras);
+  return is_rig ? static_cast<int>(config.cameras.size()) : 1;
+}
+
 void set_camera_count(Config& config, int count, std::vector<std::string>& notes) {
   const int own = static_cast<int>(config.cameras.size());
   if (count == own) return;

@@ -9,4 +9,7 @@ namespace camlane::tools {
 /// each with joins of its own, and the count is rounded up to that.
 void set_camera_count(Config& config, int count, std::vector<std::string>& notes);
 
+/// How many cameras `set_camera_count` adds at a time: all the config's if they make a rig, and else 1.
+int cameras_in_rig(const Config& config);
+
 }  // namespace camlane::tools

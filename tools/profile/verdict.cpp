@@ -28,8 +28,21 @@ int cameras_held_in(const Report& report) {
 }
 
 int cameras_held(const Verdict& verdict) {
-  return std::max(cameras_held_in(verdict.overlapped),
-                  verdict.crowded ? cameras_held_in(*verdict.crowded) : 0);
+  const int cameras =
+      std::max(cameras_held_in(verdict.overlapped), verdict.crowded ? cameras_held_in(*verdict.crowded) : 0);
+  return cameras - cameras % verdict.cameras_in_rig;
+}
+
+std::string capacity_line(const Verdict& verdict) {
+  const int cameras = cameras_held(verdict);
+  const double rate = mean_rate(verdict.overlapped);
+  if (verdict.cameras_in_rig == 1)
+    return fmt::format("capacity: {} such cameras would hold {:.4g} fps; --cameras N tries a number\n",
+                       cameras, rate);
+  const int rigs = cameras / verdict.cameras_in_rig;
+  return fmt::format("capacity: {} such rig{} of {} cameras would hold {:.4g} fps; --cameras {} tries {}\n",
+                     rigs, rigs == 1 ? "" : "s", verdict.cameras_in_rig, rate,
+                     std::max(cameras, verdict.cameras_in_rig), rigs > 0 ? "that" : "one");
 }
 
 /// Of one kind of step, or of all.
@@ -150,8 +163,7 @@ std::string Verdict::text() const {
     text += fmt::format("with {} cameras, to keep all of the GPU's decoders busy: {:.1f} fps\n",
                         crowded->cameras.size(), crowded->fps);
   }
-  return text + fmt::format("capacity: {} such cameras would hold {:.4g} fps; --cameras N tries a number\n",
-                            cameras_held(*this), mean_rate(run));
+  return text + capacity_line(*this);
 }
 
 Json Verdict::json() const {

@@ -21,6 +21,8 @@ struct Verdict {
   std::optional<Overlap::Shares> hidden;
   MachineLimits limits;
   std::vector<std::string> notes;
+  /// The capacity is a multiple of it.
+  int cameras_in_rig = 1;
 
   [[nodiscard]] std::string text() const;
   /// The overlapped run's report, with a `profile` object added.
