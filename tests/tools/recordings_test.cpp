@@ -58,7 +58,7 @@ class Recordings : public Workspace {
   }
 
   fs::path move_newest_run_to(Nanos start) {
-    const fs::path run = newest_run();
+    fs::path run = newest_run();
     edit_index(run, [&](json& line) {
       if (line.contains("started_utc_ns")) line["started_utc_ns"] = kEight + start;
     });
