@@ -46,8 +46,7 @@ void Topology::require_files_in_step(const FeedLayout& layout, const FeedInput& 
     if (is_kept || !is_being_read(input.members[i].origins)) continue;
     refuse(
         "{}: it joins files that are being read, so a change to what it reads of them, to their size there, "
-        "or to "
-        "\"sync\" needs a restart",
+        "or to \"sync\" needs a restart",
         config().stages[layout.nodes[0].stage].where);
   }
 }
@@ -72,6 +71,8 @@ void Topology::add_join(const FeedLayout& layout) {
     traits.origins.insert(its.origins.begin(), its.origins.end());
     traits.lookahead = std::max(traits.lookahead, its.lookahead);
   }
+  // A live join does not use it, so a detector that takes more cameras costs the others' tiles nothing.
+  for (JoinMember& member : input.members) member.lookahead = traits.live ? 0 : member.lookahead;
 
   const int stage = layout.nodes[0].stage;
   StageMeter& meter = meter_of_stage(stage, context_);

@@ -285,6 +285,16 @@ TEST_F(Changing, AJoinOfFilesTakesNewFilesButNoneThatIsBeingRead) {
   EXPECT_THAT(pipeline->report().errors, IsEmpty());
 }
 
+TEST_F(Changing, ALiveJoinKeepsItsInputsWhenTheDetectorBeforeItChanges) {
+  fakes.scripts["a"] = kLive;
+  run("{cameras: [a, a], stages: [{type: find, batch: 1}, join], outputs: [fast]}");
+  const auto inputs = [&] { return pipeline->topology()->feeds().back()->input().member_inputs; };
+  const std::vector<std::shared_ptr<Consumer>> before = inputs();
+  set("stages.find.batch=8");
+  EXPECT_EQ(inputs(), before);
+  EXPECT_TRUE(writes_more(2));
+}
+
 TEST_F(Changing, ADetectorTakesACameraInAndLosesNoFrame) {
   fakes.scripts["a"] = kFile;
   const std::string rest = "], stages: [find, {type: plus, plus: 3}], outputs: [fast]}";
