@@ -47,6 +47,7 @@ Session::~Session() {
 void Session::start() {
   if (web_) web_->listen();
   pipeline_.start();
+  if (web_) web_->serve();
 }
 
 }  // namespace camlane::api

@@ -126,6 +126,9 @@ class WebServer::Routes {
     encoders_.reserve(kPreviewEncoders);
     while (encoders_.size() < kPreviewEncoders)
       encoders_.push_back(start_thread([this] { encode_previews(); }));
+  }
+
+  void serve() {
     server_->start();
     log::info("the live page is at {}/", address_.without_credentials());
   }
@@ -265,5 +268,7 @@ WebServer::WebServer(Pipeline& pipeline, Control& control)
 WebServer::~WebServer() = default;
 
 void WebServer::listen() { routes_->listen(); }
+
+void WebServer::serve() { routes_->serve(); }
 
 }  // namespace camlane::api

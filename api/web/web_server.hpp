@@ -20,8 +20,10 @@ class WebServer {
   WebServer(const WebServer&) = delete;
   WebServer& operator=(const WebServer&) = delete;
 
-  /// Refuses a port that is taken.
+  /// Refuses a port that is taken. Clients wait in the socket's queue until `serve`.
   void listen();
+  /// Once the pipeline has started, since one that has not refuses every change.
+  void serve();
 
  private:
   class Routes;

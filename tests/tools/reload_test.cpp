@@ -164,6 +164,21 @@ TEST_P(Reload, ARequestSetsParametersAndNothingElse) {
   EXPECT_EQ(running->interrupt().status, 0);
 }
 
+TEST_P(Reload, TheFirstRequestThatIsAnsweredFindsThePipelineStarted) {
+  // Its buffers make the start long.
+  write("c.yaml",
+        "cameras: [{uri: 'test://', width: 3840, height: 2160, fps: 1}]\nstages: [rgba, flip]\n"
+        "web: {listen: '127.0.0.1:" +
+            port + "', token: secret, control: true}");
+  client.set_bearer_token_auth("secret");
+  client.set_read_timeout(60);
+  running = start(camlane("run c.yaml"));
+  httplib::Response answer;
+  ASSERT_TRUE(eventually([&] { return (answer = post("/api/reload")).status != -1; }, 90));
+  EXPECT_EQ(answer.status, 200) << answer.body;
+  EXPECT_EQ(running->interrupt().status, 0);
+}
+
 TEST_P(Reload, WhatIsRefusedIsNamedAndCostsNothing) {
   const std::string camera = "cameras:\n- {name: a, fps: 10, " + kSmallCamera + "}\n";
   serve_with_control("record: {dir: rec}\noutputs: [a.jsonl, 'gst:filesink location=own.raw']\n" + camera);
