@@ -148,11 +148,19 @@ def test_dask_finishes_on_the_other_worker_when_one_is_killed(python):
     except ImportError:
         distributed = None
     skip_unless(distributed, "Dask", "CI")
+    from dask import config
+
     from camlane import dask
 
     Path("in/bad.mp4").write_text("no video")
     Path("gate").touch()
-    with dask.local_cluster([4, 7]) as cluster, distributed.Client(cluster) as client, ThreadPoolExecutor() as pool:
+    with (
+        # The cards are made up, and where there is a driver Dask's monitor would ask it about them.
+        config.set({"distributed.diagnostics.nvml": False}),
+        dask.local_cluster([4, 7]) as cluster,
+        distributed.Client(cluster) as client,
+        ThreadPoolExecutor() as pool,
+    ):
         try:
             # Else its nanny would start the killed worker again.
             client.run(lambda dask_worker: setattr(dask_worker, "status", distributed.Status.closing_gracefully), nanny=True)
