@@ -6,6 +6,7 @@ the stream. Around it, cameras, stages, a mosaic and outputs come and go, and on
 """
 
 import argparse
+import ctypes
 import itertools
 import json
 import random
@@ -28,6 +29,7 @@ TIMEOUT_S = 30
 TOKEN = "soak"
 RELOADS_A_SAMPLE = 10
 BITS = 10
+PR_SET_THP_DISABLE = 41
 
 
 def numbers_in(bars: bytes) -> list[int]:
@@ -42,6 +44,12 @@ def read_bars(*source: str) -> list[str]:
 
 def breaks_in(numbers: list[int], length: int) -> int:
     return sum((after - before) % length != 1 for before, after in itertools.pairwise(numbers))
+
+
+def forbid_huge_pages() -> None:
+    """For children too. Else the kernel slowly fills the unused parts of x264's buffers, which looks like a leak."""
+    if ctypes.CDLL(None, use_errno=True).prctl(*map(ctypes.c_ulong, (PR_SET_THP_DISABLE, 1, 0, 0, 0))):
+        raise OSError(ctypes.get_errno(), "cannot turn off huge pages")
 
 
 class ReloadSoak:
@@ -199,6 +207,7 @@ def main() -> int:
     if arguments.reloads < 1:
         parser.error("--reloads must be at least 1")
 
+    forbid_huge_pages()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         soak = ReloadSoak(arguments, folder)
