@@ -71,6 +71,8 @@ class Source {
   virtual void prepare() {}
   /// Delivers until it ends or is stopped. Throws if it fails.
   virtual void run(SourcePort& port) = 0;
+  /// From within `push`, for a frame that the pipeline takes and counts. A stop or a limit turns others away.
+  virtual void note_taken(const Frame& /*frame*/) {}
   /// After `run`, frees what is slow to free. The outputs are finishing meanwhile.
   virtual void release() noexcept {}
 };

@@ -108,6 +108,7 @@ bool Camera::push(Frame frame, Nanos work) {
     info.arrived = 0;
   }
   if (stop_.raised()) return false;
+  source_->note_taken(frame);
   info.number += first_number_;
   identity_.next_number = info.number + 1;
   if (!live_) identity_.next_time = info.time + from_seconds(1 / info.fps);

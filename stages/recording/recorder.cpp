@@ -2,28 +2,24 @@
 
 #include "media/encode/encoder_choice.hpp"
 #include "pipeline/base/thread.hpp"
+#include "stages/sources/source_wrapper.hpp"
 
 namespace camlane::stages {
 namespace {
 
 /// Shows the recorder what passes between a source and the pipeline.
-class RecordedSource final : public Source, private SourcePort {
+class RecordedSource final : public SourceWrapper {
  public:
   RecordedSource(std::unique_ptr<Source> source, std::shared_ptr<CameraRecorder> recorder)
-      : source_(std::move(source)), recorder_(std::move(recorder)) {}
+      : SourceWrapper(std::move(source)), recorder_(std::move(recorder)) {}
 
-  [[nodiscard]] bool is_live() const override { return source_->is_live(); }
-  [[nodiscard]] bool has_outages() const override { return source_->has_outages(); }
   [[nodiscard]] bool is_recorded() const override { return true; }
-  SourceInfo probe(const Flag& stop) override { return source_->probe(stop); }
-  void prepare() override { source_->prepare(); }
-  void release() noexcept override { source_->release(); }
+  void note_taken(const Frame& frame) override { recorder_->add_frame(frame); }
 
   void run(SourcePort& port) override {
-    port_ = &port;
     recorder_->start(port.epoch(), is_live());
     const FinishOnExit finish{*recorder_};
-    source_->run(*this);
+    SourceWrapper::run(port);
   }
 
  private:
@@ -33,30 +29,12 @@ class RecordedSource final : public Source, private SourcePort {
     ~FinishOnExit() { recorder.finish(); }
   };
 
-  [[nodiscard]] const Flag& stop() const override { return port_->stop(); }
-  [[nodiscard]] Nanos epoch() const override { return port_->epoch(); }
-  Frame acquire(const FrameFormat& format) override { return port_->acquire(format); }
-  bool wait_for_room(Nanos time) override { return port_->wait_for_room(time); }
-  void count_undecoded(std::int64_t frames, const char* reason) override {
-    port_->count_undecoded(frames, reason);
-  }
-  void set_decoder(const std::string& name) override { port_->set_decoder(name); }
-  void set_chain(const std::string& elements) override { port_->set_chain(elements); }
-  void report_damage(const std::string& what) override { port_->report_damage(what); }
-
-  bool push(Frame frame, Nanos work) override {
-    if (!stop().raised()) recorder_->add_frame(frame);
-    return port_->push(std::move(frame), work);
-  }
-
   void report_lost(const std::string& reason) override {
     recorder_->add_outage();
-    port_->report_lost(reason);
+    SourceWrapper::report_lost(reason);
   }
 
-  std::unique_ptr<Source> source_;
   std::shared_ptr<CameraRecorder> recorder_;
-  SourcePort* port_ = nullptr;
 };
 
 void store_packet(SegmentWriter& writer, Track& track, const Packet& packet, const StopDeadline& deadline) {

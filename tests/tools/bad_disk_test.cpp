@@ -188,10 +188,15 @@ TEST_F(BadDisk, ARecorderThatCannotKeepUpCountsAndMarksWhatItLeavesOut) {
   EXPECT_EQ(running->interrupt().status, 1);
   const json row = report()["recordings"][0];
   EXPECT_EQ(row["frames"], frames_in("rec"));
-  // The stop may fall between the recorder's taking a frame and the camera's.
-  EXPECT_NEAR(row["frames"].get<int>() + total_of(row["dropped"]),
-              report()["cameras"][0]["frames_received"].get<int>(), 1);
+  EXPECT_EQ(row["frames"].get<int>() + total_of(row["dropped"]), report()["cameras"][0]["frames_received"]);
   EXPECT_THAT(events_in("rec"), Contains("queue_full"));
+}
+
+TEST_F(BadDisk, AFrameThatALimitTurnsAwayIsNotRecorded) {
+  configure(kQuickCamera, "record: {dir: rec}");
+  expect(0, "camlane run c.yaml --duration 0.2 --report r.json");
+  EXPECT_EQ(report()["cameras"][0]["frames_received"], 6);
+  EXPECT_EQ(frames_in("rec"), 6);
 }
 
 TEST_F(BadDisk, ARecordingThatOutlivedAFullDiskReplays) {
