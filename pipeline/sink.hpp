@@ -31,8 +31,10 @@ class Sink {
   [[nodiscard]] virtual std::string chain() const { return ""; }
   /// Whether it takes no time at all, and so needs no thread.
   [[nodiscard]] virtual bool is_instant() const { return false; }
-  /// On the lane's thread, once for each frame, in order.
-  virtual bool wants(const FrameInfo& /*info*/) { return true; }
+  /// It is given only the frames whose number is a multiple of this.
+  [[nodiscard]] virtual int every() const { return 1; }
+  /// Whether it is of use after a failure. A stream that broke off inside a frame is not.
+  [[nodiscard]] virtual bool can_start_afresh() const { return true; }
   /// Keeps no lease. If it throws in a live run, it is called again later and starts afresh.
   virtual void write(const Frame& frame, const StopDeadline& deadline) = 0;
   /// A live camera has gone, so a screen should stop showing its last picture.

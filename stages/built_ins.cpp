@@ -21,7 +21,7 @@ std::shared_ptr<NvmmImport> make_nvmm_import(const RunContext& context) {
 }
 
 ParamTable all_sink_params() {
-  return concatenate({encoding_params(), segment_params(), every_params(), rate_params(), null_params()});
+  return concatenate({encoding_params(), segment_params(), every_params(), jpeg_params(), null_params()});
 }
 
 struct SinkType {
@@ -38,16 +38,19 @@ SinkType sink_type_of(const std::string& uri) {
   const std::string extension = is_path ? word.substr(std::min(word.rfind('.'), word.size())) : "";
   if (contains({".mp4", ".mkv", ".ts"}, extension))
     return {make_video_sink, concatenate({encoding_params(), segment_params()})};
-  if (contains({".png", ".jpg", ".jpeg"}, extension)) return {make_picture_sink, every_params()};
+  if (extension == ".png") return {make_picture_sink, every_params()};
+  if (contains({".jpg", ".jpeg"}, extension))
+    return {make_picture_sink, concatenate({every_params(), jpeg_params()})};
   if (extension == ".rgba") return {make_raw_sink};
-  if (extension == ".jsonl") return {make_jsonl_sink, concatenate({every_params(), rate_params()})};
+  if (extension == ".jsonl") return {make_jsonl_sink, every_params()};
+  if (uri == kStandardOutput) return {make_y4m_sink};
   if (scheme == "rtsp") return {make_rtsp_sink, encoding_params()};
   if (scheme == "gst") return {.make = make_fragment_sink, .always_writes = true};
   if (word == "display") return {.make = make_display_sink, .always_writes = true};
   if (word == "null") return {make_null_sink, null_params()};
   refuse(
       "cannot tell what to write to \"{}\"; use a path that ends in .mp4, .mkv, .ts, .png, .jpg, .rgba or "
-      ".jsonl, or null, display, rtsp:// or gst:",
+      ".jsonl, or - for Y4M on standard output, null, display, rtsp:// or gst:",
       uri);
 }
 
@@ -71,7 +74,8 @@ Catalog built_in_catalog() {
   Catalog catalog = core_catalog(
       "A file, - for standard input, /dev/videoN, csi://N, rtsp://, http://, test://, gst:FRAGMENT or "
       "app://.",
-      "A path (.mp4, .mkv, .ts, .png, .jpg, .rgba, .jsonl), null, display, rtsp:// or gst:FRAGMENT.");
+      "A path (.mp4, .mkv, .ts, .png, .jpg, .rgba, .jsonl), - for Y4M on standard output, null, display, "
+      "rtsp:// or gst:FRAGMENT.");
   catalog.cameras = concatenate({catalog.cameras, mode_params(), delivery_params(), pace_params(),
                                  video_file_params(), network_params(), stream_params()});
   catalog.outputs = concatenate({catalog.outputs, all_sink_params()});
@@ -113,6 +117,8 @@ std::unique_ptr<Source> BuiltInFactory::make_source(const CameraConfig& camera, 
   const std::string scheme = scheme_of(camera.uri);
   std::unique_ptr<Source> source;
   if (scheme.empty() || scheme == "file") source = make_path_source(setup);
+  if (source && !source->is_live() && setup.pace().live.value_or(false))
+    source = make_paced_source(std::move(source), setup);
   if (contains({"rtsp", "rtsps", "http", "https"}, scheme)) source = make_network_source(setup);
   if (scheme == "test") source = make_test_source(setup);
   if (scheme == "gst") source = make_fragment_source(setup);

@@ -68,7 +68,9 @@ Catalog core_catalog(const std::string& camera_uri_help, const std::string& outp
                                  "The stage that it takes, or decode. The default is the last."),
                      param::names("cameras", &OutputConfig::cameras, "Limits it to these cameras."),
                      param::flag("overwrite", &OutputConfig::overwrite,
-                                 "Replaces existing files. An input is never replaced.")};
+                                 "Replaces existing files. An input is never replaced."),
+                     param::number("fps", &OutputConfig::fps, 1e-5, 1e6,
+                                   "Takes at most this many frames a second, evenly by capture time.")};
   catalog.sections = {{param::section("sync", "How joins match frames."), sync_params()},
                       {param::section("log", "The log and its tables."), log_params()}};
   return catalog;

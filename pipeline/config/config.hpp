@@ -33,6 +33,7 @@ struct OutputConfig {
   std::string from;
   CameraList cameras;
   bool overwrite = false;
+  std::optional<double> fps;
   fs::path folder;
   std::string where;
   Params params;

@@ -51,7 +51,16 @@ File::File(fs::path path, Mode mode, std::function<void()> waiting)
   }
 }
 
+File::File(std::function<void()> waiting) : path_("standard output"), waiting_(std::move(waiting)) {
+  const int flags = fcntl(STDOUT_FILENO, F_GETFL);
+  if (flags < 0 || fcntl(STDOUT_FILENO, F_SETFL, flags | O_NONBLOCK) != 0) fail_to("open");
+  descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  if (descriptor_ < 0) fail_to("open");
+  flags_to_restore_ = flags;
+}
+
 File::~File() {
+  if (flags_to_restore_) fcntl(STDOUT_FILENO, F_SETFL, *flags_to_restore_);
   if (descriptor_ >= 0) ::close(descriptor_);
 }
 

@@ -16,6 +16,8 @@ class File {
 
   /// Creates its folders too. `waiting` is called now and then while a pipe has no reader or no room.
   File(fs::path path, Mode mode, std::function<void()> waiting = {});
+  /// Standard output, as it stands. It does not block while this lives.
+  explicit File(std::function<void()> waiting);
   ~File();
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -53,6 +55,8 @@ class File {
   fs::path absolute_path_;
   std::function<void()> waiting_;
   int descriptor_ = -1;
+  /// Of standard output, which other processes share.
+  std::optional<int> flags_to_restore_;
 };
 
 /// Whether a `File`, in any process, has it open to replace it, or may have.

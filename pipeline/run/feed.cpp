@@ -61,10 +61,10 @@ void Feed::add_output(int index, int node) {
   const FileClaims::PartScope scope(files, claimant);
   StageMeter& meter =
       context_.meters.step({StepKind::output, config.id}, config.name, "output", rank_of_output(index));
-  outputs_.push_back(
-      {&config, node,
-       std::make_shared<Output>(context_.factory.make_sink(config, layout_.name, is_live(), context_.run),
-                                FeedLabel{id_, layout_.name}, is_live(), meter, context_.meters)});
+  outputs_.push_back({&config, node,
+                      std::make_shared<Output>(
+                          context_.factory.make_sink(config, layout_.name, is_live(), context_.run),
+                          config.fps, FeedLabel{id_, layout_.name}, is_live(), meter, context_.meters)});
 }
 
 void Feed::add_guest(const std::string& name, int node,

@@ -18,8 +18,10 @@ void StopDeadline::check(Nanos last_progress) const {
     fail("it is stuck and the run is ending, so it was given up");
 }
 
-Output::Output(std::unique_ptr<Sink> sink, FeedLabel feed, bool live, StageMeter& meter, Meters& meters)
+Output::Output(std::unique_ptr<Sink> sink, std::optional<double> fps, FeedLabel feed, bool live,
+               StageMeter& meter, Meters& meters)
     : sink_(std::move(sink)),
+      rate_(fps),
       feed_(std::move(feed)),
       live_(live),
       needs_pixels_(sink_->requirements().needs_pixels),
@@ -44,6 +46,12 @@ FrameRequirements Output::requirements() const {
   return requirements;
 }
 
+bool Output::wants(const FrameInfo& info) {
+  const int every = sink_->every();
+  if (info.number % every != 0) return false;
+  return !rate_ || rate_->admits(info.time, from_seconds(std::min(every / info.fps, kSecondsInDay)));
+}
+
 void Output::deliver(std::span<const Frame> frames) {
   if (sink_->is_instant()) {
     write(frames[0], now());
@@ -53,6 +61,8 @@ void Output::deliver(std::span<const Frame> frames) {
   Frame frame = needs_pixels_
                     ? whole
                     : Frame{.format = whole.format, .info = whole.info, .detections = whole.detections};
+  // An encoder plans its bits and key frames by the rate, and a header states it.
+  if (rate_) frame.info.fps = std::min(frame.info.fps, rate_->fps());
   if (!live_) {
     queue_.push({std::move(frame), now()});
   } else if (queue_.push_over_oldest({std::move(frame), now()})) {
@@ -131,7 +141,8 @@ bool Output::attempt(const std::function<void()>& action) {
     action();
     return true;
   } catch (const std::exception& error) {
-    const bool retries = live_ && !deadline_.has_started();
+    has_given_up_ = !sink_->can_start_afresh();
+    const bool retries = live_ && !deadline_.has_started() && !has_given_up_;
     if (failure_.empty()) {
       meters_.report_failure(fmt::format("output \"{}\" of \"{}\": {}{}", meter_.name(), feed_.name,
                                          error.what(), retries ? "; retrying" : ""));

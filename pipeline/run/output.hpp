@@ -3,6 +3,7 @@
 #include "pipeline/base/queue.hpp"
 #include "pipeline/metrics/meters.hpp"
 #include "pipeline/run/part_thread.hpp"
+#include "pipeline/run/rate_limiter.hpp"
 #include "pipeline/sink.hpp"
 
 namespace camlane::pipeline {
@@ -11,7 +12,8 @@ namespace camlane::pipeline {
 /// failure.
 class Output final : public Consumer {
  public:
-  Output(std::unique_ptr<Sink> sink, FeedLabel feed, bool live, StageMeter& meter, Meters& meters);
+  Output(std::unique_ptr<Sink> sink, std::optional<double> fps, FeedLabel feed, bool live, StageMeter& meter,
+         Meters& meters);
 
   [[nodiscard]] StageMeter& meter() const { return meter_; }
 
@@ -27,7 +29,8 @@ class Output final : public Consumer {
   void start_stop_deadline() { deadline_.start(); }
 
   [[nodiscard]] FrameRequirements requirements() const override;
-  bool wants(const FrameInfo& info) override { return sink_->wants(info); }
+  bool wants(const FrameInfo& info) override;
+  [[nodiscard]] bool has_given_up() const override { return has_given_up_; }
   void deliver(std::span<const Frame> frames) override;
   void camera_lost() override { lost_at_ = now(); }
   void feed_ended(bool failed) override;
@@ -45,6 +48,7 @@ class Output final : public Consumer {
   bool attempt(const std::function<void()>& action);
 
   std::unique_ptr<Sink> sink_;
+  std::optional<RateLimiter> rate_;
   FeedLabel feed_;
   bool live_;
   bool needs_pixels_;
@@ -56,6 +60,7 @@ class Output final : public Consumer {
   std::atomic<Nanos> lost_at_ = 0;
   std::atomic<Nanos> writing_since_ = 0;
   std::atomic<bool> stalled_ = false;
+  std::atomic<bool> has_given_up_ = false;
   std::string failure_;
   Nanos retry_at_ = 0;
   PartThread thread_;

@@ -81,7 +81,7 @@ void CameraRecorder::add_packet(const Packet& packet, Nanos time) {
   Item item;
   item.packet = packet.copy();
   item.bytes = packet.bytes();
-  item.packet.time = time;
+  item.packet.time = time + packet_delay_;
   enqueue(std::move(item));
 }
 

@@ -22,6 +22,8 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
   /// Whether the source gives packets, in which case its frames are not encoded again.
   void expect_packets(bool packets) { has_packets_ = packets; }
   void set_orientation(kernels::Orientation orientation) { orientation_ = orientation; }
+  /// For a file that begins to play after the start of the run.
+  void delay_packets(Nanos delay) { packet_delay_ = delay; }
   /// `time` counts from the start of the run.
   void add_packet(const Packet& packet, Nanos time);
 
@@ -64,6 +66,7 @@ class CameraRecorder : public std::enable_shared_from_this<CameraRecorder> {
   std::atomic<double> fps_ = 0;
   /// Set before the first item that it applies to is queued.
   kernels::Orientation orientation_;
+  Nanos packet_delay_ = 0;
   StopDeadline deadline_;
 
   std::mutex mutex_;

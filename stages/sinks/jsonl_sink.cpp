@@ -1,13 +1,8 @@
 #include "pipeline/base/json.hpp"
 #include "stages/sinks/line_file.hpp"
-#include "stages/sinks/rate_limiter.hpp"
 
 namespace camlane::stages {
 namespace {
-
-struct RateParams {
-  std::optional<double> fps;
-};
 
 double to_hundredths(double pixels) { return std::round(100 * pixels); }
 
@@ -28,9 +23,7 @@ class JsonlSink final : public Sink {
       : camera_(to_text(setup.feed)),
         live_(setup.live),
         every_(setup.output.params.get<EveryParams>().every),
-        file_(LineFile::share(setup)) {
-    if (const std::optional<double> fps = setup.output.params.get<RateParams>().fps) rate_.emplace(*fps);
-  }
+        file_(LineFile::share(setup)) {}
 
   ~JsonlSink() override {
     if (!is_finished_) file_->withdraw();
@@ -42,10 +35,7 @@ class JsonlSink final : public Sink {
     return {.pixels = {}, .on_host = false, .needs_pixels = false};
   }
 
-  bool wants(const FrameInfo& info) override {
-    if (info.number % every_ != 0) return false;
-    return !rate_ || rate_->admits(info.time, from_seconds(std::min(every_ / info.fps, kSecondsInDay)));
-  }
+  [[nodiscard]] int every() const override { return every_; }
 
   void write(const Frame& frame, const StopDeadline& deadline) override {
     file_->write(line_of(frame), frame.info, deadline);
@@ -75,17 +65,11 @@ class JsonlSink final : public Sink {
   std::string camera_;
   bool live_;
   int every_;
-  std::optional<RateLimiter> rate_;
   std::shared_ptr<LineFile> file_;
   bool is_finished_ = false;
 };
 
 }  // namespace
-
-ParamTable rate_params() {
-  return {param::number("fps", &RateParams::fps, 1e-5, 1e6,
-                        "For .jsonl: writes at most this many frames a second, evenly by capture time.")};
-}
 
 std::unique_ptr<Sink> make_jsonl_sink(const SinkSetup& setup) { return std::make_unique<JsonlSink>(setup); }
 

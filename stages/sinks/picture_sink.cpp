@@ -9,12 +9,17 @@
 namespace camlane::stages {
 namespace {
 
+struct JpegParams {
+  int quality = kJpegQuality;
+};
+
 class PictureSink final : public Sink {
  public:
   explicit PictureSink(const SinkSetup& setup)
       : setup_(setup),
         pattern_(setup.pattern({"camera", "run", "frame", "time"})),
-        every_(setup.output.params.get<EveryParams>().every) {
+        every_(setup.output.params.get<EveryParams>().every),
+        quality_(setup.output.params.get<JpegParams>().quality) {
     if (!lower(setup.output.uri).ends_with(".png")) jpeg_.emplace(setup.device);
     const std::string name = fs::path(setup.output.uri).filename();
     if (!pattern_.has("frame") && fnmatch("*%0[0-9]d*", name.c_str(), 0) == 0)
@@ -30,11 +35,11 @@ class PictureSink final : public Sink {
     return {.pixels = kRgbaOrGray, .on_host = !jpeg_ || jpeg_->wants_host_frames()};
   }
   [[nodiscard]] std::string chain() const override { return jpeg_ ? jpeg_->name() : ""; }
-  bool wants(const FrameInfo& info) override { return info.number % every_ == 0; }
+  [[nodiscard]] int every() const override { return every_; }
 
   void write(const Frame& frame, const StopDeadline& /*deadline*/) override {
     const std::string bytes =
-        jpeg_ ? jpeg_->encode(frame.view, kJpegQuality) : encode_picture(frame.view, ".png");
+        jpeg_ ? jpeg_->encode(frame.view, quality_) : encode_picture(frame.view, ".png");
     if (setup_.files.discards()) return;
     if (!names_) names_.emplace(setup_, pattern_);
     const fs::path path = names_->of_frame(frame.info);
@@ -58,6 +63,7 @@ class PictureSink final : public Sink {
   std::optional<FileNames> names_;
   FolderWatch folder_;
   int every_;
+  int quality_;
   /// None for PNG.
   std::optional<JpegEncoder> jpeg_;
   std::int64_t written_ = 0;
@@ -69,6 +75,10 @@ ParamTable every_params() {
   return {
       param::number("every", &EveryParams::every, 1, 1e9,
                     "For pictures and .jsonl: writes only the frames whose number is a multiple of this.")};
+}
+
+ParamTable jpeg_params() {
+  return {param::number("quality", &JpegParams::quality, 1, 100, "For .jpg: higher is truer, and larger.")};
 }
 
 std::unique_ptr<Sink> make_picture_sink(const SinkSetup& setup) {

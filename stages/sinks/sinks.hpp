@@ -8,6 +8,8 @@
 
 namespace camlane::stages {
 
+inline constexpr const char* kStandardOutput = "-";
+
 class LineFile;
 
 /// What the sinks of one run share.
@@ -57,7 +59,7 @@ struct EveryParams {
 
 ParamTable null_params();
 ParamTable every_params();
-ParamTable rate_params();
+ParamTable jpeg_params();
 /// Of video files and RTSP.
 ParamTable encoding_params();
 ParamTable segment_params();
@@ -66,6 +68,8 @@ std::unique_ptr<Sink> make_null_sink(const SinkSetup& setup);
 /// Takes frames to the host and no further, in place of an output that cannot run without writing.
 std::unique_ptr<Sink> make_discarding_sink();
 std::unique_ptr<Sink> make_raw_sink(const SinkSetup& setup);
+/// To standard output.
+std::unique_ptr<Sink> make_y4m_sink(const SinkSetup& setup);
 std::unique_ptr<Sink> make_jsonl_sink(const SinkSetup& setup);
 std::unique_ptr<Sink> make_picture_sink(const SinkSetup& setup);
 std::unique_ptr<Sink> make_video_sink(const SinkSetup& setup);

@@ -24,9 +24,10 @@ ParamTable mode_params() {
 
 ParamTable pace_params() {
   return {param::flag("loop", &PaceParams::loop, "Repeats a file.").replayed_as(InReplay::ignored),
-          param::flag("live", &PaceParams::live,
-                      "For test://, gst: and app://: a live camera keeps its own pace and may drop frames. "
-                      "test:// and app:// are live by default; gst: is if its source is.")
+          param::flag(
+              "live", &PaceParams::live,
+              "A live camera keeps its own pace and may drop frames. test:// and app:// are live by default, "
+              "and gst: is if its source is. A file or a looped picture is only if this is true.")
               .replayed_as(InReplay::ignored),
           param::number("timeout_s", &PaceParams::timeout_s, 0.1, kSecondsInDay,
                         "A live camera counts as lost after this long without a frame.")

@@ -29,6 +29,8 @@ std::unique_ptr<Source> make_picture_source(const SourceSetup& setup, std::vecto
 std::unique_ptr<Source> make_recording_source(const SourceSetup& setup, const fs::path& folder);
 /// Null unless `replay` has chosen a span of recordings for this camera.
 std::unique_ptr<Source> make_replayed_source(const SourceSetup& setup);
+/// Makes a live camera of a file: `live: true`.
+std::unique_ptr<Source> make_paced_source(std::unique_ptr<Source> file, const SourceSetup& setup);
 std::unique_ptr<Source> make_network_source(const SourceSetup& setup);
 ParamTable network_params();
 /// Refuses a scheme that only GStreamer's own elements take, with the line for it. Returns for any other.

@@ -133,7 +133,7 @@ TEST_F(RigFile, ACameraIsUsedOnlyOutwardOfItsSideAndOutsideItsMask) {
   mask.colRange(0, 48).setTo(0);
   cv::imwrite(folder / "mask.png", mask);
   const stages::Rig rig = changed("  front:\n", "  front:\n    mask: mask.png\n");
-  const stages::GroundMap map = make_ground_map(rig, kCoarse);
+  const stages::ViewMap map = make_ground_map(rig, kCoarse);
   int uses = 0;
   for (int i = 0; i < std::ssize(map.first); ++i) {
     const std::div_t at = std::div(i, 120);
@@ -162,7 +162,7 @@ TEST_F(RigFile, EightCamerasAllTakePart) {
     camera.solve(rig.vehicle);
     EXPECT_EQ(camera.sides.size(), 2U);
   }
-  const stages::GroundMap map = make_ground_map(rig, kCoarse);
+  const stages::ViewMap map = make_ground_map(rig, kCoarse);
   std::set<int> used;
   for (std::size_t i = 0; i < map.first.size(); ++i) {
     ASSERT_NE(map.first[i], map.blend[i] == kernels::kPainted ? 0 : kernels::kNoSpot);
@@ -173,7 +173,7 @@ TEST_F(RigFile, EightCamerasAllTakePart) {
 
 TEST_F(RigFile, TheVehicleComesFromTheUsersPicture) {
   cv::imwrite(folder / "car.png", cv::Mat(20, 10, CV_8UC4, cv::Scalar(0, 0, 255, 255)));
-  const stages::GroundMap map =
+  const stages::ViewMap map =
       make_ground_map(changed("width: 1.9", "width: 1.9, image: car.png"), {{100, 100}, 0.05});
   EXPECT_EQ(std::count(map.blend.begin(), map.blend.end(), kernels::kPainted), 92 * 38);
   EXPECT_EQ(map.first[50 * 100 + 50], kernels::pack_rgb(255, 0, 0));

@@ -192,13 +192,6 @@ TEST_F(BadDisk, ARecorderThatCannotKeepUpCountsAndMarksWhatItLeavesOut) {
   EXPECT_THAT(events_in("rec"), Contains("queue_full"));
 }
 
-TEST_F(BadDisk, AFrameThatALimitTurnsAwayIsNotRecorded) {
-  configure(kQuickCamera, "record: {dir: rec}");
-  expect(0, "camlane run c.yaml --duration 0.2 --report r.json");
-  EXPECT_EQ(report()["cameras"][0]["frames_received"], 6);
-  EXPECT_EQ(frames_in("rec"), 6);
-}
-
 TEST_F(BadDisk, ARecordingThatOutlivedAFullDiskReplays) {
   const auto disk = mount_disk();
   if (!disk) GTEST_SKIP() << "it needs to mount a file system";

@@ -212,6 +212,75 @@ TEST_F(Outputs, DisplayShowsThePicture) {
   screen->interrupt();
 }
 
+TEST_F(Outputs, FpsThinsEveryKindEvenlyAndVideoStatesThatRate) {
+  expect(0,
+         "camlane run c.yaml --frames 30 --set 'outputs=[{uri: o.mkv, fps: 10}, {uri: o.rgba, fps: 12}, "
+         "{uri: \"p/{frame}.png\", "
+         "fps: 5}, {uri: all.mkv, fps: 100}, {uri: \"-\", fps: 7.5}]' > o.y4m");
+  EXPECT_EQ(probe(folder / "o.mkv")["r_frame_rate"], "10/1");
+  EXPECT_THAT(
+      frame_times(folder / "o.mkv"),
+      ::testing::Pointwise(::testing::DoubleNear(0.001), {0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}));
+  EXPECT_EQ(read("o.rgba").size(), 12 * 96 * 64 * 4);
+  EXPECT_EQ(files_in("p").size(), 5);
+  EXPECT_EQ(files_in("p").back().filename(), "000024.png");
+  EXPECT_EQ(probe(folder / "all.mkv")["frames"], 30);
+  EXPECT_EQ(probe(folder / "o.y4m")["r_frame_rate"], "15/2");
+  EXPECT_EQ(probe(folder / "o.y4m")["frames"], 8);
+}
+
+TEST_F(Outputs, QualityIsLibjpegs) {
+  const std::string outputs = "{uri: low.jpg, quality: 20}, usual.jpg, {uri: o.png, quality: 20}";
+  EXPECT_THAT(expect(0, "camlane run c.yaml --frames 1 --set 'outputs=[" + outputs + "]'").err,
+              HasSubstr("\"quality\" has no effect"));
+  for (const auto& [name, quality] : {std::pair{"low.jpg", 20}, {"usual.jpg", 95}}) {
+    cv::imwrite(folder / "theirs.jpg", picture_at(folder / "o.png"), {cv::IMWRITE_JPEG_QUALITY, quality});
+    EXPECT_GT(cv::PSNR(picture_at(folder / name), picture_at(folder / "theirs.jpg")), 50) << name;
+  }
+}
+
+TEST_F(Outputs, Y4mOnStandardOutputIsWhatFfmpegReads) {
+  expect(0,
+         "camlane run c.yaml --frames 5 --set cameras.a.fps=29.97003 --output - --output 'p/{frame}.png' | "
+         "tee o.y4m | "
+         "ffmpeg -v error -i - -sws_flags accurate_rnd+full_chroma_int back%d.png");
+  EXPECT_EQ(probe(folder / "o.y4m")["r_frame_rate"], "30000/1001");
+  EXPECT_EQ(probe(folder / "o.y4m")["frames"], 5);
+  EXPECT_GT(blurred_psnr(picture_at(folder / "back5.png"), picture_at(folder / "p/000004.png")), 38);
+  EXPECT_THAT(expect(2, "camlane run c.yaml --output - --set 'cameras=[\"test://\", \"test://\"]'").err,
+              HasSubstr("only one feed"));
+}
+
+TEST_F(Outputs, AReaderOfStandardOutputThatLeavesOrHangsEndsTheRunAsAFailure) {
+  for (const std::string config : {"c.yaml", "live.yaml"}) {
+    const Outcome outcome =
+        expect(0, "{ camlane run " + config + " --output -; echo $? > status; } | head -c 20000 > /dev/null");
+    EXPECT_EQ(read("status"), "1\n");
+    EXPECT_THAT(outcome.err, HasSubstr("cannot write standard output: Broken pipe"));
+  }
+  expect(0, "mkfifo pipe");
+  const Outcome outcome =
+      expect(1, "camlane run live.yaml --set cameras.a.width=2000 --frames 2 --output - 1<> pipe");
+  EXPECT_THAT(outcome.err, HasSubstr("it is stuck"));
+}
+
+TEST_F(Outputs, ALiveFileKeepsItsPaceAndIsRecordedAsItIs) {
+  expect(0, "camlane run c.yaml --frames 12 --output in.mp4 --output 'still.png'");
+  write(
+      "file.yaml",
+      "backend: cpu\ncameras: [{name: a, uri: in.mp4, live: true}]\nrecord: {dir: rec}\noutputs: [o.jsonl]");
+  expect(0, "camlane run file.yaml --report r.json");
+  EXPECT_EQ(report()["cameras"][0]["frames_received"], 12);
+  EXPECT_EQ(report()["recordings"][0]["frames"], 12);
+  EXPECT_THAT(read("o.jsonl"), Not(HasSubstr("\"utc\":null")));
+  expect(0, "camlane replay file.yaml rec --output null --report r.json");
+  EXPECT_EQ(report()["cameras"][0]["frames_out"], 12);
+  expect(0,
+         "camlane run c.yaml --set 'cameras=[{uri: still.png, loop: true, live: true, fps: 20}]' --duration "
+         "0.5 --report r.json");
+  EXPECT_LE(report()["cameras"][0]["frames_received"], 20 * report()["wall_s"].get<double>() + 2);
+}
+
 }  // namespace
 
 }  // namespace camlane::tests

@@ -1,4 +1,4 @@
-#include "stages/sinks/rate_limiter.hpp"
+#include "pipeline/run/rate_limiter.hpp"
 
 #include <random>
 
@@ -10,7 +10,7 @@ namespace {
 /// The numbers of the frames that pass, of a camera at `camera_fps` whose times `alter` may change.
 std::vector<int> frames_admitted(double camera_fps, double fps, int frames,
                                  const std::function<double(double)>& alter = std::identity()) {
-  stages::RateLimiter limiter(fps);
+  pipeline::RateLimiter limiter(fps);
   std::vector<int> numbers;
   for (int number = 0; number < frames; ++number) {
     if (limiter.admits(pipeline::from_seconds(alter(number / camera_fps)),

@@ -5,16 +5,18 @@
 
 #include "pipeline/base/clock.hpp"
 
-namespace camlane::stages {
+namespace camlane::pipeline {
 
 /// Picks at most `fps` of a feed's frames a second: those nearest to the ticks of a clock that starts at the
 /// first. It sees only their times, so a file gives the same frames in every run.
 class RateLimiter {
  public:
-  explicit RateLimiter(double fps) : period_(pipeline::from_seconds(1 / fps)) {}
+  explicit RateLimiter(double fps) : fps_(fps), period_(from_seconds(1 / fps)) {}
+
+  [[nodiscard]] double fps() const { return fps_; }
 
   /// Asked once for each frame, in order. `interval` is the usual time from one of them to the next.
-  bool admits(pipeline::Nanos time, pipeline::Nanos interval) {
+  bool admits(Nanos time, Nanos interval) {
     if (tick_ && time < *tick_ - std::min(interval, period_) / 2) return false;
     // After a gap the clock starts again, so that no burst makes up for it.
     if (!tick_ || time > *tick_ + period_ / 2) tick_ = time;
@@ -23,9 +25,10 @@ class RateLimiter {
   }
 
  private:
-  pipeline::Nanos period_;
+  double fps_;
+  Nanos period_;
   /// The next one.
-  std::optional<pipeline::Nanos> tick_;
+  std::optional<Nanos> tick_;
 };
 
-}  // namespace camlane::stages
+}  // namespace camlane::pipeline
