@@ -3,6 +3,8 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <system_error>
 
 namespace camlane::kernels {
@@ -13,7 +15,8 @@ struct ThreadPool::Loop {
   int count;
   int bands;
   int started = 0;
-  int finished = 0;
+  /// Changed only under the lock.
+  std::atomic<int> finished = 0;
 };
 
 int usable_cores() {
@@ -49,6 +52,13 @@ void ThreadPool::run(int count, const void* body, Call call) {
   open_loops_.push_back(&loop);
   work_ready_.notify_all();
   while (loop.started < loop.bands) work_on(loop, lock);
+  // The others are usually about to finish, and going to sleep would take longer than waiting for them.
+  lock.unlock();
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
+  while (loop.finished != loop.bands && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::yield();
+  // Also so that the last worker has let go of the loop.
+  lock.lock();
   loop_done_.wait(lock, [&] { return loop.finished == loop.bands; });
 }
 
