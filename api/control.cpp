@@ -1,5 +1,6 @@
 #include "api/control.hpp"
 
+#include "pipeline/config/changes.hpp"
 #include "stages/built_ins.hpp"
 
 namespace camlane::api {
@@ -20,6 +21,8 @@ pipeline::Changes Control::reload() {
 
 pipeline::Changes Control::edit(const std::vector<pipeline::StageEdit>& edits) {
   pipeline::Changes changes = pipeline_.edit(edits);
+  // Such a parameter may be set for every frame.
+  if (pipeline::are_tunable(edits, pipeline_.topology()->config())) return changes;
   std::vector<std::string> keys;
   keys.reserve(edits.size());
   for (const pipeline::StageEdit& edit : edits) keys.push_back(edit.key);

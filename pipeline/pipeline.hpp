@@ -77,7 +77,11 @@ class Pipeline {
   void show_progress(Nanos elapsed) const;
 
   Changes change(const std::function<Config(const Config& running)>& make_config, bool is_reload);
+  Changes tune(const std::vector<StageEdit>& edits);
+  /// With what has been tuned. It needs `change_turn_`.
+  [[nodiscard]] const Config& newest_config() const { return tuned_ ? *tuned_ : config(); }
   // These need `run_.changing`.
+  void require_a_run() const;
   void require_room_for_a_change();
   std::shared_ptr<Topology> plan_topology(const Config& config, const Topology::Change& change);
   Changes replace_topology(const Config& config, bool is_reload);
@@ -90,6 +94,8 @@ class Pipeline {
 
   /// Held from the reading of a config until it runs.
   std::mutex change_turn_;
+  /// The topology's config, with the parameters that were tuned since it took over.
+  std::optional<Config> tuned_;
   // Under `run_.changing`.
   bool has_started_ = false;
   bool is_over_ = false;

@@ -21,14 +21,28 @@ constexpr std::size_t kMostRetired = 16;
 Changes Pipeline::reload() { return change(reread, true); }
 
 Changes Pipeline::edit(const std::vector<StageEdit>& edits) {
+  // A statement of its own, so that the topology is let go of before the change.
+  const bool only_tunes = are_tunable(edits, topology()->config());
+  if (only_tunes) return tune(edits);
   return change([&](const Config& running) { return edited(running, edits); }, false);
+}
+
+Changes Pipeline::tune(const std::vector<StageEdit>& edits) {
+  const std::lock_guard turn(change_turn_);
+  Config next = tuned(newest_config(), edits);
+  const std::lock_guard changing(run_.changing);
+  require_a_run();
+  Changes changes = list_changes(newest_config(), next);
+  topology()->retune(next);
+  tuned_ = std::move(next);
+  return changes;
 }
 
 Changes Pipeline::change(const std::function<Config(const Config& running)>& make_config, bool is_reload) {
   if (run_.options.discard) refuse("a profile keeps the config that it began with");
   const CudaContextGuard guard;
   std::unique_lock turn(change_turn_);
-  Config config = make_config(topology()->config());
+  Config config = make_config(newest_config());
   std::unique_lock changing(run_.changing);
   require_room_for_a_change();
   // A file may be waiting for the very thread that asks, as when that reads a receiver.
@@ -51,9 +65,13 @@ Changes Pipeline::change(const std::function<Config(const Config& running)>& mak
   return changes;
 }
 
-void Pipeline::require_room_for_a_change() {
+void Pipeline::require_a_run() const {
   if (!has_started_) refuse("the pipeline has not been started");
   if (is_over_) refuse("the run has ended");
+}
+
+void Pipeline::require_room_for_a_change() {
+  require_a_run();
   free_retired();
   if (retired_.size() >= kMostRetired) {
     refuse("the last {} changes have not taken effect, since a feed is waiting for its frames to be taken",
@@ -84,7 +102,7 @@ Changes Pipeline::replace_topology(const Config& config, bool is_reload) {
     next = plan_topology(config, {previous.get(), is_reload, renewed});
   }
   next->allocate(hooks());
-  Changes changes = list_changes(previous->config(), next->config());
+  Changes changes = list_changes(newest_config(), next->config());
   for (const std::string& remark : next->remarks()) changes.push_back(remark);
 
   std::vector<const Topology*> earlier = {previous.get()};
@@ -97,6 +115,9 @@ Changes Pipeline::replace_topology(const Config& config, bool is_reload) {
     topology_ = next;
     retired_.push_back({previous});
   }
+  // A stage that stays may have been tuned away from both configs.
+  next->retune(next->config());
+  tuned_.reset();
   retired_.back().awaited = next->take_over();
   gate.open();
 

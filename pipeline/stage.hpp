@@ -11,6 +11,7 @@
 namespace camlane::pipeline {
 
 class FileClaims;
+struct StageConfig;
 
 /// How an input stands in a joined set. `ended` holds its last picture; `missing` has none.
 enum class Presence { current, ended, missing };
@@ -55,6 +56,8 @@ class Stage {
   }
   /// The work is done. Called in frame order.
   virtual void completed(const Work& /*work*/) {}
+  /// Takes up the values of its tunable parameters. Any thread may call it, beside any other call.
+  virtual void retune(const Params& /*params*/) noexcept {}
   /// After the last frame.
   virtual void finish() {}
   /// Lines for `camlane check`.
@@ -80,6 +83,8 @@ struct StageSetup {
   bool live = false;
   /// Starts when the run is asked to stop.
   StopDeadline deadline = {};
+  /// The stages that its frames have been through since their camera or their join, the latest first.
+  std::vector<const StageConfig*> upstream = {};
 };
 
 inline const std::vector<PixelFormat> kRgbaOnly = {PixelFormat::rgba};
@@ -110,6 +115,8 @@ struct StageInfo {
   std::function<BoxNeed(const Params&)> needs_boxes = {};
   /// It is there to keep something out of the picture, so going around it is likely a mistake.
   bool hides = false;
+  /// It goes by `StageSetup::upstream`, so it is made again when a stage there changes.
+  bool depends_on_upstream = false;
   /// For a join: a camera that changes size is scaled to its first.
   bool keeps_input_sizes = false;
   /// For a join: whether these parameters are for so many inputs and no other number.

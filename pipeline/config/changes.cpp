@@ -163,6 +163,23 @@ Config edited(const Config& running, const std::vector<StageEdit>& edits) {
   }
 }
 
+bool are_tunable(const std::vector<StageEdit>& edits, const Config& config) {
+  return std::all_of(edits.begin(), edits.end(), [&](const StageEdit& edit) {
+    return param_named(edit.key, stage_named(edit.stage, config)).is_tunable;
+  });
+}
+
+Config tuned(const Config& running, const std::vector<StageEdit>& edits) {
+  Config read = edited(running, edits);
+  Config next = running;
+  next.origin = read.origin;
+  for (std::size_t i = 0; i < next.stages.size(); ++i) {
+    next.stages[i].params = std::move(read.stages[i].params);
+    next.stages[i].per_camera = std::move(read.stages[i].per_camera);
+  }
+  return next;
+}
+
 const StageConfig& stage_named(const std::string& name, const Config& config) {
   std::vector<std::string> known;
   for (const StageConfig& stage : config.stages) {

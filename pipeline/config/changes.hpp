@@ -13,6 +13,11 @@ Config reread(const Config& running);
 /// Its text again, with these edits as well.
 Config edited(const Config& running, const std::vector<StageEdit>& edits);
 
+/// Whether the stages can take all of these as they run.
+bool are_tunable(const std::vector<StageEdit>& edits, const Config& config);
+/// Like `edited`, for such edits. All else stays as it is, ids included.
+Config tuned(const Config& running, const std::vector<StageEdit>& edits);
+
 /// From stages.NAME.KEY=VALUE or stages.NAME.per_camera.CAMERA.KEY=VALUE.
 StageEdit parse_edit(const std::string& setting, const Config& config);
 /// Refuses an unknown stage.

@@ -108,6 +108,20 @@ inline ParamSpec map(const std::string& name, ParamTable members, const std::str
   return {.name = name, .kind = ParamSpec::Kind::map, .help = help, .members = std::move(members)};
 }
 
+/// `members` are bound to `Item`.
+template <class Struct, class Item>
+ParamSpec maps(const std::string& name, std::vector<Item> Struct::*member, ParamTable members,
+               const std::string& help) {
+  ParamSpec spec = {.name = name, .kind = ParamSpec::Kind::maps, .help = help, .members = std::move(members)};
+  spec.defaults = Struct();
+  spec.store_items = [member](std::any& values, const std::vector<Params>& items) {
+    std::vector<Item>& list = std::any_cast<Struct&>(values).*member;
+    list.clear();
+    for (const Params& item : items) list.push_back(item.get<Item>());
+  };
+  return spec;
+}
+
 inline ParamSpec section(const std::string& name, const std::string& help) {
   return {name, ParamSpec::Kind::section, help};
 }

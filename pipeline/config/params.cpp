@@ -187,6 +187,18 @@ ParamSpec ParamSpec::naming_code() const {
   return copy;
 }
 
+ParamSpec ParamSpec::tunable() const {
+  ParamSpec copy = *this;
+  copy.is_tunable = true;
+  return copy;
+}
+
+ParamSpec ParamSpec::or_map(std::vector<ParamSpec> keys) const {
+  ParamSpec copy = *this;
+  copy.members = std::move(keys);
+  return copy;
+}
+
 ParamSpec ParamSpec::replayed_as(InReplay how) const {
   ParamSpec copy = *this;
   copy.in_replay = how;
@@ -203,9 +215,10 @@ std::string ParamSpec::expects() const {
       return fmt::format("a list of polygons, each a list of [x, y] from {:.10g} to {:.10g}", min, max);
     case Kind::text: return "text";
     case Kind::path: return "a path";
-    case Kind::choice: return join(choices, " or ");
+    case Kind::choice: return join(choices, " or ") + (members.empty() ? "" : " or a map");
     case Kind::names: return "a name or a list of names";
     case Kind::map: return "a map";
+    case Kind::maps: return "a list of maps";
     default: return "a section";
   }
 }
@@ -267,7 +280,11 @@ void Params::read(const Node& map, const ParamTable& table, const std::string& c
     }
     given_.push_back(entry.key);
     if (spec->kind == ParamKind::section) continue;
-    if (spec->kind == ParamKind::map) {
+    if (spec->kind == ParamKind::maps) {
+      read_maps(entry, *spec, context, problems);
+      continue;
+    }
+    if (spec->kind == ParamKind::map || (entry.is_map() && !spec->members.empty())) {
       read_map(entry, *spec, context, problems);
       continue;
     }
@@ -291,6 +308,25 @@ void Params::read_map(const Node& map, const ParamSpec& spec, const std::string&
   std::erase_if(values_, [&](const auto& entry) { return entry.first.starts_with(spec.name + "."); });
   for (const auto& [key, value] : members.values_) values_.emplace(spec.name + "." + key, value);
   for (auto& [type, values] : members.structs_) structs_[type] = std::move(values);
+}
+
+void Params::read_maps(const Node& list, const ParamSpec& spec, const std::string& context,
+                       Problems& problems) {
+  if (!list.is_list() || list.items.empty() || list.items.size() > kMaxMapsInList) {
+    problems.add(list.place, context,
+                 fmt::format("\"{}\" must be a list of 1 to {} maps", spec.name, kMaxMapsInList));
+    return;
+  }
+  std::erase_if(values_, [&](const auto& entry) { return entry.first.starts_with(spec.name + "."); });
+  std::vector<Params> items;
+  for (const Node& item : list.items) {
+    const std::size_t index = items.size();
+    items.push_back(
+        read_params(item, spec.members, fmt::format("{}.{}[{}]", context, spec.name, index), problems));
+    for (const auto& [key, value] : items.back().values_)
+      values_.emplace(fmt::format("{}.{}.{}", spec.name, index, key), value);
+  }
+  spec.store_items(structs_.at(spec.defaults.type()), items);
 }
 
 void check_required(const Params& params, const ParamTable& table, Place place, const std::string& context,

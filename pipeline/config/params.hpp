@@ -17,20 +17,37 @@ using Polygon = std::vector<std::array<double, 2>>;
 
 inline constexpr int kMaxPolygons = 255;
 inline constexpr int kMaxPolygonPoints = 1000;
+inline constexpr int kMaxMapsInList = 256;
 
 using ParamValue = std::variant<bool, double, std::string, std::vector<std::string>, std::vector<double>,
                                 std::vector<Polygon>>;
-/// By key. One inside a map is "map.key".
+/// By key. One inside a map is "map.key", and one inside a list of maps "list.0.key".
 using ParamValues = std::map<std::string, ParamValue>;
 
 /// What `replay` and `profile` do with a key, so that they are safe on a production config.
 enum class InReplay { kept, ignored, only_from_command_line };
 
+class Params;
+
 /// A key, declared once and bound to a member of a struct; param_binding.hpp makes them. Validation,
 /// `camlane stages`, the JSON Schema and the reference page all read this.
 struct ParamSpec {
-  /// A `map` has keys of its own. A `section` is a map or list that the caller reads itself.
-  enum class Kind { boolean, integer, number, text, path, choice, names, numbers, polygons, map, section };
+  /// A `map` has keys of its own, and `maps` is a list of such. A `section` is a map or list that the caller
+  /// reads itself.
+  enum class Kind {
+    boolean,
+    integer,
+    number,
+    text,
+    path,
+    choice,
+    names,
+    numbers,
+    polygons,
+    map,
+    maps,
+    section
+  };
 
   std::string name;
   Kind kind;
@@ -44,13 +61,16 @@ struct ParamSpec {
   bool is_written = false;
   /// Its value picks code to run, so no request may set it.
   bool names_code = false;
+  /// A running stage takes a new value through `Stage::retune`, and nothing is planned again.
+  bool is_tunable = false;
   InReplay in_replay = InReplay::kept;
-  /// The keys of a `map`.
+  /// The keys of a `map`, of each of `maps`, or of a map that may stand in place of a `choice`.
   std::vector<ParamSpec> members = {};
 
   /// The struct with its defaults, and how a checked value goes into it.
   std::any defaults = {};
   std::function<void(std::any& values, const ParamValue& value)> store = {};
+  std::function<void(std::any& values, const std::vector<Params>& items)> store_items = {};
 
   [[nodiscard]] ParamSpec required() const;
   /// Its value is kept out of the log.
@@ -58,6 +78,9 @@ struct ParamSpec {
   /// For a path that the run writes to, which `Overrides::output_folder` moves.
   [[nodiscard]] ParamSpec written() const;
   [[nodiscard]] ParamSpec naming_code() const;
+  [[nodiscard]] ParamSpec tunable() const;
+  /// For a choice: a map with these keys, which are bound to a struct of their own, may be given instead.
+  [[nodiscard]] ParamSpec or_map(std::vector<ParamSpec> keys) const;
   [[nodiscard]] ParamSpec replayed_as(InReplay how) const;
 
   /// What it takes, in words.
@@ -111,6 +134,7 @@ class Params {
  private:
   [[nodiscard]] const std::any& find(std::type_index type) const;
   void read_map(const Node& map, const ParamSpec& spec, const std::string& context, Problems& problems);
+  void read_maps(const Node& list, const ParamSpec& spec, const std::string& context, Problems& problems);
 
   std::map<std::type_index, std::any> structs_;
   std::vector<std::string> given_;

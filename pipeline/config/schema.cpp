@@ -39,10 +39,12 @@ Json schema_of(const ParamSpec& spec) {
   if (spec.kind == Kind::numbers) schema = {{"anyOf", {number, {{"type", "array"}, {"items", number}}}}};
   if (spec.kind == Kind::polygons) schema = polygons_schema(number);
   if (spec.kind == Kind::map) schema = schema_of(spec.members);
+  if (spec.kind == Kind::maps) schema = list_schema(schema_of(spec.members), 1, kMaxMapsInList);
   if (spec.kind == Kind::section) schema = Json::object();
   if (spec.kind == Kind::boolean || spec.kind == Kind::choice || schema.contains("minimum")) {
     schema = {{"anyOf", {schema, {{"type", "string"}, {"pattern", R"(\$\{.+\})"}}}}};
   }
+  if (spec.kind == Kind::choice && !spec.members.empty()) schema["anyOf"].push_back(schema_of(spec.members));
   schema["description"] = spec.help;
   if (spec.default_value)
     std::visit([&](const auto& value) { schema["default"] = value; }, *spec.default_value);

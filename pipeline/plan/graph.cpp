@@ -74,9 +74,18 @@ void Graph::add_stage(const StageConfig& stage, int index) {
   results_[stage.name] = results;
 }
 
+std::vector<int> Graph::stages_up_to(Point point) const {
+  const FeedLayout& feed = feeds_[point.feed];
+  if (point.node == kFeedInput && !feed.detected_by) return {};
+  const bool is_a_node = point.node != kFeedInput;
+  std::vector<int> stages = is_a_node ? feed.nodes[point.node].upstream : stages_up_to(feed.joined[0]);
+  stages.insert(stages.begin(), is_a_node ? feed.nodes[point.node].stage : feed.detected_by.value());
+  return stages;
+}
+
 Point Graph::add_node(Point input, int stage) {
   std::vector<FeedLayout::StageNode>& nodes = feeds_[input.feed].nodes;
-  nodes.push_back({stage, input.node});
+  nodes.push_back({stage, input.node, stages_up_to(input)});
   return {input.feed, static_cast<int>(nodes.size()) - 1};
 }
 

@@ -19,6 +19,8 @@ struct FeedLayout {
     int stage;
     /// An earlier node, or `kFeedInput`.
     int input;
+    /// The stages that its frames have been through since their camera or their join, the latest first.
+    std::vector<int> upstream = {};
   };
 
   FeedIndex index;
@@ -52,6 +54,7 @@ class Graph {
   [[nodiscard]] std::vector<Point> inputs_of(const std::vector<std::string>& from, const CameraList& cameras,
                                              const std::string& where) const;
   [[nodiscard]] bool applies(const CameraList& cameras, Point point) const;
+  [[nodiscard]] std::vector<int> stages_up_to(Point point) const;
   void add_stage(const StageConfig& stage, int index);
   Point add_node(Point input, int stage);
   Point add_branch(Point input, const StageConfig& stage, int stage_index);

@@ -68,6 +68,7 @@ class Lane {
   [[nodiscard]] Plan::Value known_result(int tap) const;
   /// Tells the rows of its steps and consumers which rows feed them.
   void link_rows() const;
+  void retune(const Config& config) const;
 
  private:
   using Formats = std::vector<std::optional<FrameFormat>>;
@@ -104,6 +105,7 @@ class Lane {
 
   // Planning, in lane_planning.cpp.
   [[nodiscard]] std::string claimant_of(int node) const;
+  [[nodiscard]] std::vector<const StageConfig*> upstream_of(int node) const;
   void make_stage_of(int node);
   [[nodiscard]] int node_of(const Plan::Step& step) const;
   [[nodiscard]] std::string row_name_of(const Plan& plan, int value) const;

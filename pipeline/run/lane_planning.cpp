@@ -65,6 +65,12 @@ std::string Lane::claimant_of(int node) const {
   return fmt::format("stage {} of {}", request_.nodes[node].id.number, layout_.key);
 }
 
+std::vector<const StageConfig*> Lane::upstream_of(int node) const {
+  std::vector<const StageConfig*> stages;
+  for (const int index : layout_.nodes[node].upstream) stages.push_back(&context_.run.config.stages[index]);
+  return stages;
+}
+
 void Lane::make_stage_of(int node) {
   const StageConfig& stage = *request_.nodes[node].config;
   const StageSetup setup = {.params = stage.params_for(layout_.name),
@@ -73,7 +79,8 @@ void Lane::make_stage_of(int node) {
                             .joined = stage.info.joins ? layout_.joined_names : std::vector<JoinedInput>(),
                             .files = context_.run.files,
                             .live = live_,
-                            .deadline = deadline_};
+                            .deadline = deadline_,
+                            .upstream = upstream_of(node)};
   const FileClaims::PartScope scope(*context_.run.files, claimant_of(node));
   request_.nodes[node].stage = on_behalf_of(stage.where, [&] { return stage.info.make(setup); });
   instances_[node].prepared_for = std::make_shared<Formats>();
@@ -205,6 +212,15 @@ void Lane::prepare_stage(const Plan& plan, const Plan::Step& step) {
 void Lane::link_rows() const {
   const std::lock_guard lock(*planning_);
   for (const auto& [meter, source] : links_) meter->add_source(source);
+}
+
+void Lane::retune(const Config& config) const {
+  const std::lock_guard lock(*planning_);
+  for (const PlanRequest::StageNode& node : request_.nodes) {
+    for (const StageConfig& stage : config.stages) {
+      if (stage.id == node.id.number) node.stage->retune(stage.params_for(layout_.name));
+    }
+  }
 }
 
 void Lane::replan() {

@@ -14,6 +14,13 @@ bool Lane::inherit_stage(int node) {
                                     [&](const PlanRequest::StageNode& other) { return other.id == mine.id; });
   if (earlier == theirs.end() || !is_same_stage(*earlier->config, *mine.config, layout_.name)) return false;
   if (mine.config->info.joins && layout_.joined_names != previous_->layout_.joined_names) return false;
+  const auto is_same = [&](const StageConfig* one, const StageConfig* other) {
+    return is_same_stage(*one, *other, layout_.name);
+  };
+  if (mine.config->info.depends_on_upstream &&
+      !std::ranges::equal(upstream_of(node),
+                          previous_->upstream_of(static_cast<int>(earlier - theirs.begin())), is_same))
+    return false;
   FileClaims& files = *context_.run.files;
   if (context_.is_reload && previous_->failed_) {
     instances_[node].remark = fmt::format("started the stages of {} again", layout_.title);

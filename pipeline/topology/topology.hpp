@@ -47,6 +47,8 @@ class Topology {
   }
   void add_to(Jam& jam) const;
   void request_stop() const;
+  /// Gives its stages the tunable parameters of a config that is otherwise its own.
+  void retune(const Config& config) const;
   /// Makes its rows those of the report.
   void show_rows() const;
 

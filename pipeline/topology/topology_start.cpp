@@ -250,6 +250,10 @@ void Topology::request_stop() const {
   for (const auto& feed : feeds_) feed->request_stop();
 }
 
+void Topology::retune(const Config& config) const {
+  for (const auto& feed : feeds_) feed->lane().retune(config);
+}
+
 void Topology::show_rows() const {
   ShownRows rows;
   for (const CameraConfig& camera : config().cameras) rows.cameras.push_back(camera.name);
