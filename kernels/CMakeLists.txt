@@ -14,6 +14,8 @@ add_library(camlane_kernels STATIC image.cpp simd.cpp thread_pool.cpp convert/yu
 camlane_export_room(camlane_kernels kernels)
 target_compile_definitions(camlane_kernels PUBLIC CAMLANE_HAS_CUDA=${CAMLANE_HAS_CUDA})
 target_compile_options(camlane_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O3>)
+# Otherwise gcc leaves a loop that compares floats scalar.
+set_source_files_properties(denoise/denoise_cpu.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 target_link_libraries(camlane_kernels PUBLIC Threads::Threads)
 
 find_path(HIGHWAY_INCLUDE hwy/highway.h)
@@ -32,7 +34,8 @@ else()
 endif()
 
 file(GLOB check_sources CONFIGURE_DEPENDS */*_check.cpp)
-add_library(camlane_kernel_checks STATIC check/operation.cpp check/picture.cpp check/reference.cpp bench/workloads.cpp ${check_sources})
+add_library(camlane_kernel_checks STATIC check/operation.cpp check/picture.cpp check/reference.cpp bench/workloads.cpp
+  denoise/denoise_reference.cpp ${check_sources})
 set_target_properties(camlane_kernel_checks PROPERTIES UNITY_BUILD "${batches}" UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(camlane_kernel_checks PUBLIC camlane_kernels)
 add_executable(kernel-check check/main.cpp)

@@ -126,7 +126,7 @@ double time_kernel(const Operation& operation, const std::vector<Picture>& input
   with_tables.insert(with_tables.end(), operation.tables.begin(), operation.tables.end());
   const RotatingBuffers buffers(with_tables, operation.out);
   return time_on_gpu([&](int turn, CudaStream stream) {
-    operation.run(buffers.inputs(turn), buffers.output(turn), Executor::cuda(stream));
+    operation.timed()(buffers.inputs(turn), buffers.output(turn), Executor::cuda(stream));
   });
 }
 

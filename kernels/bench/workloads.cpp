@@ -16,8 +16,12 @@ std::vector<Operation> operations_to_time(Size size) {
   for (const int diameter : {2, 4, 8}) all.push_back(bilateral_operation(gray, {.diameter = diameter}));
   // Minutes on a small CPU at the larger sizes.
   if (size == kPortrait) all.push_back(bilateral_operation(gray, {.diameter = 64}));
+  all.push_back(denoise_operation(size));
   all.push_back(gray_operation(size));
   all.push_back(orient_operation(rgba, {.mirror_x = true}));
+  all.push_back(orient_operation(rgba, {.transpose = true, .mirror_x = true}));
+  for (const float saturation : {1.0F, 1.3F})
+    all.push_back(adjust_operation(rgba, {.gain = {1.2F, 1.1F, 1}, .gamma = 1.5F, .saturation = saturation}));
   all.push_back(crop_operation(rgba, 33, {size.width * 3 / 4, size.height * 3 / 4}));
   for (const auto& [filter, sixths] : {std::pair{ResizeFilter::linear, 4},
                                        {ResizeFilter::linear, 9},
@@ -32,6 +36,7 @@ std::vector<Operation> operations_to_time(Size size) {
   all.push_back(morphology_operation(rgba, Morphology::erode, 9));
   all.push_back(morphology_operation(gray, Morphology::dilate, 3));
   all.push_back(add_operation(size, {0.5F, 0.5F}));
+  all.push_back(guides_operation(size, 0.3));
   all.push_back(stats_operation(rgba));
   all.push_back(tensor_operation({PixelFormat::nv12, size.width, size.height},
                                  {.size = {640, 640}, .element = ElementType::float16}));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/adjust/adjust.hpp"
 #include "kernels/bilateral/bilateral.hpp"
 #include "kernels/check/picture.hpp"
 #include "kernels/orient/orient.hpp"
@@ -31,6 +32,7 @@ struct Operation {
       erode,
       dilate,
       add,
+      adjust,
       stats,
       tensor
     };
@@ -46,6 +48,7 @@ struct Operation {
     /// One per input of add.
     std::vector<float> weights = {};
     TensorFormat tensor = {};
+    Adjustment adjustment = {};
   };
 
   /// The stage type by which `camlane bench` chooses it, if it is timed.
@@ -62,10 +65,13 @@ struct Operation {
   Settings settings = {};
 
   std::function<void(Inputs inputs, const ImageView& output, const Executor& on)> run;
+  /// For a kernel that keeps a history: one more frame of a running series. It is timed in place of `run`.
+  std::function<void(Inputs inputs, const ImageView& output, const Executor& on)> run_next = {};
   /// The operation as its definition reads, in double precision, sharing no arithmetic with the kernel.
   std::function<void(Inputs inputs, const ImageView& output)> reference;
   std::function<int(const ImageView& a, const ImageView& b)> difference = max_difference;
 
+  [[nodiscard]] const auto& timed() const { return run_next ? run_next : run; }
   /// Bytes that it must read and write.
   [[nodiscard]] std::size_t bytes_moved() const;
 };

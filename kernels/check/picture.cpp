@@ -116,6 +116,19 @@ int max_difference(const ImageView& a, const ImageView& b) {
   return largest;
 }
 
+int difference_of_most(const ImageView& a, const ImageView& b, int percent) {
+  std::array<std::size_t, 256> counts = {};
+  for_each_row(a, [&](int plane, int y, const std::uint8_t* row, int count) {
+    const std::uint8_t* other = b.planes[plane].row(y);
+    for (int i = 0; i < count; ++i) ++counts[std::abs(row[i] - other[i])];
+  });
+  int level = 255;
+  for (std::size_t worse = counts[level]; level > 0 && worse <= payload_bytes(a.format) * percent / 100;
+       worse += counts[level])
+    --level;
+  return level;
+}
+
 bool has_gpu() {
 #if CAMLANE_HAS_CUDA
   int count = 0;

@@ -35,6 +35,9 @@ class Picture {
 /// The largest difference between any two bytes of two host pictures.
 int max_difference(const ImageView& a, const ImageView& b);
 
+/// The same without the worst `percent`, for a kernel in which rounding can tip a decision.
+int difference_of_most(const ImageView& a, const ImageView& b, int percent);
+
 /// Whether there is a GPU that kernels can run on.
 bool has_gpu();
 

@@ -6,9 +6,10 @@ namespace camlane::kernels {
 
 std::vector<Operation> operations_to_check(Size size) {
   std::vector<Operation> all;
-  for (const auto cases : {add_cases, bilateral_cases, convert_cases, copy_cases, demosaic_cases, draw_cases,
-                           mask_cases, morphology_cases, orient_cases, overlay_cases, remap_cases,
-                           resize_cases, stats_cases, surround_cases, tensor_cases}) {
+  for (const auto cases :
+       {add_cases, adjust_cases, bilateral_cases, convert_cases, copy_cases, demosaic_cases, denoise_cases,
+        draw_cases, guides_cases, mask_cases, morphology_cases, orient_cases, overlay_cases, remap_cases,
+        resize_cases, stats_cases, surround_cases, tensor_cases}) {
     for (Operation& operation : cases(size)) all.push_back(std::move(operation));
   }
   return all;

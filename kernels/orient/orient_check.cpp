@@ -16,8 +16,9 @@ Operation orient_operation(const ImageFormat& in, Orientation orientation) {
       return value_at(inputs[0], x, y);
     });
   };
-  return {.stage = "flip",
-          .name = name_for("flip", in),
+  const std::string stage = orientation.transpose ? "rotate" : "flip";
+  return {.stage = stage,
+          .name = name_for(stage, in),
           .in = in,
           .out = {in.pixel, size.width, size.height},
           .settings = {.kind = Operation::Settings::Kind::flip, .orientation = orientation},

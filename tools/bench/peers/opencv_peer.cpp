@@ -56,12 +56,41 @@ Call tensor_call(const kernels::ImageView& view, const kernels::TensorFormat& fo
   };
 }
 
+Call orient_call(const cv::Mat& in, kernels::Orientation way) {
+  if (!way.transpose)
+    return [=](cv::Mat& out) { cv::flip(in, out, way.mirror_x ? (way.mirror_y ? -1 : 1) : 0); };
+  if (way.mirror_x == way.mirror_y) return {};
+  return [=](cv::Mat& out) {
+    cv::rotate(in, out, way.mirror_x ? cv::ROTATE_90_CLOCKWISE : cv::ROTATE_90_COUNTERCLOCKWISE);
+  };
+}
+
+/// A table, and then a matrix for the saturation.
+Call adjust_call(const cv::Mat& in, const kernels::Adjustment& adjustment) {
+  if (in.channels() != 4) return {};
+  cv::Mat_<cv::Vec4b> table(1, 256);
+  for (int level = 0; level < 256; ++level) {
+    table(level)[3] = level;
+    for (int c = 0; c < 3; ++c) {
+      const double linear = std::min(1.0, adjustment.gain[c] * (level / 255.0));
+      table(level)[c] = cv::saturate_cast<std::uint8_t>(255 * std::pow(linear, 1 / adjustment.gamma));
+    }
+  }
+  const double saturation = adjustment.saturation;
+  const cv::Matx44d to_gray = cv::Matx41d(1, 1, 1, 0) * cv::Matx14d(0.299, 0.587, 0.114, 0);
+  const cv::Matx44d matrix =
+      to_gray * (1 - saturation) + cv::Matx44d::diag({saturation, saturation, saturation, 1});
+  return [=](cv::Mat& out) {
+    cv::LUT(in, table, out);
+    if (saturation != 1) cv::transform(out, out, matrix);
+  };
+}
+
 Call call_for(const Operation& operation, const std::vector<Picture>& inputs) {
   if (operation.settings.kind == Kind::none) return {};
   const cv::Mat in = as_mat(inputs[0].view());
   const cv::Size size(operation.out.width, operation.out.height);
   const cv::Mat square = cv::Mat::ones(operation.settings.window, operation.settings.window, CV_8U);
-  const kernels::Orientation way = operation.settings.orientation;
   switch (operation.settings.kind) {
     case Kind::none: break;
     case Kind::rgba: return conversion_to_rgba(inputs[0].view());
@@ -70,10 +99,8 @@ Call call_for(const Operation& operation, const std::vector<Picture>& inputs) {
                                : [=](cv::Mat& out) { cv::cvtColor(in, out, cv::COLOR_RGBA2YUV_I420); };
     case Kind::gray: return [=](cv::Mat& out) { cv::cvtColor(in, out, cv::COLOR_RGBA2GRAY); };
     case Kind::bilateral: return bilateral_call(in, operation.settings.bilateral);
-    case Kind::flip:
-      return way.transpose ? Call() : [=](cv::Mat& out) {
-        cv::flip(in, out, way.mirror_x ? (way.mirror_y ? -1 : 1) : 0);
-      };
+    case Kind::flip: return orient_call(in, operation.settings.orientation);
+    case Kind::adjust: return adjust_call(in, operation.settings.adjustment);
     case Kind::crop:
       return [part = in(cv::Rect({operation.settings.offset, operation.settings.offset}, size))](
                  cv::Mat& out) { part.copyTo(out); };
@@ -107,6 +134,8 @@ bool has_same_definition(const Operation& operation) {
     return operation.settings.filter == kernels::ResizeFilter::linear ||
            (operation.settings.filter == kernels::ResizeFilter::area && shrinks);
   }
+  // Its table has rounded the levels by then.
+  if (operation.settings.adjustment.saturation != 1) return false;
   // OpenCV's demosaicing copies the border from the pixels next to it.
   if (kernels::is_bayer(operation.in.pixel)) return false;
   return !kernels::is_yuv(operation.in.pixel) && !kernels::is_yuv(operation.out.pixel) &&

@@ -1,0 +1,118 @@
+#include <algorithm>
+
+#include "kernels/denoise/sequence.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/denoise/denoise_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace camlane::kernels {
+namespace HWY_NAMESPACE {
+using namespace denoising;  // NOLINT(google-build-using-namespace)
+
+/// The CPU's team: loops for the compiler to vectorise.
+struct Loops {
+  template <class Body>
+  void each(int width, int height, const Body& body) const {
+    for (int y = 0; y < height; ++y) {
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+#pragma GCC unroll 1
+      for (int x = 0; x < width; ++x) body(x, y);
+    }
+  }
+
+  template <class Body>
+  void each_counting(int width, int height, const Body& body) const {
+    for (int y = 0; y < height; ++y) {
+      for (int x = 0; x < width; ++x) body(x, y);
+    }
+  }
+
+  template <int kTerms, class Term>
+  [[nodiscard]] std::array<int, kTerms> sum(int width, int height, const Term& term) const {
+    std::array<int, kTerms> sums = {};
+    for (int y = 0; y < height; ++y) {
+#pragma GCC unroll 1
+      for (int x = 0; x < width; ++x) {
+        const std::array<int, kTerms> terms = term(x, y);
+        for (int i = 0; i < kTerms; ++i) sums[i] += terms[i];
+      }
+    }
+    return sums;
+  }
+
+  template <class Key>
+  [[nodiscard]] std::uint32_t least(int count, const Key& key) const {
+    std::uint32_t lowest = key(0);
+    for (int index = 1; index < count; ++index) lowest = std::min<std::uint32_t>(lowest, key(index));
+    return lowest;
+  }
+
+  template <int kSide, class Square, class Area>
+  [[nodiscard]] std::uint32_t mismatch(const Square& square, const Area& area, int left, int top) const {
+    // Side by side, the rows make one long loop.
+    std::array<std::uint8_t, std::size_t{kSide} * kSide> part;
+    for (int y = 0; y < kSide; ++y) std::copy_n(&area[top + y][left], kSide, &part[y * kSide]);
+    const auto* levels = reinterpret_cast<const std::uint8_t*>(&square);
+    int sum = 0;
+    int squares = 0;
+    for (int i = 0; i < kSide * kSide; ++i) {
+      const auto difference = static_cast<std::int16_t>(levels[i] - part[i]);
+      sum += difference;
+      squares += difference * difference;
+    }
+    return mismatch_of(sum, squares, kSide * kSide);
+  }
+
+  static void count(int& bin) { ++bin; }
+};
+
+/// A pool's bands are of pixel rows. Each takes the tiles that start in it.
+template <class Pass>
+HWY_NOINLINE HWY_FLATTEN void pass_over_rows(const Frame frame, int begin, int end) {
+  typename Pass::Memory memory;
+  for (int row = parts_of(begin, Pass::kHeight); row < parts_of(end, Pass::kHeight); ++row) {
+    for (int column = 0; column < parts_of(frame.size.width, Pass::kWidth); ++column)
+      Pass::run(Loops(), memory, frame, column, row);
+  }
+}
+
+struct OnBands {
+  template <class Pass>
+  void run(const Frame& frame) const {
+    on.for_bands(frame.size.height,
+                 [&](int begin, int end) HWY_ATTR { pass_over_rows<Pass>(frame, begin, end); });
+  }
+
+  Executor on;
+};
+
+void denoise_frame(const Frame& frame, bool is_gray, const Executor& on) {
+  run_passes(frame, is_gray, OnBands{on});
+}
+
+}  // namespace HWY_NAMESPACE
+}  // namespace camlane::kernels
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace camlane::kernels {
+
+HWY_EXPORT(denoise_frame);
+
+std::size_t denoise_memory_bytes(Size size) {
+  const ImageView picture = {{PixelFormat::rgba, size.width, size.height}};
+  return denoising::Frame(picture, picture, {}).bytes;
+}
+
+void denoise(const ImageView& in, const ImageView& out, const DenoiseJob& job, const Executor& on) {
+  CAMLANE_RETURN_IF_CUDA(on, cuda::denoise(in, out, job, on.stream))
+  HWY_DYNAMIC_DISPATCH(denoise_frame)(denoising::Frame(in, out, job), in.is_gray(), on);
+}
+
+}  // namespace camlane::kernels
+#endif

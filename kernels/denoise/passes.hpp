@@ -1,0 +1,235 @@
+#pragma once
+
+#include <cmath>
+#include <utility>
+
+#include "kernels/denoise/denoise.hpp"
+#include "kernels/denoise/tuning.hpp"
+#include "kernels/pixel.hpp"
+
+// What the passes of `denoise` share. A pass works on one tile at a time, and is written once for both
+// backends, in terms of a team: a block's threads on the GPU, and plain loops on the CPU.
+//
+//   team.each(width, height, body)          calls body(x, y) for every place, in any order or at once
+//   team.each_counting(width, height, body) the same for a body that calls team.count(bin)
+//   team.sum<N>(width, height, term)        adds up the N integers that term(x, y) gives
+//   team.least(count, key)                  gives the lowest key(index)
+//   team.mismatch<Side>(square, area, x, y) compares a square with the part of an area at that place
+//
+// The whole team makes the first four calls, and each returns when all of its work is done.
+namespace camlane::kernels::denoising {
+
+template <class T, int kWidth, int kHeight = kWidth>
+using Tile = std::array<std::array<T, kWidth>, kHeight>;
+using Rgb = std::array<float, 3>;
+
+CAMLANE_HOST_DEVICE constexpr int parts_of(int length, int part) { return (length + part - 1) / part; }
+
+// Unlike fminf and fmaxf, the compiler vectorises these.
+template <class T>
+CAMLANE_HOST_DEVICE constexpr T at_least(T value, T low) {
+  return value > low ? value : low;
+}
+template <class T>
+CAMLANE_HOST_DEVICE constexpr T within(T value, T low, T high) {
+  const T raised = at_least(value, low);
+  return raised < high ? raised : high;
+}
+
+CAMLANE_HOST_DEVICE float reciprocal(float value) {
+#ifdef __CUDA_ARCH__
+  return __fdividef(1, value);
+#else
+  return 1 / value;
+#endif
+}
+
+/// A pixel's best estimate, and its variance as a share of a camera pixel's.
+struct Estimate {
+  Rgb color;
+  float variance;
+};
+
+/// A picture of estimates, with 16 bits for each number.
+struct Estimates {
+  static constexpr float kStepsInLevel = 256;
+  static constexpr float kStepsInVariance = 65535;
+
+  [[nodiscard]] CAMLANE_HOST_DEVICE Estimate load(int x, int y) const {
+    const std::uint32_t first = red_green.row<std::uint32_t>(y)[x];
+    const std::uint32_t second = blue_variance.row<std::uint32_t>(y)[x];
+    const auto number = [](std::uint32_t steps, float one) {
+      return static_cast<float>(static_cast<int>(steps)) * (1 / one);
+    };
+    return {{number(first & 0xFFFFU, kStepsInLevel), number(first >> 16, kStepsInLevel),
+             number(second & 0xFFFFU, kStepsInLevel)},
+            number(second >> 16, kStepsInVariance)};
+  }
+
+  /// The sum of its three colours, in whole levels.
+  [[nodiscard]] CAMLANE_HOST_DEVICE int brightness(int x, int y) const {
+    const std::uint32_t first = red_green.row<std::uint32_t>(y)[x];
+    const std::uint32_t second = blue_variance.row<std::uint32_t>(y)[x];
+    return static_cast<int>(((first & 0xFFFFU) + (first >> 16) + (second & 0xFFFFU) + 128) >> 8);
+  }
+
+  CAMLANE_HOST_DEVICE void store(int x, int y, const Estimate& estimate) const {
+    const auto steps = [](float number, float one, int low, int high) {
+      return static_cast<std::uint32_t>(within(static_cast<int>(number * one + 0.5F), low, high));
+    };
+    const auto level = [&](int c) { return steps(estimate.color[c], kStepsInLevel, 0, 255 * 256); };
+    red_green.row<std::uint32_t>(y)[x] = level(0) | level(1) << 16;
+    blue_variance.row<std::uint32_t>(y)[x] = level(2) | steps(estimate.variance, kStepsInVariance, 1, 65535)
+                                                            << 16;
+  }
+
+  Plane red_green;
+  Plane blue_variance;
+};
+
+/// A grey picture reads as three equal colours.
+template <int kChannels>
+CAMLANE_HOST_DEVICE std::array<int, 3> levels_at(const Plane& picture, int x, int y) {
+  if constexpr (kChannels == 1) {
+    const int level = picture.row(y)[x];
+    return {level, level, level};
+  } else {
+    const std::uint32_t pixel = picture.row<std::uint32_t>(y)[x];
+    return {channel(pixel, 0), channel(pixel, 1), channel(pixel, 2)};
+  }
+}
+
+template <int kChannels>
+CAMLANE_HOST_DEVICE int brightness_at(const Plane& picture, int x, int y) {
+  const std::array<int, 3> levels = levels_at<kChannels>(picture, x, y);
+  return levels[0] + levels[1] + levels[2];
+}
+
+struct Shift {
+  int x;
+  int y;
+};
+
+/// What a block has in common with the history.
+struct Match {
+  /// From a pixel to where it was.
+  float x;
+  float y;
+  /// How many levels brighter it has become, as when the exposure changes.
+  float lift;
+  /// The noise's variance, going by the history and by neighbouring pixels.
+  float temporal_noise;
+  float spatial_noise;
+};
+
+struct NoiseLevel {
+  float variance;
+  /// The history is of no use, since the series has just begun or the scene has been cut.
+  bool is_fresh;
+};
+
+/// One frame's pictures, and the parts of the job's memory.
+struct Frame {
+  Frame(const ImageView& input, const ImageView& output, const DenoiseJob& job)
+      : in(input.plane()),
+        out(output.plane()),
+        size(input.format.size()),
+        is_first(job.age == 0),
+        sigma(job.sigma) {
+    const auto take = [&](Size items, std::size_t item_bytes) {
+      constexpr int kAlignment = 128;
+      const int pitch = kAlignment * parts_of(items.width * static_cast<int>(item_bytes), kAlignment);
+      const std::size_t start = std::exchange(bytes, bytes + static_cast<std::size_t>(pitch) * items.height);
+      return Plane{job.memory != nullptr ? job.memory + start : nullptr, pitch};
+    };
+    for (Estimates* estimates : {&earlier, &history, &spare}) *estimates = {take(size, 4), take(size, 4)};
+    earlier_thumbnail = take(in_parts_of(kShrink), 1);
+    thumbnail = take(in_parts_of(kShrink), 1);
+    cell_shifts = take(in_parts_of(kCell), sizeof(Shift));
+    earlier_matches = take(in_parts_of(kBlock), sizeof(Match));
+    matches = take(in_parts_of(kBlock), sizeof(Match));
+    noise = reinterpret_cast<NoiseLevel*>(take({1, 1}, sizeof(NoiseLevel)).data);
+    if (job.age % 2 == 0) return;
+    std::swap(earlier, history);
+    std::swap(earlier_thumbnail, thumbnail);
+    std::swap(earlier_matches, matches);
+  }
+
+  [[nodiscard]] CAMLANE_HOST_DEVICE Size in_parts_of(int side) const {
+    return {parts_of(size.width, side), parts_of(size.height, side)};
+  }
+
+  Plane in;
+  Plane out;
+  Size size;
+  bool is_first;
+  float sigma;
+  /// The average over time, up to the frame before and up to this one.
+  Estimates earlier;
+  Estimates history;
+  Estimates spare;
+  Plane earlier_thumbnail;
+  Plane thumbnail;
+  Plane cell_shifts;
+  Plane earlier_matches;
+  Plane matches;
+  NoiseLevel* noise;
+  std::size_t bytes = 0;
+};
+
+CAMLANE_HOST_DEVICE float median_of(float a, float b, float c) {
+  return a < b ? within(c, a, b) : within(c, b, a);
+}
+
+/// Of a block and eight more that are two blocks away, and so in other cells.
+CAMLANE_HOST_DEVICE float median_around(const Frame& frame, const Plane& matches, int column, int row,
+                                        float Match::*member) {
+  const Size blocks = frame.in_parts_of(kBlock);
+  const auto in_row = [&](int v) {
+    const Match* line = matches.row<Match>(within(v, 0, blocks.height - 1));
+    const auto at = [&](int u) { return line[within(u, 0, blocks.width - 1)].*member; };
+    return median_of(at(column - 2), at(column), at(column + 2));
+  };
+  return median_of(in_row(row - 2), in_row(row), in_row(row + 2));
+}
+
+/// The frame's own pixel.
+template <int kChannels>
+CAMLANE_HOST_DEVICE Estimate as_taken(const Frame& frame, int x, int y) {
+  const std::array<int, 3> now = levels_at<kChannels>(frame.in, x, y);
+  return {{static_cast<float>(now[0]), static_cast<float>(now[1]), static_cast<float>(now[2])}, 1};
+}
+
+/// Calls `body(x, y, u, v)` for each place of a tile and the picture's pixel there, with the edge repeated.
+template <class Team, class Body>
+CAMLANE_HOST_DEVICE void each_pixel(const Team& team, Rect tile, Size picture, const Body& body) {
+  if (tile.x >= 0 && tile.y >= 0 && tile.x + tile.width <= picture.width &&
+      tile.y + tile.height <= picture.height) {
+    team.each(tile.width, tile.height, [&](int x, int y) { body(x, y, tile.x + x, tile.y + y); });
+    return;
+  }
+  team.each(tile.width, tile.height, [&](int x, int y) {
+    body(x, y, within(tile.x + x, 0, picture.width - 1), within(tile.y + y, 0, picture.height - 1));
+  });
+}
+
+/// The same for the places that lie in the picture. The tile starts in it.
+template <class Team, class Body>
+CAMLANE_HOST_DEVICE void each_pixel_inside(const Team& team, Rect tile, Size picture, const Body& body) {
+  const auto at = [&](int x, int y) { body(x, y, tile.x + x, tile.y + y); };
+  if (tile.x + tile.width <= picture.width && tile.y + tile.height <= picture.height) {
+    team.each(tile.width, tile.height, at);
+    return;
+  }
+  team.each(within(picture.width - tile.x, 0, tile.width), within(picture.height - tile.y, 0, tile.height),
+            at);
+}
+
+/// How unlike two squares of `pixels` bytes are, whatever their mean levels, from the sums of their
+/// differences and of those squared. It takes at most 24 bits.
+CAMLANE_HOST_DEVICE std::uint32_t mismatch_of(int sum, int squares, int pixels) {
+  const auto size = static_cast<std::uint32_t>(sum < 0 ? -sum : sum);
+  return static_cast<std::uint32_t>(squares) - size * size / static_cast<std::uint32_t>(pixels);
+}
+
+}  // namespace camlane::kernels::denoising
