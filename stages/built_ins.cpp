@@ -83,7 +83,8 @@ Catalog built_in_catalog() {
   catalog.stages = {rgba_stage(),   bilateral_stage(), gray_stage(),    flip_stage(), crop_stage(),
                     resize_stage(), erode_stage(),     dilate_stage(),  add_stage(),  stats_stage(),
                     mosaic_stage(), undistort_stage(), surround_stage()};
-  catalog.stages.insert(catalog.stages.end(), {rotate_stage(), overlay_stage(), mask_stage()});
+  catalog.stages.insert(catalog.stages.end(), {rotate_stage(), adjust_stage(), denoise_stage(),
+                                               guides_stage(), overlay_stage(), mask_stage()});
   catalog.sections.push_back(decode_section());
   catalog.sections.push_back(record_section());
   return catalog;

@@ -19,6 +19,9 @@ StageInfo mosaic_stage();
 StageInfo undistort_stage();
 StageInfo surround_stage();
 StageInfo rotate_stage();
+StageInfo adjust_stage();
+StageInfo denoise_stage();
+StageInfo guides_stage();
 StageInfo overlay_stage();
 StageInfo mask_stage();
 

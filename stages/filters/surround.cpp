@@ -2,43 +2,77 @@
 
 #include "pipeline/files/file_claims.hpp"
 #include "stages/filters/filters.hpp"
-#include "stages/rig/ground_map.hpp"
+#include "stages/filters/rig_copy.hpp"
 #include "stages/rig/rig_file.hpp"
 
 namespace camlane::stages {
 namespace {
 
+/// Empty unless `view` is a map.
+struct ViewpointParams {
+  std::vector<double> eye;
+  std::vector<double> target;
+  double fov_deg = 90;
+};
+
+cv::Vec3d place_from(const std::vector<double>& numbers, const char* key) {
+  if (numbers.size() != 3)
+    refuse("the view's \"{}\" has {} numbers, and takes [x, y, z]", key, numbers.size());
+  return {numbers[0], numbers[1], numbers[2]};
+}
+
+/// With the cameras that the stage joins, in their order.
+Rig rig_of(const StageSetup& setup) {
+  const Rig whole = read_rig(setup.params.get<SurroundParams>().rig);
+  for (const fs::path& file : whole.files) setup.files->add_input(file);
+  if (setup.joined.size() > kernels::kMaxRigCameras)
+    refuse("it has {} inputs, and the limit is {}", setup.joined.size(), kernels::kMaxRigCameras);
+  Rig rig = {whole.vehicle, {}, {}};
+  for (const JoinedInput& input : setup.joined)
+    rig.cameras.push_back(whole.camera_named(configured_name(input.camera, setup.params)));
+  return rig;
+}
+
+ViewMap map_of(const Rig& rig, const SurroundView& view) {
+  const auto* top = std::get_if<GroundView>(&view);
+  return top != nullptr ? make_ground_map(rig, *top) : make_bowl_map(rig, std::get<BowlView>(view));
+}
+
+ParamTable view_params() {
+  const ParamTable viewpoint = {
+      param::numbers("eye", &ViewpointParams::eye, -1e4, 1e4,
+                     "[x, y, z] in the rig's metres: x forward, y to the left, z up.")
+          .required(),
+      param::numbers("target", &ViewpointParams::target, -1e4, 1e4,
+                     "What is in the middle of the picture, likewise.")
+          .required(),
+      param::number("fov_deg", &ViewpointParams::fov_deg, 1, 170, "Across the picture's width.")};
+  const ParamTable bowl = {
+      param::number("floor_m", &Bowl::floor_m, 0, 1000, "How far beyond the vehicle it is flat."),
+      param::number("height_m", &Bowl::height_m, 0.01, 1000,
+                    "Of its wall, which also reaches this far outward.")};
+  return {param::choice(
+              "view", &SurroundParams::outward,
+              {{"top", {0, 0}}, {"front", {1, 0}}, {"back", {-1, 0}}, {"left", {0, 1}}, {"right", {0, -1}}},
+              "top is flat, with forward up. The others look over the vehicle at what lies on that side, in "
+              "3D. A map places a camera of your own.")
+              .or_map(viewpoint),
+          param::map("bowl", bowl, "What a view in 3D is drawn on.")};
+}
+
 class Surround final : public Stage {
  public:
   explicit Surround(const StageSetup& setup)
       : params_(setup.params.get<SurroundParams>()),
-        view_{{params_.width, params_.height}, params_.meters_per_pixel} {
-    const fs::path& path = params_.rig;
-    const Rig whole = read_rig(path);
-    std::vector<std::string> known;
-    for (const RigCamera& camera : whole.cameras) known.push_back(camera.name);
-    for (const fs::path& file : whole.files) setup.files->add_input(file);
-    if (setup.joined.size() > kernels::kMaxRigCameras)
-      refuse("it has {} inputs, and the limit is {}", setup.joined.size(), kernels::kMaxRigCameras);
-    rig_.vehicle = whole.vehicle;
-    for (const JoinedInput& input : setup.joined) {
-      const auto is_its_name = [&](const std::string& name) {
-        return name + params_.camera_suffix == input.camera;
-      };
-      const auto found = std::find_if(known.begin(), known.end(), is_its_name);
-      if (found == known.end())
-        refuse("the camera \"{}\" is missing from the rig {}, which has {}", input.camera, path.string(),
-               join(known));
-      rig_.cameras.push_back(whole.cameras[found - known.begin()]);
-    }
-  }
+        rig_(rig_of(setup)),
+        view_(view_of(setup.params, rig_.vehicle)) {}
 
   [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {
     // Once there is a view, one camera must not end it.
     for (std::size_t i = 0; i < inputs.size() && !has_map_; ++i) {
       if (inputs[i]) rig_.cameras[i].check_picture(inputs[i]->image.size());
     }
-    return {{PixelFormat::rgba, view_.size.width, view_.size.height}};
+    return {{PixelFormat::rgba, params_.width, params_.height}};
   }
 
   void prepare(InputFormats inputs, Device& device) override {
@@ -47,7 +81,7 @@ class Surround final : public Stage {
     for (const RigCamera& camera : rig_.cameras) {
       if (!camera.fit.doubt.empty()) log::warn("surround: {}", camera.describe());
     }
-    const GroundMap map = make_ground_map(rig_, view_);
+    const ViewMap map = map_of(rig_, view_);
     const auto upload = [&](Buffer& buffer, const auto& items) {
       buffer = device.copy_in(std::as_bytes(std::span(items)));
       return reinterpret_cast<decltype(items.data())>(buffer.get());
@@ -113,8 +147,8 @@ class Surround final : public Stage {
   }
 
   SurroundParams params_;
-  GroundView view_;
   Rig rig_;
+  SurroundView view_;
   Buffer first_ = no_buffer();
   Buffer second_ = no_buffer();
   Buffer blend_ = no_buffer();
@@ -130,22 +164,37 @@ class Surround final : public Stage {
 
 }  // namespace
 
+SurroundView view_of(const Params& params, const Vehicle& vehicle) {
+  const auto& own = params.get<SurroundParams>();
+  const auto& given = params.get<ViewpointParams>();
+  const Size size = {own.width, own.height};
+  if (given.eye.empty() && own.outward == cv::Point2d()) return GroundView{size, own.meters_per_pixel};
+  const Viewpoint viewpoint =
+      given.eye.empty()
+          ? viewpoint_towards(own.outward, vehicle, size)
+          : Viewpoint{place_from(given.eye, "eye"), place_from(given.target, "target"), given.fov_deg};
+  return BowlView{{viewpoint, size}, params.get<Bowl>()};
+}
+
 StageInfo surround_stage() {
-  return {.type = "surround",
-          .summary = "Joins up to eight cameras into a bird's-eye view, centred on the vehicle, forward up.",
-          .params = {param::path("rig", &SurroundParams::rig,
-                                 "The rig file: lenses, ground points and the vehicle.")
-                         .required(),
-                     param::number("width", &SurroundParams::width, 1, 8192, "Of the view."),
-                     param::number("height", &SurroundParams::height, 1, 8192, "Of the view."),
-                     param::number("meters_per_pixel", &SurroundParams::meters_per_pixel, 0.0001, 10,
-                                   "The view's scale."),
-                     param::flag("balance", &SurroundParams::balance,
-                                 "Evens out brightness and colour between the cameras.")},
-          .make = make_stage<Surround>,
-          .accepts = kRgbaOnly,
-          .joins = true,
-          .has_fixed_inputs = [](const Params&) { return true; }};
+  return {
+      .type = "surround",
+      .summary =
+          "Joins up to eight cameras into one view around the vehicle: from above, or in 3D from any place.",
+      .params = concatenate(
+          {{param::path("rig", &SurroundParams::rig, "The rig file: lenses, ground points and the vehicle.")
+                .required(),
+            param::number("width", &SurroundParams::width, 1, 8192, "Of the view."),
+            param::number("height", &SurroundParams::height, 1, 8192, "Of the view."),
+            param::number("meters_per_pixel", &SurroundParams::meters_per_pixel, 0.0001, 10,
+                          "The top view's scale."),
+            param::flag("balance", &SurroundParams::balance,
+                        "Evens out brightness and colour between the cameras.")},
+           view_params()}),
+      .make = make_stage<Surround>,
+      .accepts = kRgbaOnly,
+      .joins = true,
+      .has_fixed_inputs = [](const Params&) { return true; }};
 }
 
 }  // namespace camlane::stages

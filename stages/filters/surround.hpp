@@ -1,6 +1,9 @@
 #pragma once
 
-#include "stages/common.hpp"
+#include <variant>
+
+#include "stages/rig/bowl_map.hpp"
+#include "stages/rig/ground_map.hpp"
 
 namespace camlane::stages {
 
@@ -10,8 +13,13 @@ struct SurroundParams {
   int height = 1600;
   double meters_per_pixel = 0.01;
   bool balance = true;
-  /// No key: what a profile has put after the names of a rig's cameras, to repeat them.
-  std::string camera_suffix;
+  /// The normal of the side that a named view looks out from; zero for the top view.
+  cv::Point2d outward;
 };
+
+using SurroundView = std::variant<GroundView, BowlView>;
+
+/// From a surround stage's parameters. Refuses a view that cannot be.
+SurroundView view_of(const Params& params, const Vehicle& vehicle);
 
 }  // namespace camlane::stages

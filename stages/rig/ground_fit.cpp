@@ -144,7 +144,11 @@ GroundFit fit_ground(const Lens& lens, const std::vector<GroundPoint>& points) {
   fit.doubt = doubt_about(seen, points, *to_ray,
                           cv::norm(lens.pixel_of({0.01, 0, 1}) - lens.pixel_of({0, 0, 1})) / 0.01);
   // Seen from above the ground, x forward and y left turn one way.
-  if (fit.doubt.empty() && cv::determinant(*to_ray) > 0)
+  const bool is_mirrored = cv::determinant(*to_ray) > 0;
+  // The homography's first two columns are those of the camera's rotation, at some scale.
+  const double scale = std::sqrt(cv::norm(to_ray->col(0)) * cv::norm(to_ray->col(1)));
+  fit.up = cv::normalize(forward.cross(leftward)) * (is_mirrored ? -scale : scale);
+  if (fit.doubt.empty() && is_mirrored)
     fit.doubt =
         "the points are mirrored; x is forward and y is to the left, unless the camera mirrors its picture";
   return fit;

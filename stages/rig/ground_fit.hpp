@@ -21,6 +21,12 @@ struct GroundFit {
   double worst_error_cm = 0;
   /// Names a point that disagrees with the rest; empty if they agree.
   std::string doubt;
+  /// What each metre above the ground adds to a ray.
+  cv::Vec3d up = {};
+
+  [[nodiscard]] cv::Vec3d ray_to(const cv::Vec3d& place) const {
+    return to_ray * cv::Vec3d(place[0], place[1], 1) + place[2] * up;
+  }
 };
 
 /// The least-squares homography. Refuses too few points, points in a line, and points outside the lens's

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/surround/surround.hpp"
 #include "stages/rig/rig.hpp"
+#include "stages/rig/view_map.hpp"
 
 namespace camlane::stages {
 
@@ -16,18 +16,6 @@ struct GroundView {
   }
 };
 
-/// The host's copy of a `kernels::SurroundMap`.
-struct GroundMap {
-  std::vector<kernels::Spot> first;
-  std::vector<kernels::Spot> second;
-  std::vector<std::uint8_t> blend;
-  std::vector<kernels::OverlapPatch> patches;
-
-  [[nodiscard]] kernels::SurroundMap view() const {
-    return {first.data(), second.data(), blend.data(), patches.data(), static_cast<int>(patches.size())};
-  }
-};
-
-GroundMap make_ground_map(const Rig& rig, const GroundView& view);
+ViewMap make_ground_map(const Rig& rig, const GroundView& view);
 
 }  // namespace camlane::stages

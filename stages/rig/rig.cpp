@@ -43,11 +43,12 @@ bool RigCamera::accept_picture(Size size) {
   return true;
 }
 
-double RigCamera::outward(const Vehicle& vehicle, cv::Point2d ground) const {
+double RigCamera::outward(const cv::Rect2d& footprint, cv::Point2d ground) const {
   double distance = 0;
   for (const std::string& side : sides) {
     const cv::Point2d normal = normal_of(side);
-    distance = std::max(distance, ground.dot(normal) - (normal.x != 0 ? vehicle.length : vehicle.width) / 2);
+    distance = std::max(
+        distance, ground.dot(normal) - std::max(footprint.tl().dot(normal), footprint.br().dot(normal)));
   }
   return distance;
 }
@@ -59,6 +60,16 @@ std::string RigCamera::describe() const {
   return fmt::format("camera \"{}\" looks out {}; {} ground points, error {:.1f} cm (worst {:.1f} cm){}",
                      name, join(sides, " and "), points.size(), fit.mean_error_cm, fit.worst_error_cm,
                      remark);
+}
+
+const RigCamera& Rig::camera_named(const std::string& name) const {
+  std::vector<std::string> known;
+  for (const RigCamera& camera : cameras) {
+    if (camera.name == name) return camera;
+    known.push_back(camera.name);
+  }
+  refuse("the camera \"{}\" is missing from the rig {}, which has {}", name, files.back().string(),
+         join(known));
 }
 
 }  // namespace camlane::stages

@@ -99,7 +99,7 @@ std::string yaml_of(const RigCamera& camera, const Node& keys) {
 
 std::string draw_view(const Rig& rig, const std::vector<cv::Mat>& stills) {
   const GroundView view = {{600, 800}, std::max(rig.vehicle.length / 250, rig.vehicle.width / 200)};
-  const GroundMap map = make_ground_map(rig, view);
+  const ViewMap map = make_ground_map(rig, view);
   const kernels::RigGains even;
   kernels::RigGains measured;
   kernels::SurroundJob job = {{}, map.view(), &even, &measured};

@@ -18,6 +18,7 @@ struct VehicleParams {
   // Both are required. With these, the cameras of a file that lacks them can still be checked.
   double length = 1;
   double width = 1;
+  std::optional<double> height;
   fs::path image;
 };
 
@@ -77,7 +78,7 @@ class RigReader {
 
   void read_vehicle(const Node& node) {
     const auto params = read_params(node, vehicle_params(), "vehicle", problems_).get<VehicleParams>();
-    rig_.vehicle = {params.length, params.width};
+    rig_.vehicle = {.length = params.length, .width = params.width, .given_height = params.height};
     if (!params.image.empty())
       attempt(node, "vehicle", [&] { rig_.vehicle.picture = read_picture(noted(params.image)).as_rgba(); });
   }
@@ -135,6 +136,8 @@ ParamTable rig_params() {
 ParamTable vehicle_params() {
   return {param::number("length", &VehicleParams::length, 0.01, 1000, "In metres.").required(),
           param::number("width", &VehicleParams::width, 0.01, 1000, "In metres.").required(),
+          param::number("height", &VehicleParams::height, 0.01, 1000,
+                        "In metres, for views in 3D. The default has a car's proportions."),
           param::path(
               "image", &VehicleParams::image,
               "A PNG from above, forward up, stretched over the footprint. The default is a plain shape.")};

@@ -2,10 +2,12 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "stages/rig/virtual_things.hpp"
+
 namespace camlane::stages {
 namespace {
 
-constexpr double kPeriod = 5.2;
+constexpr double kPeriod = kVirtualPeriod;
 constexpr double kHalfSpan = 12;
 /// Of an ideal equidistant lens, 196 degrees across.
 constexpr double kFocalLength = 280;
@@ -105,6 +107,7 @@ std::function<void(double, cv::Mat&)> virtual_camera(const std::string& name, Si
   cv::Mat_<cv::Vec2f> texels(size.height, size.width, cv::Vec2f());
   cv::Mat_<cv::Vec3b> backdrop(texels.size(), cv::Vec3b());
   cv::Mat_<std::uint8_t> covered(texels.size(), 0);
+  cv::Mat_<std::uint8_t> own_body(texels.size(), 0);
   for (int y = 0; y < size.height; ++y) {
     for (int x = 0; x < size.width; ++x) {
       const cv::Point2d at(((x + 0.5) / size.width - 0.5) * kVirtualPictureSize.width / kFocalLength,
@@ -116,13 +119,22 @@ std::function<void(double, cv::Mat&)> virtual_camera(const std::string& name, Si
       texels(y, x) = texel_under({hit[0], hit[1]});
       const bool bodywork = ray[2] < 0 && std::abs(hit[0]) < 2.2 && std::abs(hit[1]) < 0.88;
       covered(y, x) = bodywork || ray[2] > -0.03 ? 1 : 0;
+      own_body(y, x) = bodywork ? 1 : 0;
       backdrop(y, x) = bodywork ? cv::Vec3d(36, 44, 62)
                                 : cv::Vec3d(196, 208, 218) - cv::Vec3d(150, 90, 20) * std::max(ray[2], 0.0);
     }
   }
-  return [=, exposure = mount.exposure](double phase, cv::Mat& rgb) {
+  const auto pixel_of = [size, to_camera = mount.to_camera()](const cv::Vec3d& direction) {
+    const cv::Vec3d ray = to_camera * direction;
+    const double reach = kFocalLength * angle_from_axis(ray) / std::max(std::hypot(ray[0], ray[1]), 1e-9);
+    return cv::Point2d((ray[0] * reach / kVirtualPictureSize.width + 0.5) * size.width - 0.5,
+                       (ray[1] * reach / kVirtualPictureSize.height + 0.5) * size.height - 0.5);
+  };
+  return [=, exposure = mount.exposure, eye = mount.position](double phase, cv::Mat& rgb) {
     rgb = sample_ground(texels, phase);
     backdrop.copyTo(rgb, covered);
+    draw_virtual_things(phase, eye, pixel_of, rgb);
+    backdrop.copyTo(rgb, own_body);
     cv::transform(rgb, rgb, cv::Matx33d::diag({exposure[0], exposure[1], exposure[2]}));
   };
 }

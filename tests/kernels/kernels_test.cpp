@@ -172,7 +172,7 @@ TEST(SurroundKernel, TheGpuAgreesWithTheCpuAlsoWithACameraLost) {
     std::vector<Picture> pictures;
     for (const Picture& picture : workload.pictures()) pictures.push_back(picture.copy_to(memory));
     std::vector<ImageView> views = views_of(pictures);
-    const Picture view(tools::SurroundWorkload::kView, memory);
+    const Picture view(workload.format(), memory);
     const auto draw = workload.kernel(memory);
     const Executor on = memory == Memory::host ? Executor::cpu() : Executor::cuda(nullptr);
     draw(views, view.view(), on);

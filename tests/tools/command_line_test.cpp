@@ -345,6 +345,14 @@ TEST_P(Measuring, BenchGivesTheColumnsOfWhatIsThere) {
   }
 }
 
+TEST_P(Measuring, BenchTimesTheKernelsThatHaveMapsOrAHistory) {
+  const json all = json::parse(expect(0, std::string(on_gpu() ? "" : "CUDA_VISIBLE_DEVICES= ") +
+                                             "camlane bench denoise guides surround --size 256x256 --json")
+                                   .out);
+  EXPECT_EQ(all["kernels"].size(), 4);
+  for (const json& row : all["kernels"]) EXPECT_GT(row[on_gpu() ? "kernel_us" : "cpu_us"], 0) << row;
+}
+
 TEST_P(Measuring, DoctorGivesChainsAndFixes) {
   const Outcome outcome =
       expect(1, "camlane doctor c.yaml --backend " + GetParam() + " --set cameras.b.uri=/dev/video99");

@@ -164,6 +164,53 @@ TEST_P(Stages, ASequenceIsInNaturalOrder) {
   EXPECT_EQ(difference(result_of("rgba", "'s*.png'"), second), 0);
 }
 
+TEST_P(Stages, AdjustFollowsItsFormulaWithSaturationLast) {
+  cv::Mat levels;
+  cv::multiply(cv::Mat_<cv::Vec3f>(first), cv::Scalar(0.7, 1, 1.4) / 255, levels);
+  cv::Mat flat = cv::min(levels.reshape(1), 1);
+  cv::pow(flat, 1 / 2.2, flat);
+  levels = 255 * flat.reshape(3);
+  EXPECT_LE(
+      difference(result_of("{type: adjust, gain: [1.4, 1, 0.7], gamma: 2.2}"), cv::Mat_<cv::Vec3b>(levels)),
+      1);
+  cv::Mat gray;
+  cv::cvtColor(levels, gray, cv::COLOR_BGR2GRAY);
+  cv::cvtColor(gray, gray, cv::COLOR_GRAY2BGR);
+  cv::addWeighted(levels, 3, gray, -2, 0, expected, CV_8U);
+  EXPECT_LE(difference(result_of("{type: adjust, gain: [1.4, 1, 0.7], gamma: 2.2, saturation: 3}"), expected),
+            1);
+  EXPECT_EQ(difference(result_of("adjust"), first), 0);
+  EXPECT_THAT(refusal_of("{type: adjust, gain: [1, 2]}"), HasSubstr("give one, or [r, g, b]"));
+}
+
+TEST_P(Stages, PanesLieOnOneAnotherInTheirOrder) {
+  const std::string cameras = "{name: a, uri: a.png}, {name: b, uri: b.png}";
+  const auto mosaic = [](const std::string& keys) {
+    return "flip, {type: mosaic, from: [decode, flip], labels: false, " + keys + "}";
+  };
+  expected = cv::Mat::zeros(100, 171, CV_8UC3);
+  second.copyTo(expected(cv::Rect(0, 0, 101, 67)));
+  // The upper pane is wider than its picture, and its bars hide what is under them.
+  expected(cv::Rect(50, 33, 121, 67)).setTo(0);
+  cv::flip(first, expected(cv::Rect(60, 33, 101, 67)), 1);
+  const std::string panes =
+      "panes: [{input: decode/b, width: 101, height: 67}, {input: flip/a, x: 50, y: 33, width: 121, height: "
+      "67}]";
+  EXPECT_EQ(difference(result_of(mosaic(panes), cameras), expected), 0);
+  EXPECT_EQ(result_of(mosaic(panes + ", width: 200"), cameras).size(), cv::Size(200, 100));
+
+  const auto pane = [](const std::string& input) { return "{input: " + input + ", width: 9, height: 9}"; };
+  EXPECT_THAT(refusal_of(mosaic(panes + ", height: 99"), cameras), HasSubstr("reach to 171x100"));
+  EXPECT_THAT(refusal_of(mosaic("panes: [" + pane("a") + "]"), cameras),
+              ::testing::ContainsRegex("several.*decode/a, flip/a"));
+  EXPECT_THAT(refusal_of(mosaic("panes: [" + pane("c") + "]"), cameras), HasSubstr("names none"));
+  EXPECT_THAT(refusal_of(mosaic("panes: [" + pane("flip") + ", " + pane("flip/cam0") + "]")),
+              HasSubstr("two panes"));
+  EXPECT_THAT(refusal_of(mosaic("panes: [{input: flip, width: 9}]")),
+              ::testing::ContainsRegex("panes.0.: \"height\" is missing"));
+  EXPECT_THAT(refusal_of(mosaic("panes: []")), HasSubstr("a list of 1 to 256 maps"));
+}
+
 }  // namespace
 
 }  // namespace camlane::tests

@@ -196,6 +196,22 @@ TEST_F(Calibrate, TakesAVideoAndWarnsOfPoorCoverage) {
   EXPECT_EQ(cv::FileStorage(folder / "lens.xml", cv::FileStorage::READ)["model"].string(), "fisheye");
 }
 
+TEST_P(Surround, TheRealRigShowsNoBlindSpotOrBodyworkAtItsBumper) {
+  NEEDS_DATA()
+  const cv::Mat view = real_view();
+  // From 2.9 to 2.5 m ahead. The paving there is red, the bumper and the shadow are blue, and the drawn car
+  // is light.
+  std::vector<cv::Mat> bgr;
+  cv::split(view(cv::Rect(485, 510, 230, 40)), bgr);
+  const cv::Mat is_paving = bgr[2] >= bgr[0];
+  const int car_begins = cv::countNonZero(is_paving.col(115));
+  ASSERT_THAT(car_begins, ::testing::AllOf(::testing::Gt(2), ::testing::Lt(20)));
+  for (const cv::Rect& beside :
+       {cv::Rect(0, 0, 230, car_begins), cv::Rect(0, 0, 14, 40), cv::Rect(216, 0, 14, 40)})
+    EXPECT_GT(cv::mean(is_paving(beside))[0], 0.97 * 255) << beside;
+  EXPECT_GT(cv::mean(view(cv::Rect(560, 535, 80, 15)))[1], 180);
+}
+
 }  // namespace
 
 }  // namespace camlane::tests

@@ -53,9 +53,10 @@ Json Bench::time_operation(const Operation& operation) {
               {"width", operation.in.width},
               {"height", operation.in.height}};
   if (on_cpu_) {
-    const std::vector<ImageView> views = views_of(inputs);
+    std::vector<ImageView> views = views_of(inputs);
+    for (const Picture& table : operation.tables) views.push_back(table.view());
     const Picture output(operation.out);
-    row["cpu_us"] = time_on_cpu([&] { operation.run(views, output.view(), Executor::cpu(&pool_)); });
+    row["cpu_us"] = time_on_cpu([&] { operation.timed()(views, output.view(), Executor::cpu(&pool_)); });
     if (const OpenCvPeer peer = opencv_peer(operation, inputs); peer.run)
       row["opencv_us"] = time_on_cpu(peer.run);
   }
@@ -71,12 +72,12 @@ Json Bench::time_operation(const Operation& operation) {
   return row;
 }
 
-Json Bench::time_surround() {
-  const SurroundWorkload workload;
-  const ImageFormat format = SurroundWorkload::kView;
+Json Bench::time_surround(bool in_3d) {
+  const SurroundWorkload workload(in_3d ? SurroundWorkload::View::back : SurroundWorkload::View::top);
+  const ImageFormat format = workload.format();
   const std::vector<ImageView> views = views_of(workload.pictures());
   Json row = {{"stage", "surround"},
-              {"name", "surround 4x960x640"},
+              {"name", in_3d ? "surround 4x960x640, view back" : "surround 4x960x640"},
               {"width", format.width},
               {"height", format.height}};
   const Picture view(format);

@@ -14,7 +14,7 @@ class Bench {
 
   [[nodiscard]] int threads() const { return pool_.threads(); }
   Json time_operation(const kernels::Operation& operation);
-  Json time_surround();
+  Json time_surround(bool in_3d);
   /// Bare pinned copies of what the standard jobs move, up and down at once.
   Json time_link();
   [[nodiscard]] static Json time_variants();

@@ -142,7 +142,9 @@ int bench_command(BenchFlags flags) {
       rows.push_back(bench.time_operation(operation));
     }
   }
-  if (chosen("surround")) rows.push_back(bench.time_surround());
+  for (const bool in_3d : {false, true}) {
+    if (chosen("surround")) rows.push_back(bench.time_surround(in_3d));
+  }
   const Json none = Json::array();
   const Json all = {{"version", 1},
                     {"cpu", cpu_name()},

@@ -2,7 +2,7 @@
 
 #include "media/uri.hpp"
 #include "pipeline/plan/graph.hpp"
-#include "stages/filters/surround.hpp"
+#include "stages/filters/rig_copy.hpp"
 
 namespace camlane::tools {
 namespace {
@@ -30,7 +30,10 @@ std::vector<std::vector<std::string>*> camera_lists_in(Config& config, bool with
 void treat_as_original(Config& config, const std::string& original, const std::string& copy,
                        bool with_joins) {
   for (StageConfig& stage : config.stages) {
-    if (stage.per_camera.contains(original)) stage.per_camera[copy] = stage.per_camera.at(original);
+    if (stage.info.joins || stage.info.make_batched) continue;
+    Params params = stage.params_for(original);
+    params.edit<stages::RigCopy>().suffix = copy.substr(original.size());
+    stage.per_camera[copy] = std::move(params);
   }
   for (std::vector<std::string>* list : camera_lists_in(config, with_joins)) {
     if (contains(*list, original)) list->push_back(copy);
@@ -88,8 +91,7 @@ void repeat_joins(Config& config, int rigs) {
       copy.name += suffix;
       copy.from.back() = config.stages.back().name;
       for (std::string& member : *copy.cameras) member += suffix;
-      if (copy.params.has<stages::SurroundParams>())
-        copy.params.edit<stages::SurroundParams>().camera_suffix = suffix;
+      copy.params.edit<stages::RigCopy>().suffix = suffix;
       last_copies[stage.name] = copy.name;
       config.stages.push_back(std::move(copy));
     }

@@ -4,6 +4,7 @@
 
 #include "kernels/surround/sampling.hpp"
 #include "media/pictures/opencv.hpp"
+#include "stages/rig/bowl_map.hpp"
 #include "stages/rig/virtual_rig.hpp"
 
 namespace camlane::tools {
@@ -11,7 +12,7 @@ namespace camlane::tools {
 using kernels::Picture;
 using namespace stages;  // NOLINT(google-build-using-namespace)
 
-struct SurroundWorkload::Map : GroundMap {};
+struct SurroundWorkload::Map : ViewMap {};
 
 namespace {
 
@@ -33,8 +34,7 @@ struct CameraLayer {
   cv::Mat warped;
 };
 
-CameraLayer layer_of(const GroundMap& map, int camera, const ImageView& picture) {
-  const cv::Size size(SurroundWorkload::kView.width, SurroundWorkload::kView.height);
+CameraLayer layer_of(const ViewMap& map, cv::Size size, int camera, const ImageView& picture) {
   cv::Mat_<cv::Vec2f> places(size, cv::Vec2f());
   cv::Mat_<std::uint8_t> weights(size, 0);
   for (int i = 0; i < size.area(); ++i) {
@@ -50,6 +50,7 @@ CameraLayer layer_of(const GroundMap& map, int camera, const ImageView& picture)
   }
   CameraLayer layer;
   layer.part = cv::boundingRect(weights);
+  if (layer.part.empty()) return layer;
   cv::cvtColor(as_mat(picture), layer.picture, cv::COLOR_RGBA2RGB);
   cv::cvtColor(weights(layer.part), layer.weights, cv::COLOR_GRAY2RGB);
   cv::convertMaps(places(layer.part), cv::noArray(), layer.places, layer.fractions, CV_16SC2);
@@ -58,8 +59,14 @@ CameraLayer layer_of(const GroundMap& map, int camera, const ImageView& picture)
 
 }  // namespace
 
-SurroundWorkload::SurroundWorkload()
-    : map_(std::make_shared<Map>(Map{make_ground_map(virtual_rig(), {kView.size(), 0.01})})) {
+SurroundWorkload::SurroundWorkload(View view)
+    : format_(view == View::top ? ImageFormat{PixelFormat::rgba, 1200, 1600}
+                                : ImageFormat{PixelFormat::rgba, 1280, 720}) {
+  const Rig rig = virtual_rig();
+  const Size size = format_.size();
+  const Perspective backward(viewpoint_towards({-1, 0}, rig.vehicle, size), size);
+  map_ = std::make_shared<Map>(
+      Map{view == View::top ? make_ground_map(rig, {size, 0.01}) : make_bowl_map(rig, {backward, {}})});
   for (const std::string& name : virtual_camera_names()) {
     cv::Mat rgb;
     virtual_camera(name, kVirtualPictureSize)(0, rgb);
@@ -93,8 +100,10 @@ std::function<void()> SurroundWorkload::opencv() const {
   std::vector<CameraLayer> layers;
   layers.reserve(pictures_.size());
   for (const Picture& picture : pictures_)
-    layers.push_back(layer_of(*map_, static_cast<int>(layers.size()), picture.view()));
-  return [layers, view = cv::Mat(kView.height, kView.width, CV_8UC3)]() mutable {
+    layers.push_back(
+        layer_of(*map_, {format_.width, format_.height}, static_cast<int>(layers.size()), picture.view()));
+  std::erase_if(layers, [](const CameraLayer& layer) { return layer.part.empty(); });
+  return [layers, view = cv::Mat(format_.height, format_.width, CV_8UC3)]() mutable {
     view.setTo(0);
     for (CameraLayer& layer : layers) {
       cv::remap(layer.picture, layer.warped, layer.places, layer.fractions, cv::INTER_LINEAR);

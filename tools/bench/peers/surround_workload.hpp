@@ -8,13 +8,15 @@
 
 namespace camlane::tools {
 
-/// The virtual rig's four 960x640 pictures to a balanced 1200x1600 view, as data for a benchmark.
+/// The virtual rig's four 960x640 pictures to a balanced view, as data for a benchmark.
 class SurroundWorkload {
  public:
-  SurroundWorkload();
+  /// 1200x1600 from above, or 1280x720 in 3D.
+  enum class View { top, back };
 
-  static constexpr kernels::ImageFormat kView = {kernels::PixelFormat::rgba, 1200, 1600};
+  explicit SurroundWorkload(View view = View::top);
 
+  [[nodiscard]] const kernels::ImageFormat& format() const { return format_; }
   [[nodiscard]] const std::vector<kernels::Picture>& pictures() const { return pictures_; }
   /// A call that draws from these inputs, with its own copy of the map and gains in that memory.
   using Draw = std::function<void(std::span<const kernels::ImageView>, const kernels::ImageView&,
@@ -25,6 +27,7 @@ class SurroundWorkload {
 
  private:
   struct Map;
+  kernels::ImageFormat format_;
   std::shared_ptr<const Map> map_;
   std::vector<kernels::Picture> pictures_;
 };
