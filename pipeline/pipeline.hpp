@@ -77,14 +77,16 @@ class Pipeline {
   void show_progress(Nanos elapsed) const;
 
   Changes change(const std::function<Config(const Config& running)>& make_config, bool is_reload);
-  Changes tune(const std::vector<StageEdit>& edits);
-  /// With what has been tuned. It needs `change_turn_`.
-  [[nodiscard]] const Config& newest_config() const { return tuned_ ? *tuned_ : config(); }
-  // These need `run_.changing`.
   void require_a_run() const;
+  Changes tune(const std::vector<StageEdit>& edits);
+  /// With what has been tuned. It needs `tuning_`.
+  [[nodiscard]] const Config& newest_config() const { return tuned_ ? *tuned_ : config(); }
+  /// What a change starts from. Tunes that come after it are kept for the change's own config.
+  Config config_to_change();
+  // These need `run_.changing`.
   void require_room_for_a_change();
   std::shared_ptr<Topology> plan_topology(const Config& config, const Topology::Change& change);
-  Changes replace_topology(const Config& config, bool is_reload);
+  Changes replace_topology(const Config& running, const Config& config, bool is_reload);
   void end_change(bool is_accepted);
   void free_retired();
 
@@ -94,11 +96,17 @@ class Pipeline {
 
   /// Held from the reading of a config until it runs.
   std::mutex change_turn_;
+  /// Never held for long, so that a slow change delays no tune. The topology is replaced only with it as
+  /// well.
+  std::mutex tuning_;
   /// The topology's config, with the parameters that were tuned since it took over.
   std::optional<Config> tuned_;
-  // Under `run_.changing`.
-  bool has_started_ = false;
-  bool is_over_ = false;
+  /// The latest of each parameter, since the last change began.
+  std::vector<StageEdit> recent_tunes_;
+
+  // Changed only under `run_.changing`.
+  std::atomic<bool> has_started_ = false;
+  std::atomic<bool> is_over_ = false;
   bool has_leftovers_ = false;
 
   /// Never held for long. The topologies are replaced only with `run_.changing` as well.

@@ -16,6 +16,18 @@ constexpr Nanos kLongestRetirement = 5 * kSecond;
 /// Each holds its pools until a feed that waits for its consumer has moved on.
 constexpr std::size_t kMostRetired = 16;
 
+/// Tunes that came while a config was being made ready hold for it too, unless it has no place for them.
+Config with_those_that_fit(Config config, const std::vector<StageEdit>& tunes) {
+  for (const StageEdit& tune : tunes) {
+    try {
+      if (are_tunable({tune}, config)) config = tuned(config, {tune});
+    } catch (const Refusal& refusal) {
+      log::debug("\"{}\" of \"{}\" is no longer set: {}", tune.key, tune.stage, refusal.what());
+    }
+  }
+  return config;
+}
+
 }  // namespace
 
 Changes Pipeline::reload() { return change(reread, true); }
@@ -28,21 +40,28 @@ Changes Pipeline::edit(const std::vector<StageEdit>& edits) {
 }
 
 Changes Pipeline::tune(const std::vector<StageEdit>& edits) {
-  const std::lock_guard turn(change_turn_);
+  const std::lock_guard tuning(tuning_);
   Config next = tuned(newest_config(), edits);
-  const std::lock_guard changing(run_.changing);
   require_a_run();
   Changes changes = list_changes(newest_config(), next);
   topology()->retune(next);
   tuned_ = std::move(next);
+  for (const StageEdit& edit : edits) add_edit(recent_tunes_, edit);
   return changes;
+}
+
+Config Pipeline::config_to_change() {
+  const std::lock_guard tuning(tuning_);
+  recent_tunes_.clear();
+  return newest_config();
 }
 
 Changes Pipeline::change(const std::function<Config(const Config& running)>& make_config, bool is_reload) {
   if (run_.options.discard) refuse("a profile keeps the config that it began with");
   const CudaContextGuard guard;
   std::unique_lock turn(change_turn_);
-  Config config = make_config(newest_config());
+  const Config running = config_to_change();
+  const Config config = make_config(running);
   std::unique_lock changing(run_.changing);
   require_room_for_a_change();
   // A file may be waiting for the very thread that asks, as when that reads a receiver.
@@ -52,7 +71,7 @@ Changes Pipeline::change(const std::function<Config(const Config& running)>& mak
   run_.meters->begin_change();
   Changes changes;
   try {
-    changes = replace_topology(config, is_reload);
+    changes = replace_topology(running, config, is_reload);
   } catch (const std::exception& error) {
     end_change(false);
     throw Refusal(error.what());
@@ -92,7 +111,7 @@ std::shared_ptr<Topology> Pipeline::plan_topology(const Config& config, const To
   return next;
 }
 
-Changes Pipeline::replace_topology(const Config& config, bool is_reload) {
+Changes Pipeline::replace_topology(const Config& running, const Config& config, bool is_reload) {
   const std::shared_ptr<const Topology> previous = topology();
   std::shared_ptr<Topology> next = plan_topology(config, {previous.get(), is_reload});
   if (const std::set<int> renewed = next->stages_to_renew(); !renewed.empty()) {
@@ -102,13 +121,15 @@ Changes Pipeline::replace_topology(const Config& config, bool is_reload) {
     next = plan_topology(config, {previous.get(), is_reload, renewed});
   }
   next->allocate(hooks());
-  Changes changes = list_changes(newest_config(), next->config());
+  Changes changes = list_changes(running, next->config());
   for (const std::string& remark : next->remarks()) changes.push_back(remark);
 
   std::vector<const Topology*> earlier = {previous.get()};
   for (const Retired& retired : retired_) earlier.push_back(retired.topology.get());
   const StartGate gate;
   next->start({gate.state(), run_.bell, *run_.meters, epoch_}, hooks(), earlier);
+  std::unique_lock tuning(tuning_);
+  Config with_tunes = with_those_that_fit(next->config(), recent_tunes_);
   {
     const std::lock_guard lock(topologies_mutex_);
     if (is_stopping_) refuse("the run is ending");
@@ -116,8 +137,9 @@ Changes Pipeline::replace_topology(const Config& config, bool is_reload) {
     retired_.push_back({previous});
   }
   // A stage that stays may have been tuned away from both configs.
-  next->retune(next->config());
-  tuned_.reset();
+  next->retune(with_tunes);
+  tuned_ = std::move(with_tunes);
+  tuning.unlock();
   retired_.back().awaited = next->take_over();
   gate.open();
 

@@ -23,6 +23,7 @@ WIDTH, HEIGHT = 384, 216
 FRAMES = 40
 # Not counted, since a temporal filter is still settling.
 FIRST_FRAMES = 8
+COMPRESSED = "The fixed camera, through x264 at CRF 23"
 
 
 def from_video(path: Path, first: int) -> Clip:
@@ -35,6 +36,16 @@ def panned(path: Path, across: float, down: float) -> Clip:
     picture = cv2.imread(str(path))
     moves = [numpy.array([[1.0, 0, -200 - across * i], [0, 1, -200 - down * i]]) for i in range(FRAMES)]
     return numpy.array([cv2.warpAffine(picture, move, (WIDTH, HEIGHT), flags=cv2.INTER_LANCZOS4) for move in moves])
+
+
+def through_ffmpeg(clip: Clip, *options: str) -> Clip:
+    """Filters or encodes it, and gives the pixels again."""
+    raw = ["-f", "rawvideo", "-pix_fmt", "bgr24"]
+    data = clip.tobytes()
+    for arguments in ([*raw, "-s", f"{WIDTH}x{HEIGHT}", "-i", "-", *options, "-f", "nut"], ["-i", "-", *raw]):
+        command = ["ffmpeg", "-v", "error", *arguments, "-sws_flags", "accurate_rnd+full_chroma_int", "-"]
+        data = subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
+    return numpy.frombuffer(data, numpy.uint8).reshape(clip.shape)
 
 
 def psnr(clip: Clip, truth: Clip) -> float:
@@ -53,13 +64,9 @@ def bilateral(noisy: Clip, truth: Clip, sigma: float) -> float:
 
 
 def hqdn3d(noisy: Clip, truth: Clip, sigma: float) -> float:
-    raw = ["-f", "rawvideo", "-pix_fmt", "bgr24"]
-
     def score(space: float, time: float) -> float:
         strengths = ":".join(str(sigma * times) for times in (space, 1.5 * space, time, 1.5 * time))
-        command = ["ffmpeg", "-v", "error", *raw, "-s", f"{WIDTH}x{HEIGHT}", "-i", "-", "-vf", f"format=yuv444p,hqdn3d={strengths}", *raw, "-"]
-        pixels = subprocess.run(command, input=noisy.tobytes(), stdout=subprocess.PIPE, check=True).stdout
-        return psnr(numpy.frombuffer(pixels, numpy.uint8).reshape(noisy.shape), truth)
+        return psnr(through_ffmpeg(noisy, "-vf", f"format=yuv444p,hqdn3d={strengths}", "-c:v", "rawvideo"), truth)
 
     return max(itertools.starmap(score, itertools.product([0.5, 1, 1.5, 2.5], [0.5, 1.2, 2, 3, 5])))
 
@@ -89,9 +96,12 @@ def main() -> None:
         "Fast change": from_video(arguments.data / "video/car-detection.mp4", 55),
     }
     print("| Clip | Noise | Noisy | Bilateral | `hqdn3d` | `denoise` | Over the better |\n" + "|---" * 7 + "|")
-    for (name, truth), sigma in itertools.product(clips.items(), [5, 10, 20]):
+    rows = [(name, truth, sigma) for name, truth in clips.items() for sigma in (5, 10, 20)]
+    for name, truth, sigma in [*rows, (COMPRESSED, clips["A fixed camera"], 10)]:
         grain = numpy.random.default_rng(1).normal(0, sigma, truth.shape)
         noisy = numpy.rint(truth + grain).clip(0, 255).astype(numpy.uint8)
+        if name == COMPRESSED:
+            noisy = through_ffmpeg(noisy, *"-c:v libx264 -preset veryfast -threads 1 -bf 0 -crf 23 -pix_fmt yuv420p".split())
         peers = [bilateral(noisy, truth, sigma), hqdn3d(noisy, truth, sigma)]
         own = denoise(noisy, truth, arguments.camlane, arguments.backend)
         figures = " | ".join(f"{figure:.1f}" for figure in (psnr(noisy, truth), *peers, own))

@@ -60,7 +60,7 @@ std::vector<pipeline::StageEdit> edits_in(const Json& body, const pipeline::Stag
     const pipeline::ParamSpec& spec = pipeline::param_named(item.key(), stage);
     if (spec.kind == pipeline::ParamSpec::Kind::path || spec.names_code)
       refuse("\"{}\" names a file or code, so only the config can change it", spec.name);
-    edits.push_back({stage.name, "", spec.name, node_of(item.value(), spec.name)});
+    edits.push_back({stage.name, "", item.key(), node_of(item.value(), item.key())});
   }
   return edits;
 }
@@ -99,9 +99,23 @@ void ControlRoutes::answer(const HttpRequest& request, const HttpReply& reply) {
     reply(std::move(refusal));
     return;
   }
-  Worker& worker = request.path == kIncidentPath ? incidents_ : changes_;
-  if (!worker.add([this, request, reply] { reply(serve(request)); }))
+  if (!worker_for(request).add([this, request, reply] { reply(serve(request)); }))
     reply(HttpResponse::text(429, "too many requests are waiting"));
+}
+
+Worker& ControlRoutes::worker_for(const HttpRequest& request) {
+  if (request.path == kIncidentPath) return incidents_;
+  if (request.path == kReloadPath) return changes_;
+  try {
+    const auto topology = pipeline_.topology();
+    const pipeline::StageConfig& stage =
+        pipeline::stage_named(request.path.substr(kStagesPath.size()), topology->config());
+    return pipeline::are_tunable(edits_in(object_in(request.body), stage), topology->config()) ? tunes_
+                                                                                               : changes_;
+  } catch (const pipeline::Refusal&) {
+    // A reload that is waiting may bring that stage.
+    return changes_;
+  }
 }
 
 HttpResponse ControlRoutes::serve(const HttpRequest& request) {

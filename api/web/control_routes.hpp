@@ -16,13 +16,15 @@ class ControlRoutes {
   void answer(const HttpRequest& request, const HttpReply& reply);
 
  private:
+  Worker& worker_for(const HttpRequest& request);
   HttpResponse serve(const HttpRequest& request);
 
   pipeline::Pipeline& pipeline_;
   Control& control_;
   Worker changes_;
-  /// Its own, so that a slow reload does not move an incident's moment.
+  /// Their own, so that a slow reload moves neither an incident's moment nor a steering angle's.
   Worker incidents_;
+  Worker tunes_;
 };
 
 }  // namespace camlane::api

@@ -4,12 +4,12 @@
 namespace camlane::kernels::cuda {
 namespace {
 
+constexpr int kWarp = 32;
+constexpr unsigned kWholeWarp = 0xFFFFFFFFU;
+
 /// The GPU's team: one block, with the pass's memory shared.
 template <int kThreads>
 struct Threads {
-  static constexpr int kWarp = 32;
-  static constexpr unsigned kWholeWarp = 0xFFFFFFFFU;
-
   template <class Body>
   __device__ __forceinline__ void each(int width, int height, const Body& body) const {
     for (int i = threadIdx.x; i < width * height; i += kThreads) body(i % width, i / width);

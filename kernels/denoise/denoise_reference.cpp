@@ -163,14 +163,23 @@ double spatial_noise(const Pixels& now, int left, int top) {
   return sum / std::max(count, 1);
 }
 
+double binned(double variance) {
+  if (variance < kLeastVariance) return kLeastVariance;
+  return kLeastVariance *
+         std::exp2((std::floor(kBinsInOctave * std::log2(variance / kLeastVariance)) + 0.5) / kBinsInOctave);
+}
+
 double low_quantile(std::vector<double> variances) {
   const std::size_t blocks = variances.size();
   std::erase_if(variances, [](double variance) { return variance < kLeastVariance; });
   if (10 * variances.size() < blocks) return kLeastVariance;
   std::sort(variances.begin(), variances.end());
-  const double octaves = std::log2(variances[variances.size() / kQuantileParts] / kLeastVariance);
-  return kLeastVariance * std::exp2((std::floor(kBinsInOctave * octaves) + 0.5) / kBinsInOctave) /
-         kQuantileToMean;
+  return binned(variances[variances.size() / kQuantileParts]) / kQuantileToMean;
+}
+
+double typical(std::vector<double> variances) {
+  std::sort(variances.begin(), variances.end());
+  return binned(variances[(variances.size() - 1) / 2]);
 }
 
 Pixels smoothed(const Pixels& from, int step, double noise) {
@@ -212,13 +221,23 @@ class Filter {
     thumbnail_ = thumbnail;
     if (!starts_afresh) {
       Pixels next = now;
-      const Grid<double> temporal(size, kBlock, [&](int x, int y) {
-        return update_block(now, kBlock * x, kBlock * y, spatial(x, y), next);
-      });
+      std::vector<double> temporal;
+      std::vector<double> steady;
+      for (int top = 0; top < size.height; top += kBlock) {
+        for (int left = 0; left < size.width; left += kBlock) {
+          const auto [fine, with_coarse] =
+              update_block(now, left, top, spatial(left / kBlock, top / kBlock), next);
+          temporal.push_back(fine);
+          steady.push_back(with_coarse);
+        }
+      }
       history_ = next;
-      const double by_history = low_quantile(temporal.items);
+      const double by_history = low_quantile(temporal);
       starts_afresh = !is_fresh_ && by_history > kCutRatio * std::max(noise_, by_neighbors);
-      noise_ += kNoiseAdaptation * (std::min(by_history, kMostTemporalToSpatial * by_neighbors) - noise_);
+      const double measured =
+          std::max(std::min(by_history, kMostTemporalToSpatial * by_neighbors),
+                   std::min(typical(steady), kMostTemporalToSpatial * typical(spatial.items)));
+      noise_ += kNoiseAdaptation * (measured - noise_);
     }
     is_fresh_ = starts_afresh;
     if (is_fresh_) history_ = now;
@@ -267,8 +286,9 @@ class Filter {
         }};
   }
 
-  /// Returns the noise that the block's change shows.
-  double update_block(const Pixels& now, int left, int top, double spatial, Pixels& next) const {
+  /// Returns the noise that the block's change shows, without and with its coarse grain.
+  std::pair<double, double> update_block(const Pixels& now, int left, int top, double spatial,
+                                         Pixels& next) const {
     const Motion motion = motions_(left / kBlock, top / kBlock);
     const double lift = median(
         {0, motion.lift, kMostLiftToAround * median_around(left / kBlock, top / kBlock, &Motion::lift)});
@@ -283,6 +303,7 @@ class Filter {
     const double drift =
         kDrift + fraction * (kInterpolationDrift + kTextureDrift * std::max(spatial / noise_ - 1, 0.0));
     double changes = 0;
+    double shades = 0;
     double weights = 0;
     for (int i = 0; i < kBlock * kBlock; ++i) {
       const int x = left + i % kBlock;
@@ -310,9 +331,11 @@ class Filter {
         roughness += squared(total(before(x + corner % 3 - 1, y + corner / 3 - 1)) - total(before(x, y)));
       const double weight = 1 / squared(1 + kRoughnessWeight * roughness / (spatial + 1));
       changes += weight * energy(change(x, y)) / 3 / (1 + variance);
+      shades += weight * squared(kWindow) * shade * noise_ / (1 + variance);
       weights += weight;
     }
-    return weights > 0 ? changes / weights : 0;
+    if (weights == 0) return {0, 0};
+    return {changes / weights, fraction > 0 ? 0 : std::lerp(changes, shades, kCoarseShare) / weights};
   }
 
   double given_;

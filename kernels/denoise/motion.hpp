@@ -172,7 +172,7 @@ CAMLANE_HOST_DEVICE Match refined(const Team& team, const BlockSearch& search, S
   y = has_fraction ? within(kFractionScale * y, -0.5F, 0.5F) : 0;
   const float lift = mean(kChange) - (x * mean(kAcross) + y * mean(kDown)) / 2;
   const float trust = at_least(1 - kLiftEvidence * chance / (lift * lift + 1e-6F), 0.0F);
-  return {static_cast<float>(shift.x) + x, static_cast<float>(shift.y) + y, trust * lift / 3, 0, 0};
+  return {static_cast<float>(shift.x) + x, static_cast<float>(shift.y) + y, trust * lift / 3, 0, 0, 0};
 }
 
 /// From each square of four pixels: what a plane through them leaves over.

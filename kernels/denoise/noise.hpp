@@ -9,6 +9,11 @@ namespace camlane::kernels::denoising {
 struct NoiseHistogram {
   static constexpr int kOctaves = 16;
 
+  CAMLANE_HOST_DEVICE void clear(int octave, int bin) {
+    bins[octave][bin] = 0;
+    if (bin == 0) octaves[octave] = 0;
+  }
+
   template <class Team>
   CAMLANE_HOST_DEVICE void add(const Team& team, float variance) {
     if (variance < kLeastVariance) return;
@@ -18,18 +23,31 @@ struct NoiseHistogram {
     team.count(octaves[bin / kBinsInOctave]);
   }
 
-  [[nodiscard]] CAMLANE_HOST_DEVICE float variance(int blocks) const {
-    int usable = 0;
-    for (const int count : octaves) usable += count;
+  [[nodiscard]] CAMLANE_HOST_DEVICE int count() const {
+    int blocks = 0;
+    for (const int in_octave : octaves) blocks += in_octave;
+    return blocks;
+  }
+
+  /// What the quietest of so many blocks show.
+  [[nodiscard]] CAMLANE_HOST_DEVICE float low_quantile(int blocks) const {
     // In a still picture with no noise, the few blocks that change are things that move.
-    if (10 * usable < blocks) return kLeastVariance;
-    int below = usable / kQuantileParts;
+    return 10 * count() < blocks ? kLeastVariance : with_below(count() / kQuantileParts) / kQuantileToMean;
+  }
+
+  /// Of so many blocks, with those that it was not given taken for the quietest.
+  [[nodiscard]] CAMLANE_HOST_DEVICE float median(int blocks) const {
+    const int below = count() - 1 - blocks / 2;
+    return below < 0 ? kLeastVariance : with_below(below);
+  }
+
+  [[nodiscard]] CAMLANE_HOST_DEVICE float with_below(int below) const {
     int octave = 0;
     while (below >= octaves[octave]) below -= octaves[octave++];
     int bin = 0;
     while (below >= bins[octave][bin]) below -= bins[octave][bin++];
     const float place = static_cast<float>(octave) + (static_cast<float>(bin) + 0.5F) / kBinsInOctave;
-    return kLeastVariance * exp2f(place) / kQuantileToMean;
+    return kLeastVariance * exp2f(place);
   }
 
   std::array<int, kOctaves> octaves;
@@ -39,9 +57,12 @@ struct NoiseHistogram {
 struct NoiseSurvey {
   NoiseHistogram temporal;
   NoiseHistogram spatial;
+  NoiseHistogram steady;
 };
 
-CAMLANE_HOST_DEVICE NoiseLevel next_level(const Frame& frame, float temporal, float spatial) {
+CAMLANE_HOST_DEVICE NoiseLevel next_level(const Frame& frame, const NoiseSurvey& survey, int blocks) {
+  const float temporal = survey.temporal.low_quantile(blocks);
+  const float spatial = survey.spatial.low_quantile(blocks);
   const float given = frame.sigma * frame.sigma;
   const NoiseLevel fresh = {frame.sigma > 0 ? given : spatial, true};
   if (frame.is_first) return fresh;
@@ -49,29 +70,29 @@ CAMLANE_HOST_DEVICE NoiseLevel next_level(const Frame& frame, float temporal, fl
   // A second cut in a row is more likely to be noise that was taken for too little.
   if (!known.is_fresh && temporal > kCutRatio * at_least(known.variance, spatial)) return fresh;
   if (frame.sigma > 0) return {given, false};
-  const float measured = within(temporal, kLeastVariance, kMostTemporalToSpatial * spatial);
+  // An encoder leaves the noise of some blocks out, so the quietest say too little.
+  const float typical =
+      within(survey.steady.median(blocks), 0.0F, kMostTemporalToSpatial * survey.spatial.median(blocks));
+  const float measured =
+      at_least(within(temporal, kLeastVariance, kMostTemporalToSpatial * spatial), typical);
   return {known.variance + kNoiseAdaptation * (measured - known.variance), false};
 }
 
 template <class Team>
 CAMLANE_HOST_DEVICE void survey_noise(const Team& team, NoiseSurvey& survey, const Frame& frame) {
   team.each(kBinsInOctave, NoiseHistogram::kOctaves, [&](int bin, int octave) {
-    survey.temporal.bins[octave][bin] = 0;
-    survey.spatial.bins[octave][bin] = 0;
-    if (bin > 0) return;
-    survey.temporal.octaves[octave] = 0;
-    survey.spatial.octaves[octave] = 0;
+    survey.temporal.clear(octave, bin);
+    survey.spatial.clear(octave, bin);
+    survey.steady.clear(octave, bin);
   });
   const Size blocks = frame.in_parts_of(kBlock);
   team.each_counting(blocks.width, blocks.height, [&](int column, int row) {
     const Match& match = frame.matches.row<Match>(row)[column];
     survey.temporal.add(team, match.temporal_noise);
     survey.spatial.add(team, match.spatial_noise);
+    survey.steady.add(team, match.steady_noise);
   });
-  const int count = blocks.width * blocks.height;
-  team.each(1, 1, [&](int, int) {
-    *frame.noise = next_level(frame, survey.temporal.variance(count), survey.spatial.variance(count));
-  });
+  team.each(1, 1, [&](int, int) { *frame.noise = next_level(frame, survey, blocks.width * blocks.height); });
 }
 
 }  // namespace camlane::kernels::denoising

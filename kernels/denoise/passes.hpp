@@ -120,6 +120,8 @@ struct Match {
   /// The noise's variance, going by the history and by neighbouring pixels.
   float temporal_noise;
   float spatial_noise;
+  /// The first of those with coarse grain counted in, or 0 for a block that has moved by a fraction.
+  float steady_noise;
 };
 
 struct NoiseLevel {

@@ -104,32 +104,46 @@ CAMLANE_HOST_DEVICE void measure_change(const Team& team, TemporalTile& tile, co
   });
 }
 
+/// Over the window around a pixel of the block.
+CAMLANE_HOST_DEVICE float mean_change(const TemporalTile& tile, int plane, int x, int y) {
+  const auto& sums = tile.row_sums[plane];
+  return (sums[y][x] + sums[y + 1][x] + sums[y + 2][x] + sums[y + 3][x] + sums[y + 4][x]) *
+         (1.0F / (kWindow * kWindow));
+}
+
+/// The squared mean change around it, summed over the colours.
+CAMLANE_HOST_DEVICE float shade_at(const TemporalTile& tile, int x, int y) {
+  const Rgb mean = {mean_change(tile, 0, x, y), mean_change(tile, 1, x, y), mean_change(tile, 2, x, y)};
+  return mean[0] * mean[0] + mean[1] * mean[1] + mean[2] * mean[2];
+}
+
 /// The variance that the change around a pixel adds to its history's, both as shares of the noise's.
 CAMLANE_HOST_DEVICE float unexplained(const TemporalTile& tile, int x, int y, float variance,
                                       float per_noise) {
-  const auto mean = [&](int c) {
-    const auto& sums = tile.row_sums[c];
-    return (sums[y][x] + sums[y + 1][x] + sums[y + 2][x] + sums[y + 3][x] + sums[y + 4][x]) *
-           (1.0F / (kWindow * kWindow));
-  };
-  const float texture = mean(3) * (per_noise / 3);
-  const float shade = (mean(0) * mean(0) + mean(1) * mean(1) + mean(2) * mean(2)) * (per_noise / 3);
+  const float texture = mean_change(tile, 3, x, y) * (per_noise / 3);
+  const float shade = shade_at(tile, x, y) * (per_noise / 3);
   const float expected = 1 + variance;
   const float of_texture = kTextureWeight * (texture - kTextureAllowance * expected);
   const float of_shade = kShadeWeight * (shade - kShadeAllowance / (kWindow * kWindow) * expected);
   return at_least(at_least(of_texture, of_shade), 0.0F);
 }
 
+/// The noise's variance, going by single pixels and by whole windows. White noise gives the same both ways.
+struct Grain {
+  float fine;
+  float coarse;
+};
+
 /// From the block's change, allowing for the history's own variance. Fine texture that moves is never
 /// predicted well, so pixels count by how flat their history is.
 template <class Team, class Variances>
-CAMLANE_HOST_DEVICE float temporal_noise(const Team& team, const TemporalTile& tile,
-                                         const Variances& variances, Size inside, float spatial_noise) {
+CAMLANE_HOST_DEVICE Grain grain_of(const Team& team, const TemporalTile& tile, const Variances& variances,
+                                   Size inside, float spatial_noise) {
   // The team adds whole numbers.
   constexpr float kSteps = 32;
   constexpr float kWeightSteps = 1 << 20;
   const float per_roughness = kRoughnessWeight / (spatial_noise + 1);
-  const std::array<int, 2> sums = team.template sum<2>(kBlock, kBlock, [&](int x, int y) {
+  const std::array<int, 3> sums = team.template sum<3>(kBlock, kBlock, [&](int x, int y) {
     const int u = x + TemporalTile::kRim;
     const int v = y + TemporalTile::kRim;
     const auto squared_step = [&](int right, int down) {
@@ -141,11 +155,13 @@ CAMLANE_HOST_DEVICE float temporal_noise(const Team& team, const TemporalTile& t
     const bool counts = (static_cast<int>(variances[y][x] < kUnknown) & static_cast<int>(x < inside.width) &
                          static_cast<int>(y < inside.height)) != 0;
     const float weight = (counts ? 1.0F : 0.0F) * reciprocal(roughness * roughness);
-    const float squares = tile.change[3][v][u] * reciprocal(1 + variances[y][x]);
-    return std::array{static_cast<int>(kSteps * weight * squares + 0.5F),
+    const float share = weight * reciprocal(1 + variances[y][x]);
+    return std::array{static_cast<int>(kSteps * share * tile.change[3][v][u] + 0.5F),
+                      static_cast<int>(kSteps * share * shade_at(tile, x, y) + 0.5F),
                       static_cast<int>(kWeightSteps * weight)};
   });
-  return static_cast<float>(sums[0]) / static_cast<float>(at_least(sums[1], 1)) * (kWeightSteps / kSteps / 3);
+  const float scale = kWeightSteps / kSteps / 3 / static_cast<float>(at_least(sums[2], 1));
+  return {scale * static_cast<float>(sums[0]), scale * static_cast<float>(sums[1]) * (kWindow * kWindow)};
 }
 
 template <int kChannels, class Team>
@@ -182,9 +198,13 @@ CAMLANE_HOST_DEVICE void update_history(const Team& team, TemporalTile& tile, co
     estimate.variance = 1 - kept;
     frame.history.store(u, v, estimate);
   });
-  const float noise = temporal_noise(
+  const Grain grain = grain_of(
       team, tile, variances, {frame.size.width - block.x, frame.size.height - block.y}, match.spatial_noise);
-  team.each(1, 1, [&](int, int) { frame.matches.row<Match>(row)[column].temporal_noise = noise; });
+  team.each(1, 1, [&](int, int) {
+    Match& stored = frame.matches.row<Match>(row)[column];
+    stored.temporal_noise = grain.fine;
+    stored.steady_noise = fraction > 0 ? 0 : grain.fine + kCoarseShare * (grain.coarse - grain.fine);
+  });
 }
 
 }  // namespace camlane::kernels::denoising

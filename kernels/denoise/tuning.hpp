@@ -54,6 +54,8 @@ inline constexpr float kRoughnessWeight = 0.04F;
 /// Compression smears noise over neighbours, which then show too little of it. But only they are safe from
 /// motion that was not followed.
 inline constexpr float kMostTemporalToSpatial = 9;
+/// Compressed noise is coarse, and takes more smoothing than single pixels tell.
+inline constexpr float kCoarseShare = 0.6F;
 /// So many times the known variance is another scene.
 inline constexpr float kCutRatio = 4;
 inline constexpr float kNoiseAdaptation = 0.3F;

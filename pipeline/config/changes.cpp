@@ -148,10 +148,7 @@ Config edited(const Config& running, const std::vector<StageEdit>& edits) {
   ConfigOrigin origin = *running.origin;
   for (const StageEdit& edit : edits) {
     param_named(edit.key, stage_named(edit.stage, running));
-    std::erase_if(origin.overrides.edits, [&](const StageEdit& earlier) {
-      return earlier.stage == edit.stage && earlier.camera == edit.camera && earlier.key == edit.key;
-    });
-    origin.overrides.edits.push_back(edit);
+    add_edit(origin.overrides.edits, edit);
   }
   try {
     return read_successor(running, std::move(origin));
@@ -161,6 +158,13 @@ Config edited(const Config& running, const std::vector<StageEdit>& edits) {
     replace_all(cause, "command line: ", "");
     throw Refusal(cause);
   }
+}
+
+void add_edit(std::vector<StageEdit>& edits, const StageEdit& edit) {
+  std::erase_if(edits, [&](const StageEdit& earlier) {
+    return earlier.stage == edit.stage && earlier.camera == edit.camera && earlier.key == edit.key;
+  });
+  edits.push_back(edit);
 }
 
 bool are_tunable(const std::vector<StageEdit>& edits, const Config& config) {
@@ -191,6 +195,9 @@ const StageConfig& stage_named(const std::string& name, const Config& config) {
 
 const ParamSpec& param_named(const std::string& key, const StageConfig& stage) {
   if (const ParamSpec* spec = find_param(stage.info.params, key)) return *spec;
+  // The reader checks what follows the dot.
+  const ParamSpec* map = find_param(stage.info.params, key.substr(0, key.find('.')));
+  if (map != nullptr && map->kind != ParamSpec::Kind::maps && !map->members.empty()) return *map;
   if (const ParamTable common = common_stage_params(); find_param(common, key) != nullptr)
     refuse("\"{}\" is not a parameter of stage \"{}\"; change it in the config, and reload", key, stage.name);
   std::vector<std::string> known;
@@ -217,8 +224,14 @@ StageEdit parse_edit(const std::string& setting, const Config& config) {
     edit.camera = edit.stage.substr(at + kPerCamera.size());
     edit.stage.erase(at);
   }
-  // As in --set, a stage may go by its place.
   const auto has_that_name = [&](const StageConfig& stage) { return stage.name == edit.stage; };
+  // A name may have dots of its own.
+  const std::size_t dot = edit.stage.rfind('.');
+  if (dot != std::string::npos && std::none_of(config.stages.begin(), config.stages.end(), has_that_name)) {
+    edit.key = edit.stage.substr(dot + 1) + "." + edit.key;
+    edit.stage.erase(dot);
+  }
+  // As in --set, a stage may go by its place.
   if (std::any_of(config.stages.begin(), config.stages.end(), has_that_name)) return edit;
   for (std::size_t index = 0; index < config.stages.size(); ++index) {
     if (edit.stage != std::to_string(index)) continue;
@@ -239,6 +252,17 @@ bool is_same_output(const OutputConfig& one, const OutputConfig& other) {
 bool is_same_stage(const StageConfig& one, const StageConfig& other, const std::string& feed) {
   return one.info.type == other.info.type &&
          own_values(one.params_for(feed)) == own_values(other.params_for(feed));
+}
+
+bool is_same_but_for_tuning(const StageConfig& one, const StageConfig& other, const std::string& feed) {
+  const auto is_tunable = [&](const std::string& key) {
+    const ParamSpec* spec = find_param(one.info.params, key);
+    return spec != nullptr && spec->is_tunable;
+  };
+  return one.info.type == other.info.type &&
+         std::ranges::all_of(
+             differing_keys(own_values(one.params_for(feed)), own_values(other.params_for(feed))),
+             is_tunable);
 }
 
 std::vector<std::string> list_changes(const Config& before, const Config& after) {

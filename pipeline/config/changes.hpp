@@ -13,12 +13,14 @@ Config reread(const Config& running);
 /// Its text again, with these edits as well.
 Config edited(const Config& running, const std::vector<StageEdit>& edits);
 
+/// In place of an earlier one of the same parameter.
+void add_edit(std::vector<StageEdit>& edits, const StageEdit& edit);
 /// Whether the stages can take all of these as they run.
 bool are_tunable(const std::vector<StageEdit>& edits, const Config& config);
 /// Like `edited`, for such edits. All else stays as it is, ids included.
 Config tuned(const Config& running, const std::vector<StageEdit>& edits);
 
-/// From stages.NAME.KEY=VALUE or stages.NAME.per_camera.CAMERA.KEY=VALUE.
+/// From stages.NAME.KEY=VALUE, stages.NAME.MAP.KEY=VALUE or stages.NAME.per_camera.CAMERA.KEY=VALUE.
 StageEdit parse_edit(const std::string& setting, const Config& config);
 /// Refuses an unknown stage.
 const StageConfig& stage_named(const std::string& name, const Config& config);
@@ -29,6 +31,8 @@ const ParamSpec& param_named(const std::string& key, const StageConfig& stage);
 bool is_same_camera(const CameraConfig& one, const CameraConfig& other);
 bool is_same_output(const OutputConfig& one, const OutputConfig& other);
 bool is_same_stage(const StageConfig& one, const StageConfig& other, const std::string& feed);
+/// The same, once it is retuned.
+bool is_same_but_for_tuning(const StageConfig& one, const StageConfig& other, const std::string& feed);
 
 /// Such as `added camera "rear"`.
 std::vector<std::string> list_changes(const Config& before, const Config& after);

@@ -127,6 +127,13 @@ void apply_edit(Node& root, const StageEdit& edit) {
       (*stage)["per_camera"][edit.camera].set(edit.key, edit.value);
       continue;
     }
+    if (const std::size_t dot = edit.key.find('.'); dot != std::string::npos) {
+      Node& map = (*stage)[edit.key.substr(0, dot)];
+      // It may have been a word.
+      map.kind = Node::Kind::map;
+      map.set(edit.key.substr(dot + 1), edit.value);
+      continue;
+    }
     stage->set(edit.key, edit.value);
     if (Node* per_camera = stage->find("per_camera")) {
       for (Node& camera : per_camera->items) camera.erase(edit.key);

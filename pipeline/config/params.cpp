@@ -117,6 +117,8 @@ std::string choice_of(const std::string& text, const ParamSpec& spec) {
     // The sign of -90 is no hyphen.
     if (parse_number(text) ? text == choice : letters(text) == letters(choice)) return choice;
   }
+  // The nearest number would mislead, and a list of words would leave the map out.
+  if (parse_number(text) || !spec.members.empty()) reject(spec, '"' + text + '"');
   throw BadValue{fmt::format("cannot be \"{}\"{}", text, suggest(lower(text), spec.choices))};
 }
 

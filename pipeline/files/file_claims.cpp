@@ -172,6 +172,25 @@ void FileClaims::claim_replaceable(const fs::path& path) {
   add_exclusive(path);
 }
 
+void FileClaims::claim_standard_output() {
+  const fs::path path = "/dev/stdout";
+  const std::lock_guard lock(mutex_);
+  add_claim(part_, {"standard output", "",
+                    "standard output takes only one feed of one output; of several cameras, choose one with "
+                    "\"cameras\" or join them"});
+  // /dev/null takes any number.
+  std::error_code error;
+  if (discards_ || fs::is_character_file(path, error)) return;
+  if (fs::is_regular_file(path, error)) refuse_if_input(path);
+  standard_output_ = inode_of(path);
+  for (const fs::path& other : written_) refuse_if_standard_output(other);
+}
+
+void FileClaims::refuse_if_standard_output(const fs::path& path) const {
+  if (standard_output_ && inode_of(path) == standard_output_)
+    refuse("{} is standard output, where the video goes; name another file", path.string());
+}
+
 void FileClaims::claim_for_good(const fs::path& path) {
   if (std::error_code error; fs::is_other(path, error)) return;
   const std::string name = "for good: " + place_of(path);
@@ -185,6 +204,8 @@ void FileClaims::claim_for_good(const fs::path& path) {
 void FileClaims::add_exclusive(const fs::path& path) {
   std::error_code error;
   if (fs::is_character_file(path, error)) return;
+  refuse_if_standard_output(path);
+  written_.insert(path);
   const fs::path canonical = fs::weakly_canonical(fs::absolute(path), error);
   if (!error && exclusive_.insert(canonical).second) reserve(canonical);
 }
@@ -216,6 +237,8 @@ void FileClaims::add_replaceable(const fs::path& path) {
 void FileClaims::claim_json(const fs::path& path) {
   const std::lock_guard lock(mutex_);
   add_replaceable(path);
+  refuse_if_standard_output(path);
+  written_.insert(path);
   char first = '{';
   if (std::error_code error;
       fs::is_regular_file(path, error) && path.extension() != ".json" && !path.native().starts_with("/dev/"))

@@ -43,6 +43,8 @@ class FileClaims {
   void claim_replaceable(const fs::path& path);
   /// For a writer that starts its files anew, so that no later config may start another on that path.
   void claim_for_good(const fs::path& path);
+  /// So that nothing else writes where it leads, under any name, and that is no input.
+  void claim_standard_output();
   /// For a report or a trace, which may replace older JSON.
   void claim_json(const fs::path& path);
 
@@ -91,6 +93,7 @@ class FileClaims {
   void add_claim(const std::string& part, const Claim& claim);
   void drop_unclaimed_reservations(const std::map<std::string, Part>& dropped);
   void refuse_if_input(const fs::path& path) const;
+  void refuse_if_standard_output(const fs::path& path) const;
   void add_replaceable(const fs::path& path);
   void add_exclusive(const fs::path& path);
   void reserve(const fs::path& path);
@@ -110,6 +113,9 @@ class FileClaims {
   /// By configs before the newest, so that files there are no reason to refuse.
   std::set<std::string> claimed_earlier_;
   std::set<std::string> begun_;
+  /// All the paths that were ever claimed for writing, and the inode of standard output once that is.
+  std::set<fs::path> written_;
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> standard_output_;
   std::set<fs::path> exclusive_;
   std::optional<Reservations> reservations_;
   std::map<fs::path, std::string> run_names_;

@@ -214,8 +214,8 @@ void Lane::link_rows() const {
   for (const auto& [meter, source] : links_) meter->add_source(source);
 }
 
+/// With no lock, since the next lane holds that while it prepares. Once planned, a lane keeps its stages.
 void Lane::retune(const Config& config) const {
-  const std::lock_guard lock(*planning_);
   for (const PlanRequest::StageNode& node : request_.nodes) {
     for (const StageConfig& stage : config.stages) {
       if (stage.id == node.id.number) node.stage->retune(stage.params_for(layout_.name));

@@ -12,10 +12,11 @@ bool Lane::inherit_stage(int node) {
   const std::vector<PlanRequest::StageNode>& theirs = previous_->request_.nodes;
   const auto earlier = std::find_if(theirs.begin(), theirs.end(),
                                     [&](const PlanRequest::StageNode& other) { return other.id == mine.id; });
-  if (earlier == theirs.end() || !is_same_stage(*earlier->config, *mine.config, layout_.name)) return false;
+  if (earlier == theirs.end() || !is_same_but_for_tuning(*earlier->config, *mine.config, layout_.name))
+    return false;
   if (mine.config->info.joins && layout_.joined_names != previous_->layout_.joined_names) return false;
   const auto is_same = [&](const StageConfig* one, const StageConfig* other) {
-    return is_same_stage(*one, *other, layout_.name);
+    return is_same_but_for_tuning(*one, *other, layout_.name);
   };
   if (mine.config->info.depends_on_upstream &&
       !std::ranges::equal(upstream_of(node),

@@ -60,6 +60,10 @@ class Guides final : public Stage {
     }
     const RigCamera own = rig_.camera_named(configured_name(setup.feed, setup.params));
     rig_.cameras = {own};
+    const char* direction = drive_.is_forward ? "front" : "back";
+    if (contains(own.sides, drive_.is_forward ? "back" : "front"))
+      log::warn("{}: camera \"{}\" looks the other way, and shows no guides for \"direction: {}\"",
+                setup.name, own.name, direction);
   }
 
   [[nodiscard]] FrameFormat output_format(InputFormats inputs) const override {

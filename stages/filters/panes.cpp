@@ -19,9 +19,12 @@ int input_named(const std::string& name, const StageSetup& setup) {
     if (std::count(names.begin(), names.end(), name) == 1)
       return static_cast<int>(std::find(names.begin(), names.end(), name) - names.begin());
   }
-  const bool is_ambiguous = contains(cameras, name) || contains(stages, name);
-  refuse("a pane's input \"{}\" names {} of its inputs, which as STAGE/CAMERA are {}", name,
-         is_ambiguous ? "several" : "none", join(both));
+  if (contains(cameras, name) || contains(stages, name))
+    refuse("a pane's input \"{}\" could be several; write one of {}", name, join(both));
+  refuse(
+      "a pane's input \"{}\" does not reach the mosaic, which reads {}; add its stage, or decode, to "
+      "\"from\"",
+      name, join(both));
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ StageInfo rotate_stage() {
                                    {{"90", {.transpose = true, .mirror_x = true}},
                                     {"180", {.mirror_x = true, .mirror_y = true}},
                                     {"270", {.transpose = true, .mirror_y = true}}},
-                                   "Clockwise.")
+                                   "Clockwise: 270 is a quarter turn to the left.")
                          .required()},
           .make = make_stage<Rotate>,
           .is_pure = true,

@@ -104,7 +104,12 @@ std::pair<double, double> within_bounds(const Ray& ray) {
 VehicleModel::VehicleModel(const Vehicle& vehicle, const cv::Rect2d& ground)
     : centre_(ground.x + ground.width / 2, ground.y + ground.height / 2, 0),
       scale_(2 * kHalfLength / ground.width, 2 * kHalfWidth / ground.height, kHeight / vehicle.height()) {
-  if (!vehicle.picture.empty()) picture_ = draw_vehicle(vehicle, {256, 640});
+  if (vehicle.picture.empty()) return;
+  picture_ = draw_vehicle(vehicle, {256, 640});
+  cv::Mat alpha;
+  cv::extractChannel(vehicle.picture, alpha, 3);
+  const cv::Scalar mean = cv::mean(vehicle.picture, alpha >= 128);
+  side_color_ = {mean[0], mean[1], mean[2]};
 }
 
 double VehicleModel::distance_to(const cv::Vec3d& place) const {
@@ -115,6 +120,7 @@ double VehicleModel::distance_to(const cv::Vec3d& place) const {
 
 cv::Vec3d VehicleModel::paint_at(const cv::Vec3d& place) const {
   if (picture_.empty()) return car_paint(place);
+  if (place[2] < kHeight - 0.03) return side_color_;
   const auto index = [](double share, int count) {
     return std::clamp(static_cast<int>((1 - share) / 2 * count), 0, count - 1);
   };

@@ -24,6 +24,7 @@ class VehicleModel {
   cv::Vec3d centre_;
   cv::Vec3d scale_;
   cv::Mat picture_;
+  cv::Vec3d side_color_;
 };
 
 }  // namespace camlane::stages

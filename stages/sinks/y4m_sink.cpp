@@ -34,9 +34,7 @@ class Y4mSink final : public Sink {
   explicit Y4mSink(const SinkSetup& setup) : discards_(setup.files.discards()) {
     // A reader takes a second header for a damaged frame.
     if (setup.is_change) refuse("adding or changing the output to standard output needs a restart");
-    setup.files.claim_name("standard output",
-                           "standard output takes only one feed; choose it with \"cameras\", or join the "
-                           "cameras with a mosaic");
+    setup.files.claim_standard_output();
   }
 
   void open() override {

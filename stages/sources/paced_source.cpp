@@ -15,6 +15,7 @@ class PacedSource final : public SourceWrapper {
         starts_late_(setup.context.is_change) {}
 
   [[nodiscard]] bool is_live() const override { return true; }
+  [[nodiscard]] bool has_outages() const override { return true; }
 
   void run(SourcePort& port) override {
     // One that a reload adds begins then, and does not catch up from the run's start.
@@ -30,7 +31,8 @@ class PacedSource final : public SourceWrapper {
     const Nanos due = epoch() + info.time;
     if (stop().wait_until(due)) return false;
     if (now() - due > kSecond && !std::exchange(has_warned_, true))
-      log::warn("camera \"{}\" is read more slowly than it plays, and has fallen a second behind", camera_);
+      log::warn("camera \"{}\" has fallen a second behind: its frames come, or are decoded, too slowly",
+                camera_);
     info.captured = due;
     info.arrived = 0;
     // Like a camera's, it is taken now.

@@ -1,5 +1,7 @@
 """Parameters that a program sets for every frame, and stages that keep a history."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy
@@ -61,6 +63,11 @@ def test_guides_follow_a_change_of_the_view_that_they_draw_on():
         for view in ["top", "{eye: [-6, 2, 3], target: [-3, 0, 0]}", "back"]:
             pipeline.set(f"stages.surround.view={view}")
             assert (answer(pipeline, frames) == drawn_by(stages(view))).all()
+        for setting in ["view={eye: [-6, 2, 3], target: [0, 0, 0]}", "view.target=[-3, 0, 0]", "bowl.floor_m=1"]:
+            pipeline.set(f"stages.surround.{setting}")
+        assert (answer(pipeline, frames) == drawn_by(stages("{eye: [-6, 2, 3], target: [-3, 0, 0]}, bowl: {floor_m: 1}"))).all()
+        with pytest.raises(camlane.Error, match='did you mean "floor_m"'):
+            pipeline.set("stages.surround.bowl.floor=1")
         assert pipeline.stop()
 
 
@@ -77,3 +84,38 @@ def test_denoise_starts_afresh_after_a_gap_in_time():
     alone = last_of(steady[-1:])
     assert last_of(steady).std() < 0.8 * alone.std()
     assert (last_of([*steady[:-1], (2, pictures[-1])]) == alone).all()
+
+
+def test_denoise_keeps_its_history_when_its_sigma_and_then_another_stage_change():
+    with parse(APP + "stages: [{type: denoise, sigma: 9}, adjust]") as pipeline:
+        frames = pipeline.receive("denoise")
+        pipeline.start()
+        pictures = (100 + noise(48, 64, 3, seed=seed) // 8 for seed in range(9))
+        first, *_ = [answer(pipeline, frames, next(pictures), "mine").std() for _ in range(8)]
+        pipeline.set("stages.denoise.sigma=9.1")
+        pipeline.set("stages.adjust.gamma=2")
+        assert answer(pipeline, frames, next(pictures), "mine").std() < 0.7 * first
+
+
+def test_steering_does_not_wait_for_a_reload_and_outlives_it():
+    def write(more_cameras):
+        cameras = f"[{{name: back, uri: 'app://'}}, {more_cameras}]"
+        Path("c.yaml").write_text(f"backend: cpu\ncameras: {cameras}\nstages: [{guides('cameras: back')}]")
+
+    expected = drawn_by(guides("steering_deg: 25"))
+    write("")
+    os.mkfifo("slow.y4m")
+    with camlane.Pipeline.load("c.yaml") as pipeline, ThreadPoolExecutor() as pool:
+        frames = pipeline.receive("guides", camera="back")
+        pipeline.start()
+        write("{name: slow, uri: slow.y4m}")
+        reloaded = pool.submit(pipeline.reload)
+        # It opens once the reload has, which then waits for the first frame.
+        with open("slow.y4m", "wb") as pipe:
+            pipeline.set("stages.guides.steering_deg=25")
+            assert (answer(pipeline, frames) == expected).all()
+            assert not reloaded.done()
+            pipe.write(b"YUV4MPEG2 W16 H16 F30:1\nFRAME\n" + bytes(384))
+        reloaded.result()
+        assert (answer(pipeline, frames) == expected).all()
+        assert pipeline.stop()

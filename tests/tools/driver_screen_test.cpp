@@ -267,7 +267,7 @@ TEST_P(DriverScreen, GuidesOnAViewIn3DLieOnItsFloor) {
 }
 
 TEST_P(DriverScreen, WhatCannotBeDrawnIsRefusedByName) {
-  EXPECT_THAT(refusal_of(surround("view: rear")), HasSubstr("cannot be \"rear\""));
+  EXPECT_THAT(refusal_of(surround("view: rear")), HasSubstr("right or a map, not \"rear\""));
   EXPECT_THAT(refusal_of(surround("view: {eye: [1, 2, 3]}")), HasSubstr("\"target\" is missing"));
   EXPECT_THAT(refusal_of(surround("view: {eye: [1, 2], target: [0, 0, 0]}")), HasSubstr("takes [x, y, z]"));
   EXPECT_THAT(refusal_of(surround("view: {eye: [1, 2, 0], target: [0, 0, 0]}")),

@@ -66,11 +66,11 @@ TEST_F(Jsonl, TakesEveryAndFps) {
   const Outcome outcome = expect(0,
                                  "camlane run c.yaml --frames 20 --set 'outputs=[{uri: every.jsonl, every: "
                                  "8}, {uri: fps.jsonl, fps: 5}, "
-                                 "{uri: both.jsonl, every: 2, fps: 4}, {uri: \"null\", fps: 5}]'");
+                                 "{uri: both.jsonl, every: 2, fps: 4}, {uri: \"null\", every: 5}]'");
   EXPECT_THAT(frames_of("every.jsonl"), ::testing::ElementsAre(0, 8, 16));
   EXPECT_THAT(frames_of("fps.jsonl", "b"), ::testing::ElementsAre(0, 6, 12, 18));
   EXPECT_THAT(frames_of("both.jsonl"), ::testing::ElementsAre(0, 8, 14));
-  EXPECT_THAT(outcome.err, HasSubstr("\"fps\" has no effect"));
+  EXPECT_THAT(outcome.err, HasSubstr("\"every\" has no effect"));
 }
 
 TEST_F(Jsonl, ALiveFeedsLinesComeAtOnceWithTheTimesThatItsReplayGives) {

@@ -249,6 +249,11 @@ TEST_F(Outputs, Y4mOnStandardOutputIsWhatFfmpegReads) {
   EXPECT_GT(blurred_psnr(picture_at(folder / "back5.png"), picture_at(folder / "p/000004.png")), 38);
   EXPECT_THAT(expect(2, "camlane run c.yaml --output - --set 'cameras=[\"test://\", \"test://\"]'").err,
               HasSubstr("only one feed"));
+  for (const std::string flags :
+       {"--report /dev/stdout > x", "--trace x > x", "--overwrite --output x.rgba > x.rgba"})
+    EXPECT_THAT(expect(2, "camlane run c.yaml --frames 1 --output - " + flags).err,
+                HasSubstr("is standard output"));
+  EXPECT_THAT(expect(2, "camlane replay c.yaml o.y4m --output - >> o.y4m").err, HasSubstr("is an input"));
 }
 
 TEST_F(Outputs, AReaderOfStandardOutputThatLeavesOrHangsEndsTheRunAsAFailure) {
@@ -262,6 +267,22 @@ TEST_F(Outputs, AReaderOfStandardOutputThatLeavesOrHangsEndsTheRunAsAFailure) {
   const Outcome outcome =
       expect(1, "camlane run live.yaml --set cameras.a.width=2000 --frames 2 --output - 1<> pipe");
   EXPECT_THAT(outcome.err, HasSubstr("it is stuck"));
+}
+
+TEST_F(Outputs, ASlowLiveFileAddsNoSetsToAJoin) {
+  expect(0, "camlane run c.yaml --frames 1 --output still.png");
+  write("two.yaml",
+        "backend: cpu\nstages: [mosaic]\noutputs: [o.jsonl]\nsync: {timeout_ms: 2000}\nx-a: &a {uri: "
+        "still.png, loop: true, live: true}\n"
+        "cameras: [{<<: *a}, {<<: *a, fps: 10}]");
+  expect(0, "camlane run two.yaml --duration 1 --report r.json");
+  std::istringstream lines(read("o.jsonl"));
+  double before = -1;
+  for (std::string line; std::getline(lines, line);) {
+    const double time = json::parse(line)["time_s"];
+    EXPECT_GT(time - std::exchange(before, time), 0.03) << time;
+  }
+  EXPECT_GE(before, 0);
 }
 
 TEST_F(Outputs, ALiveFileKeepsItsPaceAndIsRecordedAsItIs) {

@@ -203,12 +203,28 @@ TEST_P(Stages, PanesLieOnOneAnotherInTheirOrder) {
   EXPECT_THAT(refusal_of(mosaic(panes + ", height: 99"), cameras), HasSubstr("reach to 171x100"));
   EXPECT_THAT(refusal_of(mosaic("panes: [" + pane("a") + "]"), cameras),
               ::testing::ContainsRegex("several.*decode/a, flip/a"));
-  EXPECT_THAT(refusal_of(mosaic("panes: [" + pane("c") + "]"), cameras), HasSubstr("names none"));
+  EXPECT_THAT(refusal_of(mosaic("panes: [" + pane("c") + "]"), cameras), HasSubstr("does not reach"));
   EXPECT_THAT(refusal_of(mosaic("panes: [" + pane("flip") + ", " + pane("flip/cam0") + "]")),
               HasSubstr("two panes"));
   EXPECT_THAT(refusal_of(mosaic("panes: [{input: flip, width: 9}]")),
               ::testing::ContainsRegex("panes.0.: \"height\" is missing"));
   EXPECT_THAT(refusal_of(mosaic("panes: []")), HasSubstr("a list of 1 to 256 maps"));
+}
+
+TEST_P(Stages, DenoiseFindsNoiseThatAnEncoderHasSmeared) {
+  NEEDS_PROGRAM("ffmpeg")
+  write("c.yaml", "cameras: [in.mkv]\nstages: [{type: denoise}]\noutputs: [{uri: out.png}]");
+  expect(0,
+         "ffmpeg -v error -f lavfi -i color=gray:s=256x144,noise=c0s=14:c0f=t -frames:v 15 -c:v libx264 "
+         "-preset veryfast -threads 1 -bf 0 -crf 25 in.mkv");
+  const auto noise_left = [&](const std::string& flags) {
+    expect(0, camlane("run c.yaml " + flags));
+    cv::Scalar mean;
+    cv::Scalar deviation;
+    cv::meanStdDev(picture_at(folder / "out.png"), mean, deviation);
+    return deviation[1];
+  };
+  EXPECT_LT(noise_left(""), 0.3 * noise_left("--set 'stages=[]'"));
 }
 
 }  // namespace
