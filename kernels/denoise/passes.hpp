@@ -36,6 +36,11 @@ CAMLANE_HOST_DEVICE constexpr T within(T value, T low, T high) {
   return raised < high ? raised : high;
 }
 
+/// For a value that is not negative, or is then raised to 0. Unlike lround, the compiler vectorises it.
+CAMLANE_HOST_DEVICE int rounded(float value) {
+  return static_cast<int>(value + 0.5F);  // NOLINT(bugprone-incorrect-roundings)
+}
+
 CAMLANE_HOST_DEVICE float reciprocal(float value) {
 #ifdef __CUDA_ARCH__
   return __fdividef(1, value);
@@ -75,7 +80,7 @@ struct Estimates {
 
   CAMLANE_HOST_DEVICE void store(int x, int y, const Estimate& estimate) const {
     const auto steps = [](float number, float one, int low, int high) {
-      return static_cast<std::uint32_t>(within(static_cast<int>(number * one + 0.5F), low, high));
+      return static_cast<std::uint32_t>(within(rounded(number * one), low, high));
     };
     const auto level = [&](int c) { return steps(estimate.color[c], kStepsInLevel, 0, 255 * 256); };
     red_green.row<std::uint32_t>(y)[x] = level(0) | level(1) << 16;

@@ -61,7 +61,7 @@ CAMLANE_HOST_DEVICE Estimate smoothed(const SpatialTile<kPass>& tile, int x, int
 
 template <int kChannels>
 CAMLANE_HOST_DEVICE void write_result(const Frame& frame, int x, int y, const Rgb& color) {
-  const auto byte = [&](int c) { return clamp_byte(static_cast<int>(color[c] + 0.5F)); };
+  const auto byte = [&](int c) { return clamp_byte(rounded(color[c])); };
   if constexpr (kChannels == 1) {
     frame.out.row(y)[x] = static_cast<std::uint8_t>(byte(0));
   } else {

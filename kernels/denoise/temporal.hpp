@@ -156,8 +156,8 @@ CAMLANE_HOST_DEVICE Grain grain_of(const Team& team, const TemporalTile& tile, c
                          static_cast<int>(y < inside.height)) != 0;
     const float weight = (counts ? 1.0F : 0.0F) * reciprocal(roughness * roughness);
     const float share = weight * reciprocal(1 + variances[y][x]);
-    return std::array{static_cast<int>(kSteps * share * tile.change[3][v][u] + 0.5F),
-                      static_cast<int>(kSteps * share * shade_at(tile, x, y) + 0.5F),
+    return std::array{rounded(kSteps * share * tile.change[3][v][u]),
+                      rounded(kSteps * share * shade_at(tile, x, y)),
                       static_cast<int>(kWeightSteps * weight)};
   });
   const float scale = kWeightSteps / kSteps / 3 / static_cast<float>(at_least(sums[2], 1));
