@@ -379,7 +379,7 @@ TEST_P(Marking, WhatMakesNoSenseIsRefusedWithItsCause) {
            {"{type: overlay, text: 'at {time'}", "a { with no }"},
            {"{type: overlay, position: middle}", "top-left"},
            {"rotate", "\"degrees\" is missing"},
-           {"{type: rotate, degrees: -90}", "cannot be \"-90\""}}) {
+           {"{type: rotate, degrees: -90}", "must be 90 or 180 or 270, not \"-90\""}}) {
     EXPECT_THAT(refusal_of(stage), HasSubstr(cause));
   }
 }
