@@ -186,10 +186,13 @@ void SegmentWriter::release() {
   holds_data_ = false;
   untold_frames_ = 0;
   lock.unlock();
-  if (settings_.retention && !path_.empty()) settings_.retention->closed(path_);
   // Retries on a full disk must not leave a trail of empty files.
-  if (!file || file->remove_if_empty()) return;
-  if (!file->is_in_place()) {
+  const bool is_kept = file && !file->remove_if_empty();
+  const bool is_lost = is_kept && !file->is_in_place();
+  // Only now, since another writer may then remove it for max_gb at once.
+  if (settings_.retention && !path_.empty()) settings_.retention->closed(path_);
+  if (!is_kept) return;
+  if (is_lost) {
     if (!is_reported) settings_.on_loss(loss_of(file->path()));
     return;
   }

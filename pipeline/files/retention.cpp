@@ -155,16 +155,22 @@ std::vector<fs::path> Retention::take_oldest(bool keeps_newest) {
   return taken;
 }
 
-void Retention::remove(const fs::path& name) const {
+void Retention::remove(const fs::path& name) {
   const fs::path path = root_ / name;
   std::error_code error;
   fs::remove(path, error);
   if (error) log::warn("max_gb: cannot remove {}: {}", path.string(), error.message());
   log::debug("max_gb: removed {}", path.string());
   if (removed_) removed_(path);
-  // Only empty folders can go.
-  for (fs::path folder = name.parent_path(); !folder.empty() && fs::remove(root_ / folder, error);)
-    folder = folder.parent_path();
+  // Only empty folders can go, and not one in which a file is just being made.
+  const std::lock_guard lock(mutex_);
+  for (fs::path folder = name.parent_path(); !folder.empty(); folder = folder.parent_path()) {
+    const auto is_open_in_it = [&](const Kept& kept) {
+      return kept.is_open && kept.name.native().starts_with(folder.native() + "/");
+    };
+    if (std::any_of(files_.begin(), files_.end(), is_open_in_it) || !fs::remove(root_ / folder, error))
+      return;
+  }
 }
 
 }  // namespace camlane::pipeline

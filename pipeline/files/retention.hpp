@@ -39,7 +39,7 @@ class Retention {
   void take_ledger();
   void remove_excess(bool keeps_newest);
   std::vector<fs::path> take_oldest(bool keeps_newest);
-  void remove(const fs::path& name) const;
+  void remove(const fs::path& name);
 
   fs::path root_;
   std::string ledger_name_;

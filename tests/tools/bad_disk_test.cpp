@@ -156,6 +156,13 @@ TEST_F(BadDisk, AFragmentStartsAgainWhenItsFileIsDeleted) {
   EXPECT_GT(probe(folder / "out/o.mkv")["frames"], 0);
 }
 
+TEST_F(BadDisk, WhatOneCameraPrunesIsNoLossToAnother) {
+  write("c.yaml",
+        "backend: cpu\nx-a: &a {" + kQuickCamera +
+            "}\ncameras: [*a, *a, *a, *a, *a, *a]\nrecord: {dir: rec, segment_s: 0.1, max_gb: 0.000001}");
+  for (int run = 0; run < 5; ++run) expect(0, "camlane run c.yaml --frames 7");
+}
+
 TEST_F(BadDisk, FinishedFilesMayBeTakenAway) {
   configure(kSmallCamera,
             "outputs: [{uri: 'video/{segment}.mkv', segment_s: 0.2}, 'pictures/{frame}/p.png']");
