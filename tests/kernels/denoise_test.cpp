@@ -1,5 +1,6 @@
 #include "kernels/denoise/denoise.hpp"
 
+#include "kernels/check/picture.hpp"
 #include "media/pictures/opencv.hpp"
 #include "tests/support/media.hpp"
 
