@@ -7,7 +7,6 @@
 namespace camlane::stages {
 namespace {
 
-constexpr double kPeriod = kVirtualPeriod;
 constexpr double kHalfSpan = 12;
 /// Of an ideal equidistant lens, 196 degrees across.
 constexpr double kFocalLength = 280;
@@ -40,7 +39,7 @@ const Mount& mount_of(const std::string& name) {
 
 /// Rows run backwards along x, over one period; columns run to the right.
 cv::Point2d texel_of(double x, double y) {
-  return {(kHalfSpan - y) * kTexelsPerMeter - 0.5, (kPeriod - x) * kTexelsPerMeter - 0.5};
+  return {(kHalfSpan - y) * kTexelsPerMeter - 0.5, (kVirtualPeriod - x) * kTexelsPerMeter - 0.5};
 }
 
 /// Grain that repeats with the ground.
@@ -53,17 +52,17 @@ cv::Mat grain(cv::Size size, int coarseness, double strength) {
 }
 
 cv::Mat paint_ground() {
-  const cv::Size size(cvRound(2 * kHalfSpan * kTexelsPerMeter), cvRound(kPeriod * kTexelsPerMeter));
+  const cv::Size size(cvRound(2 * kHalfSpan * kTexelsPerMeter), cvRound(kVirtualPeriod * kTexelsPerMeter));
   cv::Mat ground(size, CV_8UC3, cv::Scalar(98, 101, 106));
   const auto box = [&](double x0, double x1, double y0, double y1, const cv::Scalar& color) {
     cv::rectangle(ground, texel_of(x0, y0), texel_of(x1, y1), color, cv::FILLED);
   };
   const cv::Scalar white(212, 212, 208);
   for (const double side : {-1, 1}) {
-    box(0, kPeriod, side * 7.4, side * kHalfSpan, {84, 122, 66});
-    box(0, kPeriod, side * 7.1, side * 7.4, {170, 168, 160});
+    box(0, kVirtualPeriod, side * 7.4, side * kHalfSpan, {84, 122, 66});
+    box(0, kVirtualPeriod, side * 7.1, side * 7.4, {170, 168, 160});
     box(0.1, 2.5, side * 2.7, side * 7.1, side > 0 ? cv::Scalar(62, 104, 158) : cv::Scalar(72, 128, 98));
-    box(0, kPeriod, side * 2.58, side * 2.7, white);
+    box(0, kVirtualPeriod, side * 2.58, side * 2.7, white);
     for (const double x : {0.0, 2.5}) box(x, x + 0.12, side * 2.7, side * 7.1, white);
     box(3.2, 4.6, side * 6.2, side * 6.35, {208, 172, 56});
     box(0.6, 3.2, side * 1.7, side * 1.8, {208, 172, 56});
@@ -90,7 +89,7 @@ cv::Mat sample_ground(const cv::Mat& texels, double phase) {
 
 cv::Vec2f texel_under(cv::Point2d ground) {
   const cv::Point2f texel =
-      texel_of(std::fmod(ground.x, kPeriod), std::clamp(ground.y, 0.1 - kHalfSpan, kHalfSpan - 0.1));
+      texel_of(std::fmod(ground.x, kVirtualPeriod), std::clamp(ground.y, 0.1 - kHalfSpan, kHalfSpan - 0.1));
   return {texel.x, texel.y};
 }
 

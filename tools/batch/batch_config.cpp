@@ -2,6 +2,7 @@
 
 #include "media/uri.hpp"
 #include "stages/recording/index.hpp"
+#include "stages/sinks/sinks.hpp"
 #include "stages/sources/camera_params.hpp"
 #include "stages/sources/path_source.hpp"
 #include "tools/batch/shared_catalog.hpp"
@@ -36,7 +37,8 @@ void refuse_shared_files(const StageConfig& stage, const Params& params) {
 void refuse_what_inputs_would_share(const Config& config) {
   for (const OutputConfig& output : config.outputs) {
     const std::string scheme = media::scheme_of(output.uri);
-    if (output.uri == "-" || lower(output.uri) == "display" || (!scheme.empty() && scheme != "file")) {
+    if (output.uri == stages::kStandardOutput || lower(output.uri) == "display" ||
+        (!scheme.empty() && scheme != "file")) {
       refuse(
           "{}: all the inputs would share this output, and batch takes only files and null; leave it out, or "
           "name the outputs with --output",
