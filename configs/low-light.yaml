@@ -1,11 +1,11 @@
-# A dim, noisy camera that is mounted on its side, before and after. It needs no hardware.
+# The stages for a dim, noisy camera that is mounted on its side, before and after. A test card stands in for it.
 # Try: camlane run configs/low-light.yaml --output null --web 127.0.0.1:8080
 version: 1
 cameras:
   - {name: yard, uri: "test://", width: 640, height: 360}
 stages:
   - {type: rotate, name: before, degrees: 90}
-  # First, while the noise is as strong in the shadows as in the light.
+  # Before adjust, while the noise is as strong in the shadows as in the light.
   - {type: denoise}
   - {type: adjust, name: after, gain: [1.1, 1.05, 1], gamma: 1.4, saturation: 1.2}
   - {type: mosaic, from: [before, after]}
