@@ -16,8 +16,8 @@ using ::testing::IsEmpty;
 class Changing : public Workspace {
  protected:
   static constexpr Script kFile = {.frames = 1'000'000'000, .work = kMillisecond};
-  /// Slow enough that a busy machine costs it no frame.
-  static constexpr Script kLive = {.frames = 1'000'000'000, .fps = 20, .live = true};
+  /// A busy machine costs it no frame. A change that holds its lane up for long, or loses a frame, does.
+  static constexpr Script kLive = {.frames = 1'000'000'000, .fps = 20, .live = true, .patience = kSecond};
 
   void run(const std::string& yaml) {
     log::configure({log::Level::off});

@@ -30,6 +30,8 @@ struct Script {
   int frames = 40;
   double fps = 30;
   bool live = false;
+  /// How long a live camera waits for room before a frame is dropped. It then sends no burst either.
+  Nanos patience = 0;
   Nanos work = 0;
   int fails_at = -1;
   int grows_at = -1;
@@ -60,11 +62,13 @@ class ScriptedSource final : public Source {
         return port.stop().wait();
       }
       if (script_.live && port.stop().wait_until(port.epoch() + time)) return;
+      if (script_.patience > 0) port.wait_for_room(script_.patience);
       sleep_for(script_.work);
       Frame frame = port.acquire(format_);
       paint(frame.view, number);
       frame.info = {number, time, script_.fps};
       if (!port.push(std::move(frame), script_.work)) return;
+      if (script_.patience > 0) port.stop().wait_for(from_seconds(0.8 / script_.fps));
     }
   }
 

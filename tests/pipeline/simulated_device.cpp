@@ -42,6 +42,12 @@ class SimulatedDevice::SimulatedStream final : public pipeline::Stream {
  public:
   SimulatedStream(SimulatedDevice& device, int index) : device_(device), index_(index) {}
 
+  ~SimulatedStream() override {
+    const std::lock_guard lock(device_.mutex_);
+    // Whatever the next stream does then follows all of this one's work, so no race is hidden.
+    if (device_.host_clock_[index_] >= clock_[index_]) device_.free_queues_.push_back(index_);
+  }
+
   void wait(pipeline::Event& event) override {
     const std::lock_guard lock(device_.mutex_);
     const std::shared_ptr<Mark>& mark = static_cast<SimulatedEvent&>(event).mark;
@@ -98,8 +104,13 @@ void SimulatedDevice::run_one() {
 
 std::unique_ptr<pipeline::Stream> SimulatedDevice::make_stream() {
   const std::lock_guard lock(mutex_);
-  queues_.emplace_back();
-  return std::make_unique<SimulatedStream>(*this, static_cast<int>(queues_.size()) - 1);
+  if (free_queues_.empty()) {
+    free_queues_.push_back(static_cast<int>(queues_.size()));
+    queues_.emplace_back();
+  }
+  const int index = free_queues_.back();
+  free_queues_.pop_back();
+  return std::make_unique<SimulatedStream>(*this, index);
 }
 
 std::unique_ptr<pipeline::Event> SimulatedDevice::make_event(pipeline::Event::Use /*use*/) {

@@ -56,6 +56,8 @@ class SimulatedDevice final : public pipeline::Device {
   std::mutex mutex_;
   std::mt19937 random_;
   std::deque<std::deque<Command>> queues_;
+  /// Used again, or every clock would grow with each reload, and each frame would cost more.
+  std::vector<int> free_queues_;
   Clock host_clock_;
   std::map<const void*, History> histories_;
   int tasks_run_ = 0;
