@@ -42,6 +42,8 @@ class Pipeline {
   /// The running one. It must not be held past the pipeline's end.
   [[nodiscard]] std::shared_ptr<const Topology> topology() const;
   [[nodiscard]] bool has_live_feed() const;
+  /// With the parameters that have been set since it was read. Refuses an unknown name.
+  [[nodiscard]] StageConfig stage_as_set(const std::string& name);
 
   // Each of these two throws a Refusal, and then has changed nothing, or else applies to every frame that has
   // not been started on. If all feeds are live, it also waits for what it removes to be finished.
@@ -54,7 +56,7 @@ class Pipeline {
   bool wait_for(Nanos time) const { return finished_.wait_for(time); }
   /// The run ends without it, but the destructor waits for it.
   [[nodiscard]] bool has_stuck_detector() const;
-  /// Reading the recent window starts the next one.
+  /// Reading any window but the run's starts it again.
   Report read(Window window);
   Report report() { return read(Window::run); }
   /// Rates and times of the last interval.

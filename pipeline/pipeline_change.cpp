@@ -50,6 +50,11 @@ Changes Pipeline::tune(const std::vector<StageEdit>& edits) {
   return changes;
 }
 
+StageConfig Pipeline::stage_as_set(const std::string& name) {
+  const std::lock_guard tuning(tuning_);
+  return stage_named(name, newest_config());
+}
+
 Config Pipeline::config_to_change() {
   const std::lock_guard tuning(tuning_);
   recent_tunes_.clear();

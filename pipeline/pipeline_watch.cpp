@@ -68,6 +68,12 @@ Report Pipeline::read(Window window) {
   };
   report.gpu_memory_mb = megabytes(Memory::device);
   report.host_memory_mb = megabytes(Memory::pinned) + megabytes(Memory::host);
+  for (const auto& feed : topology_->feeds()) {
+    if (feed->layout().kind != FeedKind::camera) continue;
+    for (CameraReport& camera : report.cameras) {
+      if (camera.name == feed->layout().name && camera.error.empty()) camera.error = feed->lane().fault();
+    }
+  }
   return report;
 }
 

@@ -180,6 +180,7 @@ Config tuned(const Config& running, const std::vector<StageEdit>& edits) {
   for (std::size_t i = 0; i < next.stages.size(); ++i) {
     next.stages[i].params = std::move(read.stages[i].params);
     next.stages[i].per_camera = std::move(read.stages[i].per_camera);
+    next.stages[i].typed = std::move(read.stages[i].typed);
   }
   return next;
 }

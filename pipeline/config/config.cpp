@@ -161,6 +161,7 @@ class ConfigReader {
     stage.id = static_cast<int>(stages.size()) - 1;
     stage.where = problems_.where(item.place, context);
     stage.info = *info;
+    stage.typed = item;
     stage.params = std::move(params);
     check_references(item, "from", stage.from, stages_, context);
     if (stage.cameras) check_references(item, "cameras", *stage.cameras, feeds_, context);

@@ -50,6 +50,8 @@ struct StageConfig {
   StageInfo info;
   Params params;
   std::map<std::string, Params> per_camera;
+  /// Its entry in the file, with the overrides and edits, and with variables still by name.
+  Node typed;
 
   [[nodiscard]] const Params& params_for(const std::string& camera) const {
     return per_camera.contains(camera) ? per_camera.at(camera) : params;

@@ -28,6 +28,12 @@ std::string from_utf16(std::string bytes, const fs::path& path) {
 
 }  // namespace
 
+Node Node::numbers(const std::vector<double>& values) {
+  Node list = {Kind::list};
+  for (const double value : values) list.items.push_back(scalar(fmt::format("{}", value)));
+  return list;
+}
+
 const Node* Node::find(std::string_view name) const {
   const auto found =
       std::find_if(items.begin(), items.end(), [&](const Node& item) { return item.key == name; });
@@ -84,6 +90,11 @@ std::string read_text_file(const fs::path& path, const std::string& what) {
   if (!file) refuse("cannot read the {} {}: {}", what, path.string(), errno_text());
   std::string text(kMaxTextFileBytes + 1, '\0');
   text.resize(file.read(text.data(), static_cast<std::streamsize>(text.size())).gcount());
+  return text_of_file(std::move(text), path, what);
+}
+
+std::string text_of_file(std::string bytes, const fs::path& path, const std::string& what) {
+  std::string text = std::move(bytes);
   if (text.size() > kMaxTextFileBytes)
     refuse("{}: too large; the limit for a {} is 1 MiB", path.string(), what);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(text, path);
@@ -95,6 +106,11 @@ std::string read_text_file(const fs::path& path, const std::string& what) {
     if (text[i] != '\r' || text[i + 1] != '\n') unix_text += text[i] == '\r' ? '\n' : text[i];
   }
   return unix_text;
+}
+
+std::string without_variables(std::string text) {
+  replace_all(text, "${", "$${");
+  return text;
 }
 
 fs::path resolve_path(const fs::path& folder, const std::string& path) {

@@ -31,6 +31,7 @@ struct Node {
   Place key_place = {};
 
   static Node scalar(std::string text) { return {Kind::scalar, std::move(text)}; }
+  static Node numbers(const std::vector<double>& values);
 
   [[nodiscard]] bool is_map() const { return kind == Kind::map; }
   [[nodiscard]] bool is_list() const { return kind == Kind::list; }
@@ -80,9 +81,16 @@ inline constexpr int kMaxYamlNodes = 100'000;
 
 /// A small text file as UTF-8. `what` names its kind in errors.
 std::string read_text_file(const fs::path& path, const std::string& what);
+/// The same for a file's bytes.
+std::string text_of_file(std::string bytes, const fs::path& path, const std::string& what);
 
 /// Syntax errors and broken limits are refused at once. Keys given twice go to `problems`.
 Node parse_yaml(const std::string& text, Problems& problems);
+/// On one line.
+std::string to_yaml(const Node& node);
+
+/// Text in which nothing is taken for a variable.
+std::string without_variables(std::string text);
 
 /// Resolves `~/`, and starts a relative path at `folder`.
 fs::path resolve_path(const fs::path& folder, const std::string& path);

@@ -148,10 +148,7 @@ void erase_keys(Node& map, const ParamTable& table, InReplay which) {
 }
 
 /// A file's name is not a place for variables.
-Node literal(std::string text) {
-  replace_all(text, "${", "$${");
-  return Node::scalar(text);
-}
+Node literal(const std::string& text) { return Node::scalar(without_variables(text)); }
 
 }  // namespace
 

@@ -174,6 +174,7 @@ void CameraMeter::drop_undecoded(std::int64_t frames, const char* reason) {
 void CameraMeter::frame_out(FrameToken token, Nanos moment, Nanos latency) {
   const std::lock_guard lock(mutex_);
   redeem(token);
+  if (row_.frames_out > 0) row_.gap_s = to_seconds(moment - last_out_);
   last_out_ = moment;
   ++row_.frames_out;
   tally_.update([&](Tally& tally) {
@@ -294,9 +295,7 @@ void Meters::note_frame_in(Nanos moment) {
   const std::lock_guard lock(mutex_);
   if (first_in_ != 0) return;
   first_in_ = moment;
-  recent_since_ = moment;
-  cpu_at_first_in_ = cpu_seconds();
-  cpu_at_recent_ = cpu_at_first_in_;
+  std::fill(starts_.begin(), starts_.end(), WindowStart{moment, cpu_seconds()});
 }
 
 void Meters::finish() {
@@ -323,6 +322,8 @@ void Meters::read_steps(Window window, Nanos end, Report& report) {
     auto [stage, end_to_end] = row.meter->read(window, std::min(report.wall_s, to_seconds(end - row.added)));
     if (shown_.steps.contains(id)) stage.name = shown_.steps.at(id).name;
     report.stages.push_back(stage);
+    // Watching a run must not change its bottleneck.
+    if (id.kind == StepKind::preview) continue;
     if (stage.busy > busiest) report.bottleneck = stage.name;
     busiest = std::max(busiest, stage.busy);
     if (id.kind != StepKind::output) continue;
@@ -350,14 +351,10 @@ Report Meters::read(Window window) {
   const Nanos end = cpu_at_end_ ? std::max(last_out_.load(), first_in_.load()) : now();
   const double cpu = cpu_at_end_.value_or(cpu_seconds());
   if (first_in_ != 0) {
-    const bool recent = window == Window::recent;
     report.startup_s = to_seconds(first_in_ - launched_);
-    report.wall_s = to_seconds(end - (recent ? recent_since_ : first_in_.load()));
-    report.cpu_s = cpu - (recent ? cpu_at_recent_ : cpu_at_first_in_);
-    if (recent) {
-      recent_since_ = end;
-      cpu_at_recent_ = cpu;
-    }
+    report.wall_s = to_seconds(end - starts_[window].moment);
+    report.cpu_s = cpu - starts_[window].cpu_s;
+    if (window != Window::run) starts_[window] = {end, cpu};
   }
   read_cameras(window, end, report);
   read_steps(window, end, report);

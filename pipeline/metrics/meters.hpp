@@ -11,8 +11,20 @@
 
 namespace camlane::pipeline {
 
-/// The whole run, or what has happened since `recent` was last read.
-enum class Window { run, recent };
+/// The whole run, or what has happened since that window was last read. `recent` is the log's interval, and
+/// `watched` the live page's.
+enum class Window { run, recent, watched };
+
+template <class Value>
+class ByWindow {
+ public:
+  Value& operator[](Window window) { return values_[static_cast<std::size_t>(window)]; }
+  auto begin() { return values_.begin(); }
+  auto end() { return values_.end(); }
+
+ private:
+  std::array<Value, 3> values_ = {};
+};
 
 /// A feed as the meters know it.
 struct FeedLabel {
@@ -36,21 +48,21 @@ struct Span {
 
 using SpanListener = std::function<void(const Span&)>;
 
-/// The part of a meter that is kept for both windows.
+/// The part of a meter that is kept for each window.
 template <class Tally>
 class Windowed {
  public:
   template <class Change>
   void update(const Change& change) {
-    change(run_);
-    change(recent_);
+    for (Tally& tally : tallies_) change(tally);
   }
 
-  Tally read(Window window) { return window == Window::run ? run_ : std::exchange(recent_, {}); }
+  Tally read(Window window) {
+    return window == Window::run ? tallies_[window] : std::exchange(tallies_[window], {});
+  }
 
  private:
-  Tally run_;
-  Tally recent_;
+  ByWindow<Tally> tallies_;
 };
 
 /// A row of the stage table. Any thread may use it.
@@ -252,6 +264,10 @@ class Meters {
     std::optional<StepId> output;
     Nanos moment = 0;
   };
+  struct WindowStart {
+    Nanos moment = 0;
+    double cpu_s = 0;
+  };
 
   // These are called under the lock.
   [[nodiscard]] bool is_hidden(StepId step) const;
@@ -275,10 +291,8 @@ class Meters {
   std::map<std::string, Loss> losses_;
   std::atomic<Nanos> first_in_ = 0;
   std::atomic<Nanos> last_out_ = 0;
-  double cpu_at_first_in_ = 0;
   std::optional<double> cpu_at_end_;
-  Nanos recent_since_ = 0;
-  double cpu_at_recent_ = 0;
+  ByWindow<WindowStart> starts_;
 };
 
 }  // namespace camlane::pipeline

@@ -89,26 +89,27 @@ std::string_view name_of(CameraState state) {
   return kNames.at(static_cast<std::size_t>(state));
 }
 
-std::string to_json(const Report& report, int indent) {
-  return to_text({{"version", kReportVersion},
-                  {"backend", report.backend},
-                  {"device", report.device},
-                  {"startup_s", report.startup_s},
-                  {"wall_s", report.wall_s},
-                  {"cpu_s", report.cpu_s},
-                  {"peak_rss_mb", report.peak_rss_mb},
-                  {"gpu_memory_mb", report.gpu_memory_mb},
-                  {"host_memory_mb", report.host_memory_mb},
-                  {"fps", report.fps},
-                  {"bottleneck", report.bottleneck},
-                  {"cameras", json_of(report.cameras)},
-                  {"stages", json_of(report.stages)},
-                  {"outputs", json_of(report.outputs)},
-                  {"recordings", json_of(report.recordings)},
-                  {"failing", report.failing},
-                  {"errors", report.errors}},
-                 indent);
+Json json_of(const Report& report) {
+  return {{"version", kReportVersion},
+          {"backend", report.backend},
+          {"device", report.device},
+          {"startup_s", report.startup_s},
+          {"wall_s", report.wall_s},
+          {"cpu_s", report.cpu_s},
+          {"peak_rss_mb", report.peak_rss_mb},
+          {"gpu_memory_mb", report.gpu_memory_mb},
+          {"host_memory_mb", report.host_memory_mb},
+          {"fps", report.fps},
+          {"bottleneck", report.bottleneck},
+          {"cameras", json_of(report.cameras)},
+          {"stages", json_of(report.stages)},
+          {"outputs", json_of(report.outputs)},
+          {"recordings", json_of(report.recordings)},
+          {"failing", report.failing},
+          {"errors", report.errors}};
 }
+
+std::string to_json(const Report& report, int indent) { return to_text(json_of(report), indent); }
 
 std::string to_tables(const Report& report) {
   std::vector<std::vector<std::string>> stages = {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 
 #include "pipeline/base/text.hpp"
@@ -37,6 +38,8 @@ struct CameraReport {
   Percentiles latency_ms;
   /// Since its last frame came out.
   double idle_s = 0;
+  /// Between the last two.
+  double gap_s = 0;
   std::string error;
 };
 
@@ -101,6 +104,7 @@ struct Report {
 };
 
 std::string_view name_of(CameraState state);
+nlohmann::ordered_json json_of(const Report& report);
 std::string to_json(const Report& report, int indent = -1);
 std::string to_tables(const Report& report);
 

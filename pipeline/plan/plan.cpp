@@ -167,6 +167,13 @@ class Planner {
                   requirements.on_host ? request_.host_memory : request_.kernel_memory);
   }
 
+  [[nodiscard]] bool is_tapped_for_every_frame(int value) const {
+    for (std::size_t i = 0; i < plan_.taps.size(); ++i) {
+      if (plan_.taps[i] == value && !request_.taps[i].tap.requirements.on_demand) return true;
+    }
+    return false;
+  }
+
   /// Drops each download that is its input's only reader: the kernel before it writes to the host instead.
   void write_results_to_host() {
     for (auto download = plan_.steps.begin(); download != plan_.steps.end();) {
@@ -175,7 +182,7 @@ class Planner {
         return !step.is_on_demand() && step.reads(input);
       };
       const bool alone = std::count_if(plan_.steps.begin(), plan_.steps.end(), reads_input) == 1 &&
-                         std::count(plan_.taps.begin(), plan_.taps.end(), input) == 0;
+                         !is_tapped_for_every_frame(input);
       if (download->id.kind != StepKind::download || plan_.values[input].is_input() || !alone) {
         ++download;
         continue;

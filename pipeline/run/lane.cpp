@@ -3,6 +3,7 @@
 #include "pipeline/run/lane.hpp"
 
 #include "pipeline/base/errors.hpp"
+#include "pipeline/base/secrets.hpp"
 
 namespace camlane::pipeline {
 
@@ -68,10 +69,14 @@ bool Lane::take_shared_buffers(int slot) {
   }
 }
 
+bool Lane::is_viewer(const Attached& attached) const {
+  return request_.taps[attached.first_tap].tap.requirements.on_demand;
+}
+
 bool Lane::has_lost_its_consumers() const {
   const auto has_given_up = [](const Attached& attached) { return attached.consumer->has_given_up(); };
   const auto goes_on = [&](const Attached& attached) {
-    return !has_given_up(attached) && !request_.taps[attached.first_tap].tap.requirements.on_demand;
+    return !has_given_up(attached) && !is_viewer(attached);
   };
   return std::any_of(consumers_.begin(), consumers_.end(), has_given_up) &&
          std::none_of(consumers_.begin(), consumers_.end(), goes_on);
@@ -92,7 +97,8 @@ void Lane::start_next() {
   ++started_;
   for (const Attached& attached : consumers_) {
     const bool wanted = schedule_->has_room_for(attached.first_tap) && attached.consumer->wants(next_.info);
-    std::fill_n(wanted_[slot].begin() + attached.first_tap, attached.taps(), wanted ? 1 : 0);
+    const Need need = is_viewer(attached) ? Need::viewer : Need::pipeline;
+    std::fill_n(wanted_[slot].begin() + attached.first_tap, attached.taps(), wanted ? need : Need::nobody);
   }
   turn_ = context_.streams.take_turn();
   const Activity::Busy busy(context_.meters.activity(), live_);
@@ -130,7 +136,7 @@ void Lane::finish_oldest() {
 void Lane::deliver(StartedFrame frame) {
   input_.count_out(std::move(frame.token), frame.info, now());
   for (const Attached& attached : consumers_) {
-    if (wanted_[frame.slot][attached.first_tap] == 0) continue;
+    if (wanted_[frame.slot][attached.first_tap] == Need::nobody) continue;
     const std::span<Frame> frames(results_.data(), attached.taps());
     for (int tap = 0; tap < attached.taps(); ++tap)
       frames[tap] = schedule_->result(frame.slot, attached.first_tap + tap);
@@ -143,7 +149,18 @@ void Lane::fail_with(const std::string& reason) {
   if (failed_) return;
   failed_ = true;
   context_.meters.report_failure(layout_.title + ": " + reason);
+  set_fault(reason);
   input_.abandon(reason);
+}
+
+void Lane::set_fault(const std::string& reason) {
+  const std::lock_guard lock(fault_mutex_);
+  fault_ = redact(reason);
+}
+
+std::string Lane::fault() const {
+  const std::lock_guard lock(fault_mutex_);
+  return fault_;
 }
 
 }  // namespace camlane::pipeline

@@ -69,6 +69,8 @@ class Lane {
   /// Tells the rows of its steps and consumers which rows feed them.
   void link_rows() const;
   void retune(const Config& config) const;
+  /// Why no frame can pass it now. Empty while they can.
+  [[nodiscard]] std::string fault() const;
 
  private:
   using Formats = std::vector<std::optional<FrameFormat>>;
@@ -132,11 +134,13 @@ class Lane {
   bool note_formats();
   /// False if there is no memory for them.
   bool take_shared_buffers(int slot);
+  [[nodiscard]] bool is_viewer(const Attached& attached) const;
   [[nodiscard]] bool has_lost_its_consumers() const;
   void start_next();
   void finish_oldest();
   void deliver(StartedFrame frame);
   void fail_with(const std::string& reason);
+  void set_fault(const std::string& reason);
   bool should_time(Nanos moment);
 
   FeedLayout layout_;
@@ -175,7 +179,7 @@ class Lane {
   InputFrames next_;
   std::vector<Frame> results_;
   /// By slot and tap.
-  std::vector<std::vector<char>> wanted_;
+  std::vector<std::vector<Need>> wanted_;
   Ring<StartedFrame> in_flight_;
   std::int64_t started_ = 0;
   Nanos last_timed_ = 0;
@@ -184,6 +188,8 @@ class Lane {
   std::optional<Nanos> retry_at_;
   bool has_lacked_a_buffer_ = false;
   std::atomic<bool> failed_ = false;
+  mutable std::mutex fault_mutex_;
+  std::string fault_;
   PartThread thread_;
 };
 

@@ -104,7 +104,7 @@ int Lane::attach(Consumer& consumer, const std::vector<int>& nodes, StageMeter* 
   consumers_.push_back({&consumer, row, nodes, static_cast<int>(request_.taps.size()), is_inherited});
   for (const int node : nodes) request_.taps.push_back({{node, consumer.requirements()}});
   results_.resize(request_.taps.size());
-  for (std::vector<char>& wanted : wanted_) wanted.resize(request_.taps.size());
+  for (std::vector<Need>& wanted : wanted_) wanted.resize(request_.taps.size());
   return consumers_.back().first_tap;
 }
 
@@ -238,11 +238,13 @@ void Lane::replan() {
     plan();
     allocate();
     link_rows();
+    set_fault("");
     if (is_retry) log::info("{} has what it needs, and runs again", layout_.title);
   } catch (const Refusal& refusal) {
     // A live camera may come back at a size that fits.
     if (live_) {
       context_.meters.report_failure(refusal.what());
+      set_fault(refusal.what());
     } else {
       fail_with(refusal.what());
     }
@@ -253,6 +255,7 @@ void Lane::replan() {
     }
     if (!is_retry)
       context_.meters.report_failure(fmt::format("{}: {}; retrying", layout_.title, error.what()));
+    set_fault(error.what());
     for (std::atomic<std::size_t>& bytes : bytes_) bytes = 0;
     retry_at_ = now() + kSecond;
   }

@@ -109,7 +109,7 @@ bool Schedule::take_shared_buffers(int slot, bool may_grow) {
 }
 
 void Schedule::submit(int slot, std::span<Frame> inputs, std::span<const Presence> presence,
-                      const FrameInfo& info, const std::vector<char>& wanted, bool timed) {
+                      const FrameInfo& info, const std::vector<Need>& wanted, bool timed) {
   InFlightFrame& in_flight = slots_[slot];
   in_flight.info = info;
   in_flight.timed = timed;
@@ -118,7 +118,7 @@ void Schedule::submit(int slot, std::span<Frame> inputs, std::span<const Presenc
   mark_needed_values(wanted);
   for (int index = 0; index < std::ssize(plan_.steps) && !in_flight.failure; ++index) {
     try {
-      if (needed_[plan_.steps[index].output] != 0) queue_step(in_flight, index);
+      if (needed_[plan_.steps[index].output] != Need::nobody) queue_step(in_flight, index);
     } catch (...) {
       in_flight.failure = blame(index, std::current_exception());
     }
@@ -127,15 +127,13 @@ void Schedule::submit(int slot, std::span<Frame> inputs, std::span<const Presenc
 
 /// Steps come after those that they read. So one pass from the last to the first finds all that the wanted
 /// taps and the stages that always run rest on. The rest is left out.
-void Schedule::mark_needed_values(const std::vector<char>& wanted) {
-  std::fill(needed_.begin(), needed_.end(), 0);
-  for (std::size_t tap = 0; tap < wanted.size(); ++tap) {
-    if (wanted[tap] != 0) needed_[plan_.taps[tap]] = 1;
-  }
+void Schedule::mark_needed_values(const std::vector<Need>& wanted) {
+  std::fill(needed_.begin(), needed_.end(), Need::nobody);
+  const auto raise = [&](int value, Need need) { needed_[value] = std::max(needed_[value], need); };
+  for (std::size_t tap = 0; tap < wanted.size(); ++tap) raise(plan_.taps[tap], wanted[tap]);
   for (auto step = plan_.steps.rbegin(); step != plan_.steps.rend(); ++step) {
-    if (step->always_runs) needed_[step->output] = 1;
-    if (needed_[step->output] == 0) continue;
-    for (const int input : step->inputs) needed_[input] = 1;
+    if (step->always_runs) raise(step->output, Need::pipeline);
+    for (const int input : step->inputs) raise(input, needed_[step->output]);
   }
 }
 
@@ -145,6 +143,7 @@ void Schedule::queue_step(InFlightFrame& in_flight, int index) {
   Frame& output = in_flight.values[step.output];
   if (!shares_[step.output]) output = pools_[step.output].acquire();
   output.info = in_flight.info;
+  task.is_counted = step.is_on_demand() || needed_[step.output] == Need::pipeline;
   task.work.info = in_flight.info;
   task.work.output = output.view;
   for (std::size_t i = 0; i < step.inputs.size(); ++i) task.inputs[i] = in_flight.values[step.inputs[i]].view;
@@ -215,12 +214,16 @@ void Schedule::complete(int slot) {
 }
 
 void Schedule::measure(const InFlightFrame& in_flight, int index) {
-  if (!in_flight.timed) return rows_[index].meter->add_untimed(rows_[index].bytes);
   const Plan::Step& step = plan_.steps[index];
   const StepTask& task = in_flight.tasks[index];
+  if (!in_flight.timed) {
+    if (task.is_counted) rows_[index].meter->add_untimed(rows_[index].bytes);
+    return;
+  }
   const Nanos start = task.started->moment();
   const Nanos length = task.ended->since(*task.started);
   ready_at_[step.output] = start + length;
+  if (!task.is_counted) return;
   rows_[index].meter->add(feed_, in_flight.info.number, start, length, start - ready_at_[step.inputs[0]],
                           rows_[index].bytes);
 }

@@ -9,6 +9,10 @@
 
 namespace camlane::pipeline {
 
+/// Who needs a tap or a value for the frame at hand. A step that only a viewer needs is not counted in its
+/// row, so that watching changes no stage's figures.
+enum class Need : char { nobody, viewer, pipeline };
+
 /// A plan with its pools and events: queues a frame's steps on their streams, and collects them again. Only
 /// its lane's thread uses it. A slot is the place of one frame in flight.
 class Schedule {
@@ -32,10 +36,9 @@ class Schedule {
   /// with `may_grow` it does unless it throws.
   bool take_shared_buffers(int slot, bool may_grow);
 
-  /// Queues the stages that always run, and what the taps need that are not 0 in `wanted`. `slot` must be
-  /// free.
+  /// Queues the stages that always run, and those that the `wanted` taps rest on. `slot` must be free.
   void submit(int slot, std::span<Frame> inputs, std::span<const Presence> presence, const FrameInfo& info,
-              const std::vector<char>& wanted, bool timed);
+              const std::vector<Need>& wanted, bool timed);
   /// Waits for all of that work. Throws with the stage's name if any of it failed.
   void complete(int slot);
   [[nodiscard]] const Frame& result(int slot, int tap) const { return slots_[slot].values[plan_.taps[tap]]; }
@@ -54,6 +57,7 @@ class Schedule {
     std::unique_ptr<Event> started;
     std::unique_ptr<Event> ended;
     bool queued = false;
+    bool is_counted = true;
     std::exception_ptr failure;
   };
 
@@ -69,7 +73,7 @@ class Schedule {
     std::exception_ptr failure;
   };
 
-  void mark_needed_values(const std::vector<char>& wanted);
+  void mark_needed_values(const std::vector<Need>& wanted);
   void queue_step(InFlightFrame& in_flight, int index);
   /// Returns the fault that the device reported, if any.
   [[nodiscard]] std::exception_ptr wait_for_steps(const InFlightFrame& in_flight) const;
@@ -86,7 +90,7 @@ class Schedule {
   std::vector<std::unique_ptr<SharedPool::Share>> shares_;
   std::vector<InFlightFrame> slots_;
   // By value, for the frame at hand.
-  std::vector<char> needed_;
+  std::vector<Need> needed_;
   std::vector<Nanos> ready_at_;
 };
 
