@@ -1,5 +1,5 @@
 # The live page is one file in the program, so that it needs no other route and no internet.
-set(page_parts page.css page.js calibrate.js)
+set(page_parts page.css common.js server.js tiles.js figures.js tuning.js live.js draft.js still.js points.js calibrate.js main.js)
 file(READ web/page/page.html page)
 foreach(part IN LISTS page_parts)
   file(READ web/page/${part} text)

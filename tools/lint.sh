@@ -6,6 +6,8 @@ cd "$(dirname "$0")/.."
 git ls-files -z '*.cpp' '*.hpp' '*.cu' '*.cuh' ':!tests/released' | xargs -0 clang-format --dry-run --Werror
 git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 git ls-files -z '*.py' | xargs -0 pyflakes3
+# JavaScript, by the types in its comments. The distributions' ESLint is too old to parse it.
+tsc --project api/web/page/jsconfig.json
 mypy --strict --no-warn-unused-ignores --python-version 3.10 setup.py tools/*.py tools/camera api/python/camlane api/examples/*.py
 
 # The build's batches, so that the heavy headers are read once for many files.

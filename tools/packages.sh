@@ -16,6 +16,8 @@ test_packages=(
   libgtest-dev libgmock-dev libcpp-httplib-dev xvfb xauth x11-apps locales git prometheus systemd
   python3 python3-{numpy,pytest,distributed} "${packaging_packages[@]}")
 browser_packages=(chromium chromium-driver chromium-sandbox)
-lint_packages=(clang-format clang-tidy shellcheck mypy pyflakes3 python3-numpy g++-aarch64-linux-gnu qemu-user)
+lint_packages=(
+  clang-format clang-tidy shellcheck mypy pyflakes3 python3-numpy node-typescript
+  g++-aarch64-linux-gnu qemu-user)
 gcc11_packages=(g++-11)
 arm64_packages=(g++-11-aarch64-linux-gnu qemu-user mmdebstrap)

@@ -46,11 +46,10 @@ Node node_of(const Json& value, const std::string& key) {
     return node;
   }
   if (!value.is_string()) return Node::scalar(value.dump());
-  auto text = value.get<std::string>();
+  const auto text = value.get<std::string>();
   if (names_a_place(text)) refuse("\"{}\": a request cannot give a URI, a path or a gst: fragment", key);
   // The environment may hold passwords, which an overlay would show.
-  pipeline::replace_all(text, "${", "$${");
-  return Node::scalar(text);
+  return Node::scalar(pipeline::without_variables(text));
 }
 
 std::vector<pipeline::StageEdit> edits_in(const Json& body, const pipeline::StageConfig& stage) {
@@ -79,11 +78,9 @@ std::optional<double> seconds_in(const Json& body, const char* key) {
   return body[key].get<double>();
 }
 
-HttpResponse json_answer(const Json& body) {
-  return HttpResponse::of(pipeline::to_text(body), "application/json");
+HttpResponse changes_answer(const pipeline::Changes& changes) {
+  return HttpResponse::json({{"changes", changes}});
 }
-
-HttpResponse changes_answer(const pipeline::Changes& changes) { return json_answer({{"changes", changes}}); }
 
 }  // namespace
 
@@ -128,7 +125,7 @@ HttpResponse ControlRoutes::serve(const HttpRequest& request) {
     if (request.path == kIncidentPath) {
       require_keys(body, {"before_s", "after_s"});
       const auto folder = control_.save_incident(seconds_in(body, "before_s"), seconds_in(body, "after_s"));
-      return json_answer({{"dir", std::filesystem::absolute(folder).lexically_normal().string()}});
+      return HttpResponse::json({{"dir", std::filesystem::absolute(folder).lexically_normal().string()}});
     }
     const std::string stage = request.path.substr(kStagesPath.size());
     // A statement of its own, so that the topology is let go of before the change.

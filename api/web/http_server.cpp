@@ -111,6 +111,8 @@ HttpResponse HttpResponse::of(std::string body, const std::string& type) {
   return {200, std::make_shared<const std::string>(std::move(body)), {{"Content-Type", type}}};
 }
 
+HttpResponse HttpResponse::json(const pipeline::Json& body) { return of(pipeline::to_text(body), kJsonType); }
+
 HttpResponse HttpResponse::text(int status, const std::string& line) {
   HttpResponse response = of(pipeline::redact(line) + "\n", "text/plain; charset=utf-8");
   response.status = status;

@@ -8,6 +8,7 @@
 
 #include "api/web/sockets.hpp"
 #include "pipeline/base/clock.hpp"
+#include "pipeline/base/json.hpp"
 
 namespace camlane::api {
 
@@ -28,7 +29,10 @@ struct HttpRequest {
 };
 
 struct HttpResponse {
+  static constexpr const char* kJsonType = "application/json";
+
   static HttpResponse of(std::string body, const std::string& type);
+  static HttpResponse json(const pipeline::Json& body);
   /// A line of plain text.
   static HttpResponse text(int status, const std::string& line);
 

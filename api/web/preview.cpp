@@ -11,13 +11,16 @@ FrameRequirements Preview::requirements() const {
 }
 
 bool Preview::wants(const FrameInfo& /*info*/) {
-  Step expected = Step::asked;
-  return step_.compare_exchange_strong(expected, Step::under_way);
+  if (step_ != Step::asked || now() - wanted_at_ < shared_for()) return false;
+  wanted_at_ = now();
+  step_ = Step::under_way;
+  return true;
 }
 
 void Preview::deliver(std::span<const Frame> frames) {
   const std::lock_guard lock(mutex_);
-  if (waiting_.empty()) {
+  const bool is_polled = std::exchange(is_polled_, false);
+  if (waiting_.empty() && !is_polled) {
     step_ = Step::idle;
     return;
   }
@@ -33,10 +36,8 @@ void Preview::feed_ended(bool /*failed*/) {
 }
 
 void Preview::ask(Taker taker) {
-  // However many watch, this bounds how often a picture is encoded.
-  const Nanos shared_for = max_side_ > 0 ? kSecond / 15 : kSecond / 5;
   const std::lock_guard lock(mutex_);
-  if (now() - encoded_at_ <= shared_for) {
+  if (now() - encoded_at_ <= shared_for()) {
     taker(jpeg_);
   } else if (ended_) {
     taker(nullptr);
@@ -44,6 +45,14 @@ void Preview::ask(Taker taker) {
     waiting_.push_back({now(), std::move(taker)});
     if (step_ == Step::idle) step_ = Step::asked;
   }
+}
+
+Preview::Latest Preview::poll() {
+  const std::lock_guard lock(mutex_);
+  is_polled_ = true;
+  if (step_ == Step::idle) step_ = Step::asked;
+  if (now() - encoded_at_ > kLongestWait) return {};
+  return {jpeg_, encoded_at_};
 }
 
 void Preview::give_up_on_late() {

@@ -17,6 +17,11 @@ class Preview final : public Consumer, public std::enable_shared_from_this<Previ
   /// Is given null if no frame comes soon: an old picture must not pass for a live one.
   using Taker = std::function<void(const Jpeg&)>;
 
+  struct Latest {
+    Jpeg jpeg;
+    Nanos encoded_at = 0;
+  };
+
   using ToEncode = Queue<std::shared_ptr<Preview>>;
 
   static constexpr Nanos kLongestWait = 3 * kSecond / 2;
@@ -30,6 +35,9 @@ class Preview final : public Consumer, public std::enable_shared_from_this<Previ
   /// `kLongestWait`, call `give_up_on_late`.
   void ask(Taker taker);
   void give_up_on_late();
+  /// For a viewer that keeps asking, and so holds no connection while it waits. Gives the latest picture if
+  /// that is fresh, and has the next frame encoded.
+  Latest poll();
   void encode();
 
   [[nodiscard]] FrameRequirements requirements() const override;
@@ -44,6 +52,8 @@ class Preview final : public Consumer, public std::enable_shared_from_this<Previ
     Taker taker;
   };
 
+  /// However many watch, this bounds how often a picture is encoded.
+  [[nodiscard]] Nanos shared_for() const { return max_side_ > 0 ? kSecond / 15 : kSecond / 10; }
   /// Answers those that asked by that moment. The mutex is held.
   void answer(const Jpeg& jpeg, Nanos asked_by);
 
@@ -53,7 +63,10 @@ class Preview final : public Consumer, public std::enable_shared_from_this<Previ
   ToEncode& to_encode_;
   std::mutex mutex_;
   std::atomic<Step> step_ = Step::idle;
+  /// Only the lane's thread uses it.
+  Nanos wanted_at_ = 0;
   bool ended_ = false;
+  bool is_polled_ = false;
   std::deque<Waiting> waiting_;
   Frame frame_;
   Jpeg jpeg_;

@@ -4,13 +4,28 @@ namespace camlane::api {
 namespace {
 
 constexpr int kPreviewSide = 720;
-constexpr const char* kWholePreview = "preview";
 
 /// Stages that a feed only passes share the preview of the one before.
-std::string scaled_name(const Topology& topology, Point point) {
+std::string guest_name(const Topology& topology, Point point, PreviewSize size) {
   const FeedLayout& feed = topology.graph().feeds()[point.feed];
-  return "preview of " +
+  return (size == PreviewSize::full ? "full preview of " : "preview of ") +
          (point.node == kFeedInput ? kDecode : topology.config().stages[feed.nodes[point.node].stage].name);
+}
+
+Point first_point_of(const FeedLayout& feed) {
+  return {feed.index, feed.kind == FeedKind::join ? 0 : kFeedInput};
+}
+
+Point point_of(const Topology& topology, const std::string& feed, const std::string& stage) {
+  const std::vector<FeedLayout>& feeds = topology.graph().feeds();
+  const auto first =
+      std::find_if(feeds.begin(), feeds.end(), [&](const FeedLayout& known) { return known.name == feed; });
+  if (first == feeds.end()) refuse("there is no such camera");
+  if (stage.empty()) return first_point_of(*first);
+  for (const Point point : topology.graph().results_of(stage)) {
+    if (feeds[point.feed].name == feed) return point;
+  }
+  refuse("that camera does not come out of that stage");
 }
 
 std::vector<std::string> previewed_stages(const Config& config) {
@@ -24,28 +39,21 @@ std::vector<std::string> previewed_stages(const Config& config) {
 void add_previews(const Topology& topology, Device& device, Preview::ToEncode& to_encode) {
   for (const auto& feed : topology.feeds()) {
     const FeedLayout& layout = feed->layout();
-    const int first_node = layout.kind == FeedKind::join ? 0 : kFeedInput;
-    const auto add = [&](const std::string& name, int node, int side) {
-      feed->add_guest(name, node, [&] { return std::make_shared<Preview>(side, device, to_encode); });
-    };
-    for (int node = first_node; node < std::ssize(layout.nodes); ++node)
-      add(scaled_name(topology, {layout.index, node}), node, kPreviewSide);
-    if (layout.kind != FeedKind::branch) add(kWholePreview, first_node, 0);
+    for (Point point = first_point_of(layout); point.node < std::ssize(layout.nodes); ++point.node) {
+      for (const PreviewSize size : {PreviewSize::scaled, PreviewSize::full}) {
+        const int max_side = size == PreviewSize::scaled ? kPreviewSide : 0;
+        feed->add_guest(guest_name(topology, point, size), point.node,
+                        [&] { return std::make_shared<Preview>(max_side, device, to_encode); });
+      }
+    }
   }
 }
 
 std::shared_ptr<Preview> find_preview(const Topology& topology, const std::string& feed,
-                                      const std::string& stage) {
-  const auto& feeds = topology.feeds();
-  const auto first = std::find_if(feeds.begin(), feeds.end(),
-                                  [&](const auto& known) { return known->layout().name == feed; });
-  if (first == feeds.end()) refuse("there is no such camera");
-  if (stage.empty()) return std::static_pointer_cast<Preview>((*first)->guest(kWholePreview));
-  for (const Point point : topology.graph().results_of(stage)) {
-    if (feeds[point.feed]->layout().name == feed)
-      return std::static_pointer_cast<Preview>(feeds[point.feed]->guest(scaled_name(topology, point)));
-  }
-  refuse("that camera does not come out of that stage");
+                                      const std::string& stage, PreviewSize size) {
+  const Point point = point_of(topology, feed, stage);
+  return std::static_pointer_cast<Preview>(
+      topology.feeds()[point.feed]->guest(guest_name(topology, point, size)));
 }
 
 Json layout_of(const Topology& topology) {

@@ -6,10 +6,12 @@
 // Which previews a topology has. They are guests of its feeds, so they come and go with those.
 namespace camlane::api {
 
+enum class PreviewSize { scaled, full };
+
 void add_previews(const Topology& topology, Device& device, Preview::ToEncode& to_encode);
-/// A feed's first picture at its full size, or with a `stage` that one's scaled down. Refuses any other.
+/// A feed's picture after that stage, or with none its first picture. Refuses any other.
 std::shared_ptr<Preview> find_preview(const Topology& topology, const std::string& feed,
-                                      const std::string& stage);
+                                      const std::string& stage, PreviewSize size);
 /// The feeds that come out of each stage.
 Json layout_of(const Topology& topology);
 

@@ -36,17 +36,6 @@ Node parse_xml(std::string text, const fs::path& name) {
   }
 }
 
-Node parse_tree(std::string text, const fs::path& name) {
-  const std::size_t start = std::min(text.find_first_not_of(" \t\n"), text.size());
-  if (text[start] == '<') return parse_xml(text, name);
-  // OpenCV's "%YAML:1.0" is not YAML.
-  if (const std::size_t line = text.find("%YAML"); line != std::string::npos) text[line] = '#';
-  Problems problems(name);
-  Node root = parse_yaml(text, problems);
-  problems.refuse_if_any();
-  return root;
-}
-
 class LensReader {
  public:
   LensReader(const Node& root, const fs::path& name, const LensHints& hints)
@@ -88,10 +77,7 @@ class LensReader {
 
   /// Kalibr keeps each camera under cam0, cam1 and so on.
   [[nodiscard]] const Node& entry_in(const Node& root) const {
-    std::vector<std::string> cameras;
-    for (const Node& item : root.items) {
-      if (root.is_map() && item.find("intrinsics") != nullptr) cameras.push_back(item.key);
-    }
+    const std::vector<std::string> cameras = cameras_in_lens_file(root);
     if (cameras.empty()) return root;
     if (contains(cameras, hints_.entry)) return *root.find(hints_.entry);
     if (hints_.entry_is_asked)
@@ -249,15 +235,50 @@ ParamTable lens_params() {
                       "Which camera of a Kalibr file that holds several, such as cam1.")};
 }
 
-Lens read_lens(const LensParams& params, const std::string& camera) {
+LensHints hints_of(const LensParams& params, const std::string& camera) {
   const bool is_asked = !params.lens_camera.empty();
-  return parse_lens(
-      read_text_file(params.lens, "lens file"), params.lens,
-      {.model = params.model, .entry = is_asked ? params.lens_camera : camera, .entry_is_asked = is_asked});
+  return {.model = params.model, .entry = is_asked ? params.lens_camera : camera, .entry_is_asked = is_asked};
+}
+
+Node parse_lens_keys(std::string text, const fs::path& name) {
+  const std::size_t start = std::min(text.find_first_not_of(" \t\n"), text.size());
+  if (text[start] == '<') return parse_xml(text, name);
+  // OpenCV's "%YAML:1.0" is not YAML.
+  if (const std::size_t line = text.find("%YAML"); line != std::string::npos) text[line] = '#';
+  Problems problems(name);
+  Node root = parse_yaml(text, problems);
+  problems.refuse_if_any();
+  return root;
+}
+
+Lens lens_of(const Node& keys, const fs::path& name, const LensHints& hints) {
+  return LensReader(keys, name, hints).read();
 }
 
 Lens parse_lens(const std::string& text, const fs::path& name, const LensHints& hints) {
-  return LensReader(parse_tree(text, name), name, hints).read();
+  return lens_of(parse_lens_keys(text, name), name, hints);
+}
+
+Lens read_lens(const LensParams& params, const std::string& camera) {
+  return parse_lens(read_text_file(params.lens, "lens file"), params.lens, hints_of(params, camera));
+}
+
+std::vector<std::string> cameras_in_lens_file(const Node& keys) {
+  std::vector<std::string> cameras;
+  for (const Node& item : keys.items) {
+    if (keys.is_map() && item.find("intrinsics") != nullptr) cameras.push_back(item.key);
+  }
+  return cameras;
+}
+
+Node keys_of(const Lens& lens) {
+  std::vector<double> terms = lens.distortion;
+  while (terms.size() > 4 && terms.back() == 0) terms.pop_back();
+  Node keys;
+  keys.set("resolution", Node::numbers({1.0 * lens.size.width, 1.0 * lens.size.height}));
+  keys.set("camera_matrix", Node::numbers({std::begin(lens.matrix.val), std::end(lens.matrix.val)}));
+  keys.set("dist_coeffs", Node::numbers(terms));
+  return keys;
 }
 
 std::string lens_file_text(const Lens& lens, const fs::path& name, double error_px) {

@@ -48,7 +48,7 @@ cv::Mat read_mask(const fs::path& path) {
 
 class RigReader {
  public:
-  explicit RigReader(Problems& problems) : problems_(problems) {}
+  RigReader(Problems& problems, RigDepth depth) : problems_(problems), depth_(depth) {}
 
   Rig read(const Node& root) {
     read_params(root, rig_params(), "", problems_);
@@ -66,7 +66,9 @@ class RigReader {
   }
 
  private:
+  /// For all that opens a file or solves.
   void attempt(const Node& node, const std::string& context, const std::function<void()>& action) {
+    if (depth_ == RigDepth::outline) return;
     try {
       action();
     } catch (const Refusal& refusal) {
@@ -112,16 +114,27 @@ class RigReader {
     camera.sides = params.sides;
     camera.field_of_view_deg = params.fov_deg;
     if (!params.mask.empty()) attempt(node, context, [&] { camera.mask = read_mask(noted(params.mask)); });
-    if (lens.lens.empty()) return;
+    const Node* calibration = node.find("calibration");
+    if (node.is_map() && (calibration != nullptr) == contains(all.given(), "lens")) {
+      problems_.add(node.place, context,
+                    calibration != nullptr ? "give \"lens\" or \"calibration\", and not both"
+                                           : "\"lens\" is missing. It names the camera's lens file.");
+    }
+    if (lens.lens.empty() && calibration == nullptr) return;
     attempt(node, context, [&] {
-      noted(lens.lens);
-      camera.lens = read_lens(lens, node.key);
+      if (calibration != nullptr) {
+        camera.lens = lens_of(*calibration, "its calibration", hints_of(lens, node.key));
+      } else {
+        noted(lens.lens);
+        camera.lens = read_lens(lens, node.key);
+      }
       if (whole) camera.solve(rig_.vehicle);
     });
     rig_.cameras.push_back(std::move(camera));
   }
 
   Problems& problems_;
+  RigDepth depth_;
   Rig rig_ = {{1, 1}, {}, {}};
 };
 
@@ -148,7 +161,11 @@ ParamTable rig_camera_params() {
   for (const char* side :
        {"front", "back", "left", "right", "front-left", "front-right", "back-left", "back-right"})
     sides.emplace_back(side, split(side, '-'));
+  ParamTable lens = lens_params();
+  // `calibration` may stand in its place.
+  lens.front().is_required = false;
   const ParamTable own = {
+      param::section("calibration", "A lens file's own keys, in place of `lens`. The live page writes them."),
       param::section("ground_points", "Four or more spots on the ground, as the camera sees them.")
           .required(),
       param::path("mask", &RigCameraParams::mask,
@@ -157,7 +174,7 @@ ParamTable rig_camera_params() {
                     "The lens's field of view. Lower it if a black rim shows."),
       param::choice("side", &RigCameraParams::sides, sides,
                     "Where it looks out from. The default follows from the ground points.")};
-  return concatenate({lens_params(), own});
+  return concatenate({lens, own});
 }
 
 ParamTable ground_point_params() {
@@ -169,10 +186,15 @@ ParamTable ground_point_params() {
               .required()};
 }
 
+Rig rig_of(const Node& root, Problems& problems, RigDepth depth) {
+  Rig rig = RigReader(problems, depth).read(root);
+  problems.refuse_if_any();
+  return rig;
+}
+
 Rig parse_rig(const std::string& text, const fs::path& path) {
   Problems problems(path);
-  Rig rig = RigReader(problems).read(parse_yaml(text, problems));
-  problems.refuse_if_any();
+  Rig rig = rig_of(parse_yaml(text, problems), problems, RigDepth::whole);
   rig.files.push_back(path);
   return rig;
 }

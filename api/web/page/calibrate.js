@@ -1,127 +1,233 @@
 // The calibration view. The server solves the draft, so the result is the one that a run would give.
 
-let draft = null;
-let rigText = "";
-let solving = false;
-let changedSince = false;
+/** Typing is not solved at every key. */
+const SOLVE_AFTER_MS = 300;
+const RETRY_AFTER_MS = 2000;
 
-const chosenCamera = () => draft.cameras[byId("rig-camera").selectedIndex];
+/** The running cameras that the draft was loaded for, as JSON. Empty if it is to be loaded again. */
+let draftIsFor = "";
+let isLoadingDraft = false;
+/** Counts the changes to the draft. */
+let edits = 0;
+/** @type {{edits: number, rig: string, cameras: any[]}} */
+let solved = {edits: -1, rig: "", cameras: []};
+/** @type {Promise<void> | null} */
+let solving = null;
+let solveTimer = 0;
 
-async function solve() {
-  changedSince = true;
-  if (solving) return;
-  solving = true;
-  byId("download").disabled = true;
-  while (changedSince) {
-    changedSince = false;
-    const cameras = draft.cameras.map((camera) =>
-      ({...camera, points: camera.points.filter((point) => point.ground.every(Number.isFinite))}));
+/** @type {() => DraftCamera | undefined} */
+const chosenCamera = () => named(draft?.cameras ?? [], byId("rig-camera").value);
+
+/** @type {(ms: number) => void} */
+function solveAfter(ms) {
+  clearTimeout(solveTimer);
+  solveTimer = setTimeout(() => (document.hidden || byId("calibration").hidden ? solveAfter(ms) : solve()), ms);
+}
+
+function noteEdit() {
+  ++edits;
+  keepDraft();
+  showDraftState();
+  solveAfter(SOLVE_AFTER_MS);
+}
+
+function showDraftState() {
+  setText(byId("draft-state"), describeDraft());
+  byId("discard").hidden = !draft?.editedAt;
+  byId("verdicts").classList.toggle("stale", solved.edits !== edits);
+}
+
+/**
+ * The server counts only the points that it was sent, and from 0.
+ * @type {(verdict: any, camera: DraftCamera) => HTMLElement}
+ */
+function makeVerdict(verdict, camera) {
+  const numbers = camera.points.flatMap((point, index) => (isComplete(point) ? [index + 1] : []));
+  const blank = camera.points.flatMap((point, index) => (isComplete(point) ? [] : [index + 1]));
+  let text = String(verdict.message).replace(/ground_points\[(\d+)\]/g, (_, index) => `point ${numbers[index]}`);
+  if (!verdict.solved) text = `${verdict.name} is left out of the rig: ${text}`;
+  if (blank.length > 0) text += `; not counted, for want of an x and a y: point ${blank.join(", point ")}`;
+  return make("li", !verdict.solved ? "unsolved" : verdict.doubtful ? "doubtful" : "solved", text);
+}
+
+/** Points from a file get their place once their lens has told the size that their pixels are for. */
+function placeOpenedPoints() {
+  for (const camera of draft?.cameras ?? []) {
+    const size = named(solved.cameras, camera.name)?.size;
+    const unplaced = camera.points.filter((point) => !point.at);
+    if (!size || unplaced.length === 0) continue;
+    for (const point of unplaced) point.at = point.pixel?.map((pixel, axis) => Math.min(Math.max((pixel + 0.5) / size[axis], 0), 1));
+    if (camera === chosenCamera()) showMarks(camera);
+  }
+}
+
+/** @type {(shown: Draft) => Promise<void>} */
+async function solveOnce(shown) {
+  const asked = edits;
+  const cameras = shown.cameras.map((camera) => ({...camera, points: camera.points.filter(isComplete)}));
+  const result = await sendJson("POST", "api/rig", {vehicle: shown.vehicle, cameras});
+  if (asked !== edits) return;
+  solved = {edits, rig: result.rig, cameras: result.cameras};
+  byId("view").src = `data:image/jpeg;base64,${result.view}`;
+  byId("verdicts").replaceChildren(...solved.cameras.map((verdict, index) => makeVerdict(verdict, shown.cameras[index])));
+  setText(byId("solve-error"), "");
+  placeOpenedPoints();
+  showLens();
+  showDraftState();
+  if (solved.cameras.some((verdict) => verdict.awaits_picture)) solveAfter(RETRY_AFTER_MS);
+}
+
+/**
+ * It ends once the draft as it then stands is solved, or that has failed.
+ * @type {() => Promise<void>}
+ */
+function solve() {
+  clearTimeout(solveTimer);
+  const untilCurrent = async () => {
     try {
-      const body = JSON.stringify({vehicle: draft.vehicle, cameras});
-      const result = await (await request("api/rig", {method: "POST", headers: {"Content-Type": "application/json"}, body})).json();
-      byId("view").src = `data:image/jpeg;base64,${result.view}`;
-      byId("verdicts").replaceChildren(...result.cameras.map(({name, solved, doubtful, message}) =>
-        make("li", !solved ? "unsolved" : doubtful ? "doubtful" : "solved", solved ? message : `${name}: ${message}; it is left out`)));
-      rigText = result.rig;
+      do {
+        if (draft) await solveOnce(draft);
+      } while (draft && solved.edits !== edits);
     } catch (error) {
-      byId("verdicts").replaceChildren(make("li", "unsolved", error.message));
-      rigText = "";
+      const isFinal = error instanceof Refused && [400, 413].includes(error.status);
+      setText(byId("solve-error"), `Not solved: ${messageOf(error)}.${isFinal ? "" : " Trying again."}`);
+      if (!isFinal) solveAfter(RETRY_AFTER_MS);
     }
-  }
-  solving = false;
-  byId("download").disabled = !rigText;
-}
-
-/** @type {(event: MouseEvent) => number[]} */
-function placeOf(event) {
-  const box = byId("still-picture").getBoundingClientRect();
-  return [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height].map((share) => Math.min(1, Math.max(0, share)));
-}
-
-/** @type {(point: any, index: number) => HTMLElement} */
-function makeMark(point, index) {
-  const mark = make("div", "mark", make("b", "", `${index}`));
-  const place = () => Object.assign(mark.style, {left: `${100 * point.at[0]}%`, top: `${100 * point.at[1]}%`});
-  mark.onpointerdown = (event) => mark.setPointerCapture(event.pointerId);
-  mark.onpointermove = (event) => {
-    if (mark.hasPointerCapture(event.pointerId)) point.at = placeOf(event);
-    place();
   };
-  mark.onpointerup = solve;
-  place();
-  return mark;
+  solving ??= untilCurrent().finally(() => (solving = null));
+  return solving;
 }
 
-/** @type {(point: any, index: number) => HTMLElement} */
-function makePointRow(point, index) {
-  const fields = ["x", "y"].map((name, axis) => {
-    const input = Object.assign(make("input", ""), {type: "number", step: "any", value: point.ground[axis] ?? ""});
-    input.onchange = () => {
-      point.ground[axis] = input.valueAsNumber;
-      solve();
-    };
-    return make("label", "", `${name} `, input);
-  });
-  const remove = Object.assign(make("button", "", "×"), {title: "Remove this point"});
-  remove.onclick = () => {
-    chosenCamera().points.splice(index, 1);
-    showPoints();
-    solve();
-  };
-  return make("li", "", ...fields, remove);
-}
-
-function showPoints() {
+function showLens() {
   const camera = chosenCamera();
-  byId("marks").replaceChildren(...camera.points.map(makeMark));
-  byId("points").replaceChildren(...camera.points.map(makePointRow));
-  byId("lens-name").textContent = camera.lens ? `Using ${camera.lens}` : "No lens file yet";
-  byId("lens-model").value = camera.model ?? "";
+  if (!camera) return;
+  const source = camera.lens_text ? `Using the lens from ${camera.lens}` : `The rig names ${camera.lens}`;
+  setText(byId("lens-name"), camera.lens ? source : "No lens file yet");
+  byId("lens-model").value = camera.model;
+  /** @type {string[]} */
+  const entries = named(solved.cameras, camera.name)?.lens_cameras ?? [];
+  byId("lens-camera-field").hidden = entries.length < 2 && !camera.lens_camera;
+  setOptions(byId("lens-camera"), ["", ...entries]);
+  byId("lens-camera").value = camera.lens_camera;
 }
 
-async function showCamera() {
-  showPoints();
-  byId("lens-file").value = "";
-  await loadPicture(byId("still-picture"), chosenCamera().name).catch(() => byId("still-picture").removeAttribute("src"));
+function showCamera() {
+  const camera = chosenCamera();
+  if (!camera) return;
+  remember("sessionStorage", "camera", camera.name);
+  setText(byId("lens-error"), "");
+  showLens();
+  showPoints(camera);
+  showStill(camera.name);
 }
 
-byId("show-calibration").onclick = async () => {
-  showView("calibration");
-  if (draft) return;
-  try {
-    draft = await (await request("api/rig")).json();
-  } catch (error) {
-    byId("verdicts").replaceChildren(make("li", "unsolved", error.message));
-    return;
-  }
-  byId("rig-camera").replaceChildren(...draft.cameras.map((camera) => new Option(camera.name)));
+/** For a draft that has taken the place of another. */
+function showDraft() {
+  if (!draft) return;
+  const names = draft.cameras.map((camera) => camera.name);
+  const chosen = recall("sessionStorage", "camera");
+  setOptions(byId("rig-camera"), names);
+  byId("rig-camera").value = names.includes(chosen) ? chosen : names[0];
   for (const side of ["length", "width"]) {
-    byId(side).value = draft.vehicle[side];
-    byId(side).onchange = () => {
-      draft.vehicle[side] = byId(side).valueAsNumber;
-      solve();
-    };
+    byId(side).value = draft.vehicle[side] ?? "";
+    readNumber(byId(side));
   }
-  await showCamera();
+  ++edits;
+  showCamera();
+  showDraftState();
   solve();
+}
+
+/**
+ * Loads the draft again whenever other cameras are running, or camlane has been away.
+ * @type {(status: any) => Promise<void>}
+ */
+async function showCalibration(status) {
+  if (!status) draftIsFor = "";
+  if (!status || isLoadingDraft || JSON.stringify(status.layout[0].feeds) === draftIsFor) return;
+  const before = JSON.stringify(draft);
+  isLoadingDraft = true;
+  try {
+    const shown = draft;
+    await loadDraft(status.layout[0].feeds);
+    draftIsFor = JSON.stringify(status.layout[0].feeds);
+    if (JSON.stringify(draft) === before) {
+      // The rows belong to this one, and the user may be typing in them.
+      draft = shown;
+      solve();
+    } else {
+      showDraft();
+    }
+  } catch (error) {
+    setText(byId("solve-error"), `The config's rig cannot be read: ${messageOf(error)}`);
+  }
+  isLoadingDraft = false;
+}
+
+/**
+ * A file that is refused changes nothing.
+ * @type {(id: string, errorId: string, take: (file: File) => Promise<void>) => void}
+ */
+function onFileChosen(id, errorId, take) {
+  byId(id).onchange = async () => {
+    const [file] = byId(id).files;
+    if (!file) return;
+    setText(byId(errorId), "");
+    await take(file).catch((error) => setText(byId(errorId), `Nothing is changed: ${messageOf(error)}`));
+    // Or the same file could not be chosen again.
+    byId(id).value = "";
+  };
+}
+
+onFileChosen("lens-file", "lens-error", async (file) => {
+  const name = byId("rig-camera").value;
+  const {lens_text} = await sendFile("api/rig/lens", file);
+  const camera = named(draft?.cameras ?? [], name);
+  if (camera) Object.assign(camera, {lens: file.name, lens_text, model: "", lens_camera: ""});
+  showLens();
+  noteEdit();
+});
+onFileChosen("rig-file", "rig-file-error", async (file) => {
+  const opened = await sendFile("api/rig/open", file);
+  if (draft?.editedAt && !confirm(`Open ${file.name} in place of your draft?`)) return;
+  draft = draftFor(opened, lastStatus?.layout[0].feeds ?? [], []);
+  keepDraft();
+  showDraft();
+});
+byId("discard").onclick = () => {
+  if (!confirm("Discard your draft, and start again from the config's rig?")) return;
+  discardDraft();
+  draftIsFor = "";
+  refresh();
 };
-byId("rig-camera").onchange = byId("new-still").onclick = showCamera;
-byId("still-picture").onclick = (event) => {
-  chosenCamera().points.push({at: placeOf(event), ground: [null, null]});
-  showPoints();
-  byId("points").lastChild.querySelector("input").focus({preventScroll: true});
+// Another tab has changed the draft.
+addEventListener("storage", (event) => {
+  if (event.key === "camlane.draft") draftIsFor = "";
+});
+
+for (const side of ["length", "width"]) {
+  byId(side).oninput = () => {
+    if (draft) draft.vehicle[side] = readNumber(byId(side));
+    noteEdit();
+  };
+  byId(side).onchange = () => (byId(side).value = draft?.vehicle[side] ?? byId(side).value);
+}
+for (const [id, key] of [["lens-model", "model"], ["lens-camera", "lens_camera"]]) {
+  byId(id).onchange = () => {
+    Object.assign(chosenCamera() ?? {}, {[key]: byId(id).value});
+    noteEdit();
+  };
+}
+byId("rig-camera").onchange = showCamera;
+byId("new-still").onclick = () => showStill(byId("rig-camera").value);
+byId("still-picture").onclick = (/** @type {MouseEvent} */ event) => {
+  const camera = chosenCamera();
+  if (camera) addPoint(camera, placeOf(event));
 };
-byId("lens-file").onchange = async () => {
-  const [file] = byId("lens-file").files;
-  if (file) Object.assign(chosenCamera(), {lens: file.name, lens_text: await file.text()});
-  showPoints();
-  solve();
-};
-byId("lens-model").onchange = () => {
-  chosenCamera().model = byId("lens-model").value;
-  solve();
-};
-byId("download").onclick = () => {
-  const href = URL.createObjectURL(new Blob([rigText], {type: "text/yaml"}));
+byId("download").onclick = async () => {
+  if (solved.edits !== edits) await solve();
+  if (solved.edits !== edits) return;
+  if (!solved.rig) return setText(byId("solve-error"), "There is nothing to download until a camera is solved.");
+  const href = URL.createObjectURL(new Blob([solved.rig], {type: "text/yaml"}));
   Object.assign(make("a", ""), {href, download: "rig.yaml"}).click();
 };
