@@ -68,7 +68,7 @@ Verdict verdict_on(const Report& report, const RecentFigures& figures, bool is_p
   if (!is_paced) return {"good", "Reading files as fast as it can. No stage is busy half the time."};
   if (matters)
     return {"tight", "Keeping up, with little to spare: " + load_of(*busiest) + ".", busiest->name};
-  return {"good", "Keeping up. The pipeline drops no frames, and every stage has time to spare."};
+  return {"good", "Keeping up. Every stage has time to spare."};
 }
 
 }  // namespace camlane::api

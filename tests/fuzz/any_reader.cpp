@@ -17,6 +17,7 @@
 #include "pipeline/plan/graph.hpp"
 #include "stages/recording/excerpt.hpp"
 #include "stages/recording/time_argument.hpp"
+#include "stages/rig/draft_files.hpp"
 #include "stages/rig/lens_file.hpp"
 #include "stages/rig/rig_file.hpp"
 #include "tests/support/environment.hpp"
@@ -109,6 +110,8 @@ bool feed_any_reader(const std::string& bytes) {
       case 'c': return !pipeline::Graph(pipeline::parse_config(text, "c.yaml", kCatalog)).feeds().empty();
       case 'r': return !stages::parse_rig(text, kRigFolder / "rig.yaml").cameras.empty();
       case 'l': return stages::parse_lens(text, "lens", {}).widest_angle() > 0;
+      case 'R': return !stages::draft_of_rig(text, "rig.yaml", false).empty();
+      case 'L': return !stages::lens_text_for_draft(text, "lens").empty();
       case 'i': return read_recording_index(lines);
       case 't': return stages::parse_time(text, "--from").time != 0;
       case 'm': return media::last_frame_time_in_matroska(lines).has_value();

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "pipeline/base/secrets.hpp"
 #include "tests/pipeline/fakes.hpp"
 #include "tests/support/workspace.hpp"
@@ -143,6 +145,24 @@ TEST(Histogram, IsGoodToOnePerCent) {
   EXPECT_NEAR(times.percentiles().p50, 18.5, 0.185);
   EXPECT_NEAR(times.percentiles().p99, 36.63, 0.366);
   EXPECT_DOUBLE_EQ(times.percentiles().max, 37);
+}
+
+TEST(Yaml, AnyTextIsReadBackAsItWasWritten) {
+  const std::vector<std::string> parts = {"a",  " ",  ":",  "#",    "{",      "]",    ",",  "'",
+                                          "\"", "\\", "\n", "\t",   "-",      "?",    "*",  "&",
+                                          "!",  "%",  "~",  "null", "\u00e4", "${X}", "1.0"};
+  std::mt19937 random(18);
+  for (int round = 0; round < 500; ++round) {
+    std::string text;
+    for (unsigned length = random() % 5; length > 0; --length) text += parts[random() % parts.size()];
+    Node map;
+    map.set(text, {Node::Kind::list, "", {Node::scalar(text)}});
+    Problems problems("written");
+    const Node read = parse_yaml(to_yaml(map), problems);
+    ASSERT_TRUE(read.find(text) != nullptr && read.find(text)->items.size() == 1) << to_yaml(map);
+    EXPECT_EQ(read.find(text)->items[0].text, text) << to_yaml(map);
+    EXPECT_EQ(read.find(text)->items[0].kind, Node::Kind::scalar) << to_yaml(map);
+  }
 }
 
 }  // namespace

@@ -90,3 +90,41 @@ def torch():
         torch = None
     skip_unless(torch and torch.cuda.is_available(), "PyTorch with CUDA", "CAMLANE_REQUIRE_GPU")
     return torch
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    from browser import Browser
+
+    skip_unless(shutil.which("chromedriver"), "chromedriver", "CI")
+    browser = Browser(tmp_path_factory.mktemp("chromium"))
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def site():
+    from browser import Site
+
+    site = Site()
+    yield site
+    site.stop()
+
+
+@pytest.fixture
+def page(chromium, site, tmp_path):
+    """A desktop's browser that downloads to saved/. A script of the page must not throw."""
+    chromium.resize(1280, 800)
+    chromium.block()
+    chromium.devtools("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(tmp_path / "saved"))
+    yield chromium
+    errors = chromium.uncaught_errors()
+    chromium.open("about:blank")
+    # A later test may be given the same port.
+    chromium.devtools("Storage.clearDataForOrigin", origin=site.url.rstrip("/"), storageTypes="local_storage")
+    assert errors == []
+
+
+@pytest.fixture
+def virtual_rig():
+    return SOURCE / "configs/virtual-rig"

@@ -98,6 +98,17 @@ TEST_F(RigFile, TheBuiltInOneFindsEachCamerasPlace) {
   EXPECT_LT(cv::norm(rig.cameras[2].fit.position - cv::Point2d(0.6, 0.93)), 0.02);
 }
 
+TEST_F(RigFile, ALensIsAFileOrItsKeysButNeverBoth) {
+  const std::string keys = "calibration: {model: fisheye, k: [280, 280, 479.5, 319.5], d: [0, 0, 0, 0]}";
+  EXPECT_EQ(changed("lens: lens.yaml", keys).cameras[0].describe(), changed("", "").cameras[0].describe());
+  const auto refusal_of = [&](const std::string& text) {
+    return error_of([&] { return changed("lens: lens.yaml", text); });
+  };
+  EXPECT_THAT(refusal_of(keys + "\n    lens: lens.yaml"), HasSubstr("not both"));
+  EXPECT_THAT(refusal_of(""), HasSubstr("camera \"front\": \"lens\" is missing"));
+  EXPECT_THAT(refusal_of("calibration: lens.yaml"), HasSubstr("has no camera_matrix"));
+}
+
 TEST_F(RigFile, APointThatDisagreesIsNamed) {
   EXPECT_THAT(changed("[5, 2.5]", "[5, 2.9]").cameras[0].describe(), HasSubstr("ground_points[2]"));
   EXPECT_THAT(changed("[3, -1.5]", "[3, 1.5]").cameras[0].describe(), HasSubstr("ground_points[1]"));

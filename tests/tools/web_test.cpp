@@ -41,6 +41,7 @@ TEST_P(Web, TheRoutesAnswer) {
   EXPECT_THAT(get("/").body, HasSubstr("<title>camlane"));
   EXPECT_EQ(size_of("/snapshot/front.jpg"), cv::Size(1440, 200));
   EXPECT_EQ(size_of("/snapshot/front.jpg?stage=decode"), cv::Size(720, 100));
+  EXPECT_EQ(size_of("/snapshot/front.jpg?stage=decode&size=full"), cv::Size(1440, 200));
   EXPECT_EQ(size_of("/snapshot/front.jpg?stage=crop"), cv::Size(100, 50));
   EXPECT_EQ(get("/snapshot/nobody.jpg").status, 404);
   EXPECT_EQ(json::parse(get("/api/report").body)["cameras"][0]["state"], "live");
@@ -53,6 +54,43 @@ TEST_P(Web, NothingIsEncodedWhileNobodyWatches) {
   pause_for(0.3);
   const json stages = json::parse(get("/api/report").body)["stages"];
   for (const json& stage : stages) EXPECT_TRUE(stage["type"] != "preview" || stage["frames"] == 0) << stage;
+}
+
+TEST_P(Web, WatchingChangesNeitherAStagesFiguresNorTheBottleneck) {
+  serve(
+      "cameras: [{name: a, uri: 'test://', width: 1280, height: 720, fps: 5}]\nstages: [flip]\n"
+      "outputs: [{uri: 'null', from: decode, download: false}]");
+  ASSERT_TRUE(becomes_healthy());
+  EXPECT_TRUE(eventually([&] { return get("/snapshot/a.jpg?stage=flip&after=").status == 200; }));
+  EXPECT_TRUE(eventually([&] { return json::parse(get("/api/status").body)["measured"] == true; }));
+  EXPECT_EQ(running->interrupt().status, 0);
+  EXPECT_GT(row_of(report()["stages"], "preview")["frames"], 0);
+  EXPECT_EQ(row_of(report()["stages"], "flip")["frames"], 0);
+  EXPECT_NE(report()["bottleneck"], "preview");
+}
+
+TEST_P(Web, ADraftReadsNeitherFilesNorTheEnvironmentOfItsOwnAccord) {
+  fs::copy(source_folder() / "configs/virtual-rig", folder);
+  fs::copy(folder / "lens.yaml", folder / "other.yaml");
+  serve(
+      "cameras: [{name: front, uri: 'test://rig/front', fps: 4}]\n"
+      "stages: [{type: surround, rig: rig.yaml, width: 60, height: 80}]");
+  const json draft = json::parse(get("/api/rig").body);
+  const auto message_with = [&](const json& change) {
+    json camera = draft["cameras"][0];
+    camera.update(change);
+    const json body = {{"vehicle", draft["vehicle"]}, {"cameras", {camera}}};
+    return json::parse(
+        client.Post("/api/rig", body.dump(), "application/json")->body)["cameras"][0]["message"];
+  };
+  EXPECT_THAT(message_with(json::object()), HasSubstr("looks out front; 6 ground points, error 0.0 cm"));
+  EXPECT_EQ(message_with({{"lens", "other.yaml"}}), "choose its lens file, other.yaml");
+  EXPECT_THAT(message_with({{"keys", {{"mask", "other.yaml"}}}}), HasSubstr("is kept, but not shown"));
+  EXPECT_THAT(message_with({{"keys", {{"fov_deg", "${PATH}"}}}}), HasSubstr("not \"${PATH}\""));
+  EXPECT_THAT(
+      client.Post("/api/rig/open?name=r", "vehicle: {length: '${PATH}'}", "application/octet-stream")->body,
+      HasSubstr("not \"${PATH}\""));
+  EXPECT_EQ(client.Post("/api/rig/lens?name=l", read("lens.yaml"), "text/plain")->status, 415);
 }
 
 TEST_P(Web, NvjpegStartsBeforeAnyoneWatches) {
@@ -106,13 +144,16 @@ TEST_P(Web, HealthFailsWhileFramesDoNotFit) {
   serve("cameras: [{uri: 'gst:videotestsrc is-live=true'}, {" + kSmallCamera + "}]\nstages: [add]");
   EXPECT_TRUE(running->logs("put a resize before it"));
   EXPECT_TRUE(eventually([&] { return get("/healthz").body.starts_with("0 of 2"); }));
+  const json join = row_of(json::parse(get("/api/status").body)["feeds"], "add");
+  EXPECT_THAT(join["why"], HasSubstr("put a resize before it"));
 }
 
 TEST_P(Web, TheTokenGuardsAllButThePageAndHealth) {
   serve("cameras: [{name: front, " + kSmallCamera + "}]", "token: sesame");
   ASSERT_TRUE(becomes_healthy());
   EXPECT_EQ(get("/").status, 200);
-  for (const char* path : {"/metrics", "/api/report", "/api/layout", "/api/rig", "/snapshot/front.jpg"}) {
+  for (const char* path :
+       {"/metrics", "/api/report", "/api/layout", "/api/status", "/api/rig", "/snapshot/front.jpg"}) {
     EXPECT_EQ(get(path).status, 401) << path;
     EXPECT_EQ(get(path, {{"Authorization", "Bearer sesam"}}).status, 401) << path;
     EXPECT_EQ(get(path, {{"Authorization", "Bearer sesame"}}).status, 200) << path;

@@ -1,5 +1,7 @@
 // Requests to camlane, and its token.
 
+/** @typedef {{id: string, decoded: HTMLImageElement}} Picture */
+
 /** camlane's own answer, as against none. */
 class Refused extends Error {
   /** @param {string} message @param {number} status */
@@ -84,20 +86,21 @@ async function sendFile(path, file) {
 }
 
 /**
- * The latest picture, or null if there is none since the one with that id. It never waits for a frame,
+ * The latest picture, decoded, or null if there is none since the one with that id. It never waits for a frame,
  * since a browser has only six connections for all cameras and the figures.
- * @type {(feed: string, stage: string, isFull: boolean, after: string) => Promise<{id: string, url: string} | null>}
+ * @type {(feed: string, stage: string, isFull: boolean, after: string) => Promise<Picture | null>}
  */
 async function fetchPicture(feed, stage, isFull, after) {
   const query = new URLSearchParams({stage, after, ...(isFull && {size: "full"})});
   const response = await request(`snapshot/${encodeURIComponent(feed)}.jpg?${query}`, 10);
   if (response.status === 204) return null;
-  return {id: response.headers.get("X-Picture-Id") ?? "", url: URL.createObjectURL(await response.blob())};
+  const decoded = Object.assign(new Image(), {src: URL.createObjectURL(await response.blob())});
+  await decoded.decode();
+  return {id: response.headers.get("X-Picture-Id") ?? "", decoded};
 }
 
-/** @type {(image: HTMLImageElement, url: string) => Promise<void>} */
-async function showPicture(image, url) {
-  const before = image.src;
-  image.src = url;
-  await image.decode().finally(() => URL.revokeObjectURL(before));
+/** @type {(image: HTMLImageElement, picture: Picture) => void} */
+function showPicture(image, picture) {
+  URL.revokeObjectURL(image.src);
+  image.src = picture.decoded.src;
 }

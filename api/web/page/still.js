@@ -17,9 +17,9 @@ async function showStill(camera) {
     if (!feed || document.hidden || byId("calibration").hidden) continue;
     const picture = await fetchPicture(camera, "", true, "").catch(() => null);
     if (!picture) continue;
-    if (asked !== stillsAsked) return URL.revokeObjectURL(picture.url);
-    const isShown = await showPicture(byId("still-picture"), picture.url).then(() => true, () => false);
-    if (!isShown || asked !== stillsAsked) continue;
+    if (asked !== stillsAsked) return URL.revokeObjectURL(picture.decoded.src);
+    showPicture(byId("still-picture"), picture);
+    byId("still").style.setProperty("--shape", picture.decoded.width / picture.decoded.height);
     byId("still").hidden = false;
     return setText(byId("still-missing"), "");
   }
@@ -50,10 +50,6 @@ function placeOf(event) {
   return [(event.clientX - box.left) / box.width, (event.clientY - box.top) / box.height].map((share) => Math.min(1, Math.max(0, share)));
 }
 
-byId("still-picture").onload = () => {
-  const picture = byId("still-picture");
-  byId("still").style.setProperty("--shape", picture.naturalWidth / picture.naturalHeight);
-};
 byId("zoom-in").onclick = () => zoomBy(2);
 byId("zoom-out").onclick = () => zoomBy(1 / 2);
 zoomBy(1);

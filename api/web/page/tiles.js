@@ -55,7 +55,7 @@ class Tile {
     const side = Math.max(this.element.clientWidth, this.element.clientHeight) * devicePixelRatio;
     const picture = await fetchPicture(this.name, this.stage, this.isLarge() && side > SCALED_SIDE, after);
     if (!picture) return after;
-    await showPicture(this.image, picture.url);
+    showPicture(this.image, picture);
     this.pictureAt = performance.now();
     return picture.id;
   }

@@ -5,8 +5,11 @@
  *     differs_for: string[]}} TunedNumber
  */
 
-/** A slider over a wider range cannot be set by hand. */
-const WIDEST_SLIDER = 400;
+/**
+ * Whether its range is narrow enough to be set by hand.
+ * @type {(number: TunedNumber) => boolean}
+ */
+const suitsASlider = ({min, max, values}) => values.length <= 1 && max - min <= 400 && (min <= 0 || max / min <= 10000);
 
 /** One parameter's fields: one for each of its values, and a slider where that helps. */
 class NumberRow {
@@ -18,9 +21,8 @@ class NumberRow {
     this.requests = 0;
     /** @type {HTMLInputElement[]} */
     this.fields = Array.from({length: Math.max(number.values.length, 1)}, () => this.makeField());
-    const hasSlider = this.fields.length === 1 && number.max - number.min <= WIDEST_SLIDER;
     /** @type {HTMLInputElement | null} */
-    this.slider = hasSlider ? this.makeSlider(number) : null;
+    this.slider = suitsASlider(number) ? this.makeSlider(number) : null;
     this.remark = make("small", "");
     this.element = make("div", "tuned", make("label", "", make("b", "", number.key), ...this.fields), this.slider ?? "", this.remark);
   }
