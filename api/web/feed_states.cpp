@@ -4,13 +4,12 @@ namespace camlane::api {
 namespace {
 
 FeedState state_of_camera(const std::string& name, const Report& report) {
-  const auto camera = std::find_if(report.cameras.begin(), report.cameras.end(),
-                                   [&](const CameraReport& row) { return row.name == name; });
+  const CameraReport* camera = row_named(report.cameras, name);
   // A reload may have come between the two.
-  if (camera == report.cameras.end()) return {name, "connecting", "waiting for its first frame"};
+  if (camera == nullptr) return {name, "connecting", "waiting for its first frame"};
   FeedState feed = {name, std::string(name_of(camera->state)), camera->error};
   // A camera can be far slower than it says.
-  feed.period_s = std::max(camera->gap_s, camera->nominal_fps > 0 ? 1 / camera->nominal_fps : 0);
+  feed.period_s = std::max(camera->period_s, camera->nominal_fps > 0 ? 1 / camera->nominal_fps : 0);
   if (feed.is_live()) feed.why.clear();
   if (feed.is_live() && camera->frames_out > 0 && camera->idle_s > feed.patience_s()) {
     feed.state = "silent";

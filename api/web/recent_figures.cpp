@@ -11,12 +11,6 @@ constexpr std::size_t kReadingsKept = 10;
 /// At this rate or less, one second's count of frames is mostly chance.
 constexpr double kSlowFps = 2.5;
 
-template <class Row>
-const Row* row_named(const std::vector<Row>& rows, const std::string& name) {
-  const auto found = std::find_if(rows.begin(), rows.end(), [&](const Row& row) { return row.name == name; });
-  return found != rows.end() ? &*found : nullptr;
-}
-
 /// A row over its newest reading or, if it is slow, over all of them.
 template <class Row>
 class RowHistory {

@@ -7,6 +7,7 @@ namespace {
 constexpr double kTightBusy = 0.8;
 /// Under this, a stage cannot be why frames queue up.
 constexpr double kIdleBusy = 0.5;
+constexpr double kLateSeconds = 1;
 
 /// Null if there is none.
 const StageReport* busiest_of(const Report& report, bool (*counts)(const StageReport&)) {
@@ -45,12 +46,22 @@ std::map<const StageReport*, double> overload_in(const Report& report, const Rec
   return rates;
 }
 
+double lateness_in(const Report& report) {
+  double late_s = 0;
+  for (const CameraReport& camera : report.cameras) {
+    if (camera.state == CameraState::live) late_s = std::max(late_s, camera.late_s);
+  }
+  return late_s;
+}
+
 Verdict verdict_on_overload(const std::map<const StageReport*, double>& rates) {
   const auto by_rate = [](const auto& one, const auto& other) { return one.second < other.second; };
   const auto [stage, rate] = *std::max_element(rates.begin(), rates.end(), by_rate);
   const std::string loss = fmt::format("Not keeping up: it drops {:.1f} frames a second", rate);
   if (stage == nullptr)
-    return {"behind", loss + ", though no stage is busy half the time. The machine may be short of CPU."};
+    return {"behind", loss +
+                          ", though no stage is busy half the time. The CPU may be short, or a slow stage "
+                          "may be running only for this page."};
   return {"behind", fmt::format("{}, because \"{}\" is too slow.", loss, stage->name), stage->name};
 }
 
@@ -61,6 +72,11 @@ Verdict verdict_on(const Report& report, const RecentFigures& figures, bool is_p
   if (const auto rates = overload_in(report, figures); !rates.empty()) return verdict_on_overload(rates);
   const StageReport* busiest = busiest_of(report, is_shown);
   if (busiest == nullptr || report.fps == 0) return {"unknown", "No frames are passing."};
+  if (const double late_s = lateness_in(report); late_s > kLateSeconds) {
+    return {"behind",
+            fmt::format("Not keeping up: a file is {:.0f} s late, and {}.", late_s, load_of(*busiest)),
+            busiest->busy >= kIdleBusy ? busiest->name : ""};
+  }
   const bool matters = busiest->busy >= (is_paced ? kTightBusy : kIdleBusy);
   if (!is_paced && matters)
     return {"good", "Reading files as fast as it can: " + load_of(*busiest) + ", and sets the pace.",

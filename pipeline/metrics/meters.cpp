@@ -174,7 +174,9 @@ void CameraMeter::drop_undecoded(std::int64_t frames, const char* reason) {
 void CameraMeter::frame_out(FrameToken token, Nanos moment, Nanos latency) {
   const std::lock_guard lock(mutex_);
   redeem(token);
-  if (row_.frames_out > 0) row_.gap_s = to_seconds(moment - last_out_);
+  const Nanos gap = row_.frames_out > 0 ? moment - last_out_ : 0;
+  row_.period_s = to_seconds(std::min(gap, last_gap_));
+  last_gap_ = gap;
   last_out_ = moment;
   ++row_.frames_out;
   tally_.update([&](Tally& tally) {

@@ -178,6 +178,7 @@ class CameraMeter {
   std::mutex mutex_;
   CameraReport row_;
   Nanos last_out_ = now();
+  Nanos last_gap_ = 0;
   Windowed<Tally> tally_;
 };
 

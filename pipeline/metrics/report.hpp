@@ -38,8 +38,10 @@ struct CameraReport {
   Percentiles latency_ms;
   /// Since its last frame came out.
   double idle_s = 0;
-  /// Between the last two.
-  double gap_s = 0;
+  /// The shorter of the last two gaps between frames, since one alone may have been an outage.
+  double period_s = 0;
+  /// How late a paced file's last frame was. It waits where a live camera would drop frames.
+  double late_s = 0;
   std::string error;
 };
 
@@ -102,6 +104,13 @@ struct Report {
   /// Parts with no row of their own, such as a recorder, that are failing now or have just lost files.
   std::vector<std::string> failing;
 };
+
+/// Null if there is none.
+template <class Row>
+const Row* row_named(const std::vector<Row>& rows, const std::string& name) {
+  const auto found = std::find_if(rows.begin(), rows.end(), [&](const Row& row) { return row.name == name; });
+  return found != rows.end() ? &*found : nullptr;
+}
 
 std::string_view name_of(CameraState state);
 nlohmann::ordered_json json_of(const Report& report);

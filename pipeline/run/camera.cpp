@@ -139,6 +139,7 @@ void Camera::note_arrival(const Frame& frame) {
   meter_.edit([&](CameraReport& row) {
     row.size = frame.format.upright_size();
     row.nominal_fps = frame.info.fps;
+    row.late_s = limits_.paced && !live_ ? to_seconds(frame.info.arrived - epoch_ - frame.info.time) : 0;
     row.state = CameraState::live;
     row.reconnects += returned ? 1 : 0;
     if (!was_delivering) row.error.clear();

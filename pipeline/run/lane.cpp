@@ -95,9 +95,12 @@ void Lane::start_next() {
     return;
   }
   ++started_;
+  const bool viewers_wait = schedule_->keeps_viewers_waiting();
   for (const Attached& attached : consumers_) {
-    const bool wanted = schedule_->has_room_for(attached.first_tap) && attached.consumer->wants(next_.info);
     const Need need = is_viewer(attached) ? Need::viewer : Need::pipeline;
+    const bool must_wait = need == Need::viewer && viewers_wait;
+    const bool wanted =
+        !must_wait && schedule_->has_room_for(attached.first_tap) && attached.consumer->wants(next_.info);
     std::fill_n(wanted_[slot].begin() + attached.first_tap, attached.taps(), wanted ? need : Need::nobody);
   }
   turn_ = context_.streams.take_turn();

@@ -243,8 +243,8 @@ void Lane::replan() {
   } catch (const Refusal& refusal) {
     // A live camera may come back at a size that fits.
     if (live_) {
-      context_.meters.report_failure(refusal.what());
       set_fault(refusal.what());
+      context_.meters.report_failure(refusal.what());
     } else {
       fail_with(refusal.what());
     }

@@ -7,6 +7,8 @@ namespace camlane::pipeline {
 namespace {
 
 constexpr Presence kCurrent = Presence::current;
+/// In times of such a frame, so that a third of a lane's time is the most that viewers add.
+constexpr int kRestAfterViewers = 2;
 
 bool is_read_by_a_step(const Plan& plan, int value) {
   return std::any_of(plan.steps.begin(), plan.steps.end(),
@@ -112,6 +114,7 @@ void Schedule::submit(int slot, std::span<Frame> inputs, std::span<const Presenc
                       const FrameInfo& info, const std::vector<Need>& wanted, bool timed) {
   InFlightFrame& in_flight = slots_[slot];
   in_flight.info = info;
+  in_flight.submitted = now();
   in_flight.timed = timed;
   for (std::size_t i = 0; i < inputs.size(); ++i) in_flight.values[i] = std::exchange(inputs[i], {});
   std::copy(presence.begin(), presence.end(), in_flight.presence.begin());
@@ -204,6 +207,7 @@ void Schedule::complete(int slot) {
   for (int index = 0; index < steps; ++index) {
     StepTask& task = in_flight.tasks[index];
     if (!task.queued) continue;
+    if (!task.is_counted) viewers_wait_until_ = now() + kRestAfterViewers * (now() - in_flight.submitted);
     try {
       measure(in_flight, index);
       if (task.stage != nullptr) task.stage->completed(task.work);

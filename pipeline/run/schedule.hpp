@@ -32,6 +32,10 @@ class Schedule {
   /// Whether a tap's on-demand steps have buffers for another frame.
   [[nodiscard]] bool has_room_for(int tap) const;
 
+  /// True for a while after a stage was run only for a viewer, so that a slow one leaves time for the next
+  /// frames.
+  [[nodiscard]] bool keeps_viewers_waiting() const { return now() < viewers_wait_until_; }
+
   /// Before `submit`, takes the slot's buffers from the shared pools. Returns whether it has them all, which
   /// with `may_grow` it does unless it throws.
   bool take_shared_buffers(int slot, bool may_grow);
@@ -69,6 +73,7 @@ class Schedule {
     /// Values that a queued step waits for, so that the host need not.
     std::vector<char> awaited;
     FrameInfo info;
+    Nanos submitted = 0;
     bool timed = false;
     std::exception_ptr failure;
   };
@@ -92,6 +97,7 @@ class Schedule {
   // By value, for the frame at hand.
   std::vector<Need> needed_;
   std::vector<Nanos> ready_at_;
+  Nanos viewers_wait_until_ = 0;
 };
 
 }  // namespace camlane::pipeline

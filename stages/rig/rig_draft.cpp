@@ -5,6 +5,7 @@
 
 #include "kernels/surround/surround.hpp"
 #include "media/uri.hpp"
+#include "pipeline/base/secrets.hpp"
 #include "stages/filters/surround.hpp"
 #include "stages/rig/draft_files.hpp"
 #include "stages/rig/draft_view.hpp"
@@ -85,7 +86,12 @@ RigDraft::RigDraft(const Config& config, TakeStills take_stills) : take_stills_(
     if (stage.params.has<SurroundParams>() && path_.empty()) path_ = stage.params.get<SurroundParams>().rig;
   }
   if (path_.empty()) return;
-  own_ = draft_of_rig(read_text_file(path_, "rig file"), path_, true);
+  try {
+    own_ = draft_of_rig(read_text_file(path_, "rig file"), path_, true);
+  } catch (const Refusal& refusal) {
+    // It may be about to be replaced, by the very draft that needs solving.
+    unreadable_because_ = refusal.what();
+  }
   for (const auto& key : own_["vehicle"]["keys"].items()) own_keys_.emplace(key.key(), key.value());
   for (const Json& camera : own_["cameras"]) {
     for (const auto& key : camera["keys"].items()) own_keys_.emplace(key.key(), key.value());
@@ -103,6 +109,7 @@ Json RigDraft::current() const {
     if (!contains(running_, camera["name"].get<std::string>())) draft["cameras"].push_back(camera);
   }
   for (Json& camera : draft["cameras"]) place_points(camera);
+  if (!unreadable_because_.empty()) draft["warning"] = redact(unreadable_because_);
   return draft;
 }
 
@@ -181,8 +188,8 @@ RigDraft::Entry RigDraft::entry_of_camera(const Json& camera, std::optional<Size
   verdict["awaits_picture"] = !picture && contains(running_, camera.at("name").get<std::string>());
   if (!picture && lens.size == Size()) refuse("it gives no picture now, and its lens file has no size");
   if (lens.size == Size()) lens.size = *picture;
-  verdict["size"] = {lens.size.width, lens.size.height};
   if (picture) lens.require_shape_of(*picture);
+  verdict["size"] = {lens.size.width, lens.size.height};
 
   Entry entry;
   if (camera.value("lens_text", "").empty()) {

@@ -55,6 +55,7 @@ class RigDraft {
   fs::path path_;
   Json own_ = {{"vehicle", {{"length", 4.5}, {"width", 1.8}, {"keys", Json::object()}}},
                {"cameras", Json::array()}};
+  std::string unreadable_because_;
   /// Its keys with their values.
   std::set<std::pair<std::string, std::string>> own_keys_;
 };

@@ -117,8 +117,19 @@ class Browser:
         (found,) = until(lambda: self.command("/elements", using="css selector", value=selector))[0].values()
         return f"/element/{found}"
 
+    def act_on(self, selector, action, **body):
+        """On a busy machine the page may find camlane gone for a moment, and hide or cover the element."""
+
+        def error_of_a_try():
+            try:
+                self.command(self.element(selector) + action, **body)
+            except RuntimeError as error:
+                return error
+
+        until(error_of_a_try, lambda error: error is None)
+
     def click(self, selector):
-        self.command(self.element(selector) + "/click")
+        self.act_on(selector, "/click")
 
     def click_at(self, x, y):
         steps = [{"type": "pointerMove", "x": round(x), "y": round(y)}]
@@ -126,10 +137,10 @@ class Browser:
         self.command("/actions", actions=[{"type": "pointer", "id": "mouse", "actions": steps}])
 
     def type(self, selector, text):
-        self.command(self.element(selector) + "/value", text=SELECT_ALL + text)
+        self.act_on(selector, "/value", text=SELECT_ALL + text)
 
     def choose_file(self, selector, path):
-        self.command(self.element(selector) + "/value", text=str(Path(path).resolve()))
+        self.act_on(selector, "/value", text=str(Path(path).resolve()))
 
     def choose(self, selector, text):
         index = until(lambda: self.each(selector, "[...it.options].map((option) => option.text)"), lambda lists: lists and text in lists[0])

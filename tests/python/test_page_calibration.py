@@ -13,6 +13,20 @@ CAMERAS = "cameras:\n" + "".join(f"- {{name: {side}, uri: 'test://rig/{side}', f
 SURROUND = "stages: [{type: surround, rig: rig/rig.yaml, width: 60, height: 80, meters_per_pixel: 0.2}]"
 FRONT = "#verdicts li:first-child"
 LAST_X, LAST_Y = (f"#points li:last-child label:nth-of-type({axis}) input" for axis in (1, 2))
+HOLD_ANSWERS = """
+    const part = arguments[0];
+    window.plainFetch = window.fetch.bind(window);
+    window.held = [];
+    window.fetch = async (path, options) => {
+      const response = await window.plainFetch(path, options);
+      const isHeld = window.held && path.includes(part) && response.status === 200;
+      if (isHeld) await new Promise((resolve) => window.held.push(resolve));
+      return response;
+    };"""
+LET_GO = """
+    window.held.forEach((resolve) => resolve());
+    window.held = null;
+    return new Promise((resolve) => setTimeout(resolve, 300));"""
 
 
 @pytest.fixture(autouse=True)
@@ -59,6 +73,8 @@ def test_an_opened_rig_with_lenses_of_one_name_is_downloaded_as_it_was_checked(s
     calibrate(site, page, CAMERAS)
     page.choose_file("#rig-file", "rig/rig.yaml")
     page.shows("#verdicts .unsolved", "choose its lens file, lens.yaml")
+    page.choose_file("#lens-file", lens_file("a/wide.yaml", "width: 960", "width: 1920"))
+    page.shows(FRONT, "another shape")
     page.choose_file("#lens-file", lens_file("a/calib.yaml", encoding="utf-16"))
     page.shows(".mark", 6)
     page.choose("#rig-camera", "back")
@@ -90,6 +106,10 @@ def test_the_draft_outlasts_a_reload_back_and_a_restart_without_its_camera(site,
     site.serve("\n".join(CAMERAS.splitlines()[:2]) + "\n" + SURROUND)
     page.shows("#verdicts li:last-child", "no picture now")
     assert "-3.625" in download(page)
+    Path("rig/rig.yaml").unlink()
+    page.command("/refresh")
+    page.shows("#config-rig-error", "cannot be read")
+    page.shows(LAST_X, ["-3.625"], "it.value")
 
 
 def test_a_typed_point_is_named_by_its_row_and_the_first_click_downloads_it(site, page):
@@ -112,7 +132,7 @@ def test_the_model_applies_to_any_lens_and_a_wrong_file_changes_nothing(site, pa
     lens_file("rig/lens.yaml", "model: fisheye")
     Path("rig/rig.yaml").write_text(Path("rig/rig.yaml").read_text().replace("lens.yaml", "lens.yaml\n    model: fisheye"))
     calibrate(site, page)
-    right = page.each("#verdicts .solved")
+    right = page.shows("#verdicts:not(.stale) .solved", 2)
     page.choose("#lens-model", "pinhole")
     page.shows("#verdicts .solved", right[1:])
     assert "lens: lens.yaml\n    model: pinhole" in download(page)
@@ -123,7 +143,7 @@ def test_the_model_applies_to_any_lens_and_a_wrong_file_changes_nothing(site, pa
         Path(f"{size}.jpg").write_bytes(b"\xff\xd8\xff\xe0\0\x10JFIF" + bytes(size))
         page.choose_file("#lens-file", f"{size}.jpg")
         page.shows("#lens-error", f"Nothing is changed: {size}.jpg")
-        assert page.each("#verdicts:not(.stale) .solved") == right
+        page.shows("#verdicts:not(.stale) .solved", right)
 
     entry = "{{intrinsics: [{0}, {0}, 479.5, 319.5], distortion_model: equidistant, distortion_coeffs: [0, 0, 0, 0]}}"
     Path("camchain.yaml").write_text(f"cam0: {entry.format(400)}\ncam1: {entry.format(280)}\n")
@@ -131,6 +151,17 @@ def test_the_model_applies_to_any_lens_and_a_wrong_file_changes_nothing(site, pa
     page.shows(FRONT, "several cameras")
     page.choose("#lens-camera", "cam1")
     page.shows("#verdicts .solved", right)
+
+
+def test_typing_goes_on_while_the_draft_is_loaded_again(site, page):
+    calibrate(site, page)
+    page.run(HOLD_ANSWERS, "api/rig")
+    page.run("dispatchEvent(new StorageEvent('storage', {key: 'camlane.draft'}))")
+    until(lambda: page.run("return window.held.length"))
+    page.type(LAST_X, "4")
+    page.run(LET_GO)
+    page.shows("#verdicts:not(.stale) li", 2)
+    assert page.each(LAST_X, "it === document.activeElement") == [True]
 
 
 def test_a_failed_solve_is_tried_again(site, page):
@@ -147,20 +178,13 @@ def test_a_failed_solve_is_tried_again(site, page):
 def test_a_late_still_is_never_shown_for_another_camera(site, page):
     sizes = {"a": 64, "b": 96}
     calibrate(site, page, "cameras:\n" + "".join(f"- {{name: {name}, uri: 'test://', width: {width}, height: 48}}\n" for name, width in sizes.items()))
-    page.run("""
-        const plain = window.fetch;
-        window.held = [];
-        window.fetch = async (path, options) => {
-          const response = await plain(path, options);
-          if (path.includes("/b.jpg") && response.status === 200) await new Promise((resolve) => window.held.push(resolve));
-          return response;
-        };""")
+    page.run(HOLD_ANSWERS, "/b.jpg")
     page.choose("#rig-camera", "b")
     until(lambda: page.run("return window.held.length"))
     assert page.each("#still") == []
     page.choose("#rig-camera", "a")
     page.shows("#still-picture", [64], "it.naturalWidth")
-    page.run("window.held.forEach((resolve) => resolve()); return new Promise((resolve) => setTimeout(resolve, 300))")
+    page.run(LET_GO)
     assert page.each("#still-picture", "it.naturalWidth") == [64]
 
 

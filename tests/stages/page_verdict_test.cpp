@@ -58,6 +58,24 @@ TEST_F(PageVerdict, DropsAreLaidToWhatCausesThemWhileTheyLast) {
   EXPECT_EQ(after(1), "good:");
 }
 
+TEST_F(PageVerdict, APacedFileThatIsLateDoesNotKeepUp) {
+  reading.cameras[0].state = pipeline::CameraState::live;
+  reading.cameras[0].late_s = 4;
+  reading.stages[3].busy = 0.99;
+  EXPECT_EQ(after(1), "behind:out");
+}
+
+TEST(PagePeriod, OneLongGapIsAnOutageAndTwoAreASlowCamera) {
+  pipeline::CameraMeter meter("a");
+  const auto period_after = [&](int second) {
+    meter.frame_out(meter.frame_received(), second * pipeline::kSecond, 0);
+    return meter.read(pipeline::Window::run, 1).period_s;
+  };
+  for (const int second : {1, 2, 3}) period_after(second);
+  EXPECT_EQ(period_after(15), 1);
+  EXPECT_EQ(period_after(27), 12);
+}
+
 TEST_F(PageVerdict, WhatHappenedWhileNobodyWatchedIsNotShownAsNow) {
   reading.cameras[0].dropped["queue_full"] = 900;
   EXPECT_EQ(after(600), "unknown:");

@@ -17,6 +17,8 @@ let solveTimer = 0;
 
 /** @type {() => DraftCamera | undefined} */
 const chosenCamera = () => named(draft?.cameras ?? [], byId("rig-camera").value);
+/** @type {(camera: DraftCamera | undefined) => number[] | undefined} */
+const lensSizeOf = (camera) => named(solved.cameras, camera?.name ?? "")?.size;
 
 /** @type {(ms: number) => void} */
 function solveAfter(ms) {
@@ -50,28 +52,19 @@ function makeVerdict(verdict, camera) {
   return make("li", !verdict.solved ? "unsolved" : verdict.doubtful ? "doubtful" : "solved", text);
 }
 
-/** Points from a file get their place once their lens has told the size that their pixels are for. */
-function placeOpenedPoints() {
-  for (const camera of draft?.cameras ?? []) {
-    const size = named(solved.cameras, camera.name)?.size;
-    const unplaced = camera.points.filter((point) => !point.at);
-    if (!size || unplaced.length === 0) continue;
-    for (const point of unplaced) point.at = point.pixel?.map((pixel, axis) => Math.min(Math.max((pixel + 0.5) / size[axis], 0), 1));
-    if (camera === chosenCamera()) showMarks(camera);
-  }
-}
-
 /** @type {(shown: Draft) => Promise<void>} */
 async function solveOnce(shown) {
   const asked = edits;
   const cameras = shown.cameras.map((camera) => ({...camera, points: camera.points.filter(isComplete)}));
   const result = await sendJson("POST", "api/rig", {vehicle: shown.vehicle, cameras});
   if (asked !== edits) return;
+  const sizeBefore = String(lensSizeOf(chosenCamera()));
   solved = {edits, rig: result.rig, cameras: result.cameras};
   byId("view").src = `data:image/jpeg;base64,${result.view}`;
   byId("verdicts").replaceChildren(...solved.cameras.map((verdict, index) => makeVerdict(verdict, shown.cameras[index])));
   setText(byId("solve-error"), "");
-  placeOpenedPoints();
+  const chosen = chosenCamera();
+  if (chosen && String(lensSizeOf(chosen)) !== sizeBefore) showMarks(chosen);
   showLens();
   showDraftState();
   if (solved.cameras.some((verdict) => verdict.awaits_picture)) solveAfter(RETRY_AFTER_MS);
@@ -145,21 +138,21 @@ function showDraft() {
 async function showCalibration(status) {
   if (!status) draftIsFor = "";
   if (!status || isLoadingDraft || JSON.stringify(status.layout[0].feeds) === draftIsFor) return;
-  const before = JSON.stringify(draft);
   isLoadingDraft = true;
   try {
-    const shown = draft;
-    await loadDraft(status.layout[0].feeds);
+    const configs = await (await request("api/rig", 30)).json();
+    setText(byId("config-rig-error"), configs.warning ? `The config's rig cannot be read: ${configs.warning}` : "");
     draftIsFor = JSON.stringify(status.layout[0].feeds);
-    if (JSON.stringify(draft) === before) {
-      // The rows belong to this one, and the user may be typing in them.
-      draft = shown;
+    const next = draftFor(editedDraft() ?? {vehicle: configs.vehicle, cameras: configs.cameras}, status.layout[0].feeds, configs.cameras);
+    if (JSON.stringify(next) === JSON.stringify(draft)) {
+      // The rows stay, since the user may be typing in them.
       solve();
     } else {
+      draft = next;
       showDraft();
     }
   } catch (error) {
-    setText(byId("solve-error"), `The config's rig cannot be read: ${messageOf(error)}`);
+    setText(byId("solve-error"), `Not loaded: ${messageOf(error)}. Trying again.`);
   }
   isLoadingDraft = false;
 }
@@ -197,6 +190,7 @@ onFileChosen("rig-file", "rig-file-error", async (file) => {
 byId("discard").onclick = () => {
   if (!confirm("Discard your draft, and start again from the config's rig?")) return;
   discardDraft();
+  showDraftState();
   draftIsFor = "";
   refresh();
 };

@@ -1,7 +1,8 @@
 // The rig that is being calibrated. Once edited, it is kept in the browser until the user discards it.
 
 /**
- * A point has an `at`, in shares of the picture, unless it came from a file whose lens is not known yet.
+ * A point has an `at`, in shares of the picture. One from an opened file has only its `pixel` until it is moved,
+ * so that trying a wrong lens does not spoil it.
  * @typedef {{at?: number[], pixel?: number[], ground: (number | null)[]}} Point
  * @typedef {{name: string, lens: string, lens_text: string, model: string, lens_camera: string, keys: object,
  *     points: Point[]}} DraftCamera
@@ -33,12 +34,8 @@ function draftFor(base, running, fallbacks) {
   return {...base, cameras: [...cameras, ...known.filter((camera) => !running.includes(camera.name) && !isUntouched(camera))]};
 }
 
-/** @type {(running: string[]) => Promise<void>} */
-async function loadDraft(running) {
-  const editedDraft = () => (isDraftKept ? recall("localStorage", "draft") : draft);
-  const configs = await (await request("api/rig", 30)).json();
-  draft = draftFor(editedDraft() ?? configs, running, configs.cameras);
-}
+/** @type {() => Draft | null} */
+const editedDraft = () => (isDraftKept ? recall("localStorage", "draft") : draft);
 
 function keepDraft() {
   if (!draft) return;
@@ -49,6 +46,7 @@ function keepDraft() {
 function discardDraft() {
   remember("localStorage", "draft", null);
   isDraftKept = true;
+  delete draft?.editedAt;
 }
 
 /** @type {() => string} */

@@ -1,11 +1,12 @@
 // The chosen camera's ground points: their marks on the still, and their rows. Both count from 1.
 
-/** @type {(point: Point, index: number) => HTMLElement} */
-function makeMark(point, index) {
+/** @type {(point: Point, index: number, lensSize: number[] | undefined) => HTMLElement} */
+function makeMark(point, index, lensSize) {
   const mark = make("div", "mark", make("b", "", `${index + 1}`));
   const place = () => {
-    mark.hidden = !point.at;
-    if (point.at) Object.assign(mark.style, {left: `${100 * point.at[0]}%`, top: `${100 * point.at[1]}%`});
+    const at = point.at ?? (lensSize && point.pixel?.map((pixel, axis) => (pixel + 0.5) / lensSize[axis]));
+    mark.hidden = !at;
+    if (at) Object.assign(mark.style, {left: `${100 * at[0]}%`, top: `${100 * at[1]}%`});
   };
   mark.onpointerdown = (/** @type {PointerEvent} */ event) => mark.setPointerCapture(event.pointerId);
   mark.onpointermove = (/** @type {PointerEvent} */ event) => {
@@ -41,7 +42,7 @@ function makePointRow(camera, point) {
 
 /** @type {(camera: DraftCamera) => void} */
 function showMarks(camera) {
-  byId("marks").replaceChildren(...camera.points.map(makeMark));
+  byId("marks").replaceChildren(...camera.points.map((point, index) => makeMark(point, index, lensSizeOf(camera))));
 }
 
 /** @type {(camera: DraftCamera) => void} */
