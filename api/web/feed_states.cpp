@@ -11,7 +11,9 @@ FeedState state_of_camera(const std::string& name, const Report& report) {
   // A camera can be far slower than it says.
   feed.period_s = std::max(camera->period_s, camera->nominal_fps > 0 ? 1 / camera->nominal_fps : 0);
   if (feed.is_live()) feed.why.clear();
-  if (feed.is_live() && camera->frames_out > 0 && camera->idle_s > feed.patience_s()) {
+  // With frames in flight it is a stage that is slow, and not the camera.
+  if (feed.is_live() && camera->in_flight == 0 && camera->frames_out > 0 &&
+      camera->idle_s > feed.patience_s()) {
     feed.state = "silent";
     feed.why = fmt::format("no frame for {:.0f} s", camera->idle_s);
   }

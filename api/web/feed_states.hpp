@@ -16,7 +16,7 @@ struct FeedState {
 
   [[nodiscard]] bool is_live() const { return state == "live"; }
   /// How long it may go with no frame.
-  [[nodiscard]] double patience_s() const { return 1.5 * period_s + 1.5; }
+  [[nodiscard]] double patience_s() const { return period_s + 1.5; }
 };
 
 /// The cameras, then the joins.

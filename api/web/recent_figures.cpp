@@ -7,6 +7,7 @@ namespace {
 constexpr Nanos kReadingEvery = 9 * kSecond / 10;
 /// A longer reading covers time when nobody watched.
 constexpr Nanos kLongestReading = 3 * kSecond;
+constexpr double kReadingMs = 1000;
 constexpr std::size_t kReadingsKept = 10;
 /// At this rate or less, one second's count of frames is mostly chance.
 constexpr double kSlowFps = 2.5;
@@ -89,6 +90,10 @@ Report RecentFigures::applied_to(Report report) const {
     stage.fps = history.mean(&StageReport::fps);
     stage.busy = history.mean(&StageReport::busy);
     stage.time_ms = history.latest(&StageReport::time_ms);
+    stage.busy_for_viewers = history.mean(&StageReport::busy_for_viewers);
+    // A frame that takes seconds is counted in one reading, which cannot be more than busy.
+    if (stage.stream && stage.time_ms.p50 > kReadingMs)
+      stage.busy = std::min(1.0, stage.fps * stage.time_ms.p50 / 1000);
     stage.wait_ms = history.latest(&StageReport::wait_ms);
     stage.skew_ms = history.latest(&StageReport::skew_ms);
   }

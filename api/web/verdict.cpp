@@ -54,22 +54,36 @@ double lateness_in(const Report& report) {
   return late_s;
 }
 
-Verdict verdict_on_overload(const std::map<const StageReport*, double>& rates) {
+/// For drops that no stage's figures explain.
+std::string other_cause_in(const Report& report) {
+  constexpr double kViewersMatterFrom = 0.1;
+  for (const StageReport& stage : report.stages) {
+    if (stage.busy_for_viewers < kViewersMatterFrom) continue;
+    return fmt::format("because you are watching \"{}\", which is slow and runs only for this page.",
+                       stage.name);
+  }
+  for (const CameraReport& camera : report.cameras) {
+    if (camera.in_flight == 0 || camera.idle_s < kLateSeconds) continue;
+    return fmt::format("and no frame of \"{}\" has come through the stages for {:.0f} s.", camera.name,
+                       camera.idle_s);
+  }
+  return "though no stage is busy half the time. The machine may be short of CPU.";
+}
+
+Verdict verdict_on_overload(const std::map<const StageReport*, double>& rates, const Report& report) {
   const auto by_rate = [](const auto& one, const auto& other) { return one.second < other.second; };
   const auto [stage, rate] = *std::max_element(rates.begin(), rates.end(), by_rate);
-  const std::string loss = fmt::format("Not keeping up: it drops {:.1f} frames a second", rate);
-  if (stage == nullptr)
-    return {"behind", loss +
-                          ", though no stage is busy half the time. The CPU may be short, or a slow stage "
-                          "may be running only for this page."};
-  return {"behind", fmt::format("{}, because \"{}\" is too slow.", loss, stage->name), stage->name};
+  const std::string loss = fmt::format("Not keeping up: it drops {:.1f} frames a second, ", rate);
+  if (stage == nullptr) return {"behind", loss + other_cause_in(report)};
+  return {"behind", fmt::format("{}because \"{}\" is too slow.", loss, stage->name), stage->name};
 }
 
 }  // namespace
 
 Verdict verdict_on(const Report& report, const RecentFigures& figures, bool is_paced) {
   if (!figures.are_known()) return {"unknown", "Measuring\u2026"};
-  if (const auto rates = overload_in(report, figures); !rates.empty()) return verdict_on_overload(rates);
+  if (const auto rates = overload_in(report, figures); !rates.empty())
+    return verdict_on_overload(rates, report);
   const StageReport* busiest = busiest_of(report, is_shown);
   if (busiest == nullptr || report.fps == 0) return {"unknown", "No frames are passing."};
   if (const double late_s = lateness_in(report); late_s > kLateSeconds) {

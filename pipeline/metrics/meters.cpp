@@ -93,6 +93,11 @@ void StageMeter::add_untimed(std::size_t bytes) {
   });
 }
 
+void StageMeter::add_for_viewer(Nanos length) {
+  const std::lock_guard lock(mutex_);
+  tally_.update([&](Tally& tally) { tally.for_viewers += length; });
+}
+
 void StageMeter::add_busy(Nanos length, FeedId feed) {
   const std::lock_guard lock(mutex_);
   tally_.update([&](Tally& tally) { tally.add_busy(length, worker_for(feed)); });
@@ -131,6 +136,7 @@ StageMeter::Reading StageMeter::read(Window window, double seconds) {
   lock.unlock();
   row.fps = per_second(tally.frames, seconds);
   row.bytes_per_s = per_second(tally.bytes, seconds);
+  row.busy_for_viewers = per_second(tally.for_viewers, seconds) / kSecond;
   if (tally.timed > 0) {
     const double mean_busy = to_seconds(*std::max_element(tally.busy.begin(), tally.busy.end())) /
                              static_cast<double>(tally.timed);

@@ -84,6 +84,7 @@ class StageMeter {
   void add_passed_over(int frames);
   /// A frame whose time was not taken.
   void add_untimed(std::size_t bytes);
+  void add_for_viewer(Nanos length);
   /// Work that belongs to no one frame, such as draining an encoder.
   void add_busy(Nanos length, FeedId feed);
   void set_stream(int stream);
@@ -102,6 +103,7 @@ class StageMeter {
     std::int64_t frames = 0;
     std::int64_t timed = 0;
     std::int64_t bytes = 0;
+    Nanos for_viewers = 0;
     /// By worker.
     std::vector<Nanos> busy;
     Histogram time;

@@ -57,6 +57,8 @@ struct StageReport {
   double fps = 0;
   /// The share of the time that its stream, or its busiest thread, was working.
   double busy = 0;
+  /// The same for frames that only a viewer needed, which no other figure counts.
+  double busy_for_viewers = 0;
   /// Of pictures read and written; a transfer counts its bytes once.
   double bytes_per_s = 0;
   Percentiles time_ms;

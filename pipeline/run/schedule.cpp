@@ -227,7 +227,10 @@ void Schedule::measure(const InFlightFrame& in_flight, int index) {
   const Nanos start = task.started->moment();
   const Nanos length = task.ended->since(*task.started);
   ready_at_[step.output] = start + length;
-  if (!task.is_counted) return;
+  if (!task.is_counted) {
+    rows_[index].meter->add_for_viewer(length);
+    return;
+  }
   rows_[index].meter->add(feed_, in_flight.info.number, start, length, start - ready_at_[step.inputs[0]],
                           rows_[index].bytes);
 }

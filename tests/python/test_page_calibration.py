@@ -139,6 +139,10 @@ def test_the_model_applies_to_any_lens_and_a_wrong_file_changes_nothing(site, pa
     page.choose("#lens-model", "fisheye")
     page.shows("#verdicts .solved", right)
 
+    page.choose_file("#lens-file", lens_file("a/no-model.yaml"))
+    page.shows("#lens-name", "no-model.yaml")
+    page.shows("#verdicts:not(.stale) .solved", right)
+
     for size in (3_000, 3_000_000):
         Path(f"{size}.jpg").write_bytes(b"\xff\xd8\xff\xe0\0\x10JFIF" + bytes(size))
         page.choose_file("#lens-file", f"{size}.jpg")

@@ -78,6 +78,7 @@ def test_each_missing_picture_says_why(site, page):
         for why in ("refused", "32x32", "no frame for"):
             page.shows(".no-picture", why)
         page.shows("#totals", "1 of 4")
+        page.shows("#verdict.behind", "No picture from gone, small, frozen.")
 
 
 def test_slow_cameras_keep_their_pictures_and_hold_up_no_other(site, page):
@@ -140,8 +141,8 @@ def test_numbers_are_tuned_beside_the_picture_and_an_incident_is_saved(site, pag
     page.shows("#tuning-error", '"width" must be')
     page.shows("[name=width]", ["64"], "it.value")
     page.click("#incident")
-    (answer,) = page.shows("#incident-result", "being saved in ")
-    assert Path(answer.split("being saved in ")[1]).parent.samefile("kept/incidents")
+    (answer,) = page.shows("#incident-result", "has the folder ")
+    assert Path(answer.split("has the folder ")[1]).parent.samefile("kept/incidents")
 
     site.serve(config(cameras("c", "b"), f"stages:\n{entry}"), token="t")
     page.shows(".tile:not(.dark) b", ["c", "b"])

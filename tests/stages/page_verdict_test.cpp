@@ -76,6 +76,24 @@ TEST(PagePeriod, OneLongGapIsAnOutageAndTwoAreASlowCamera) {
   EXPECT_EQ(period_after(27), 12);
 }
 
+TEST_F(PageVerdict, AStageThatTakesSecondsIsBlamedBetweenItsFramesToo) {
+  for (int second = 0; second < 4; ++second) {
+    reading.cameras[0].dropped["queue_full"] += 30;
+    reading.stages[1].fps = reading.stages[1].busy = second == 1 ? 1 : 0;
+    reading.stages[1].time_ms.p50 = second == 1 ? 4000 : 0;
+    if (second < 3) after(1);
+  }
+  EXPECT_EQ(after(1), "behind:smooth");
+}
+
+TEST_F(PageVerdict, DropsThatWatchingCausesAreCalledThat) {
+  reading.cameras[0].dropped["queue_full"] = 9;
+  reading.stages[1].busy_for_viewers = 0.3;
+  after(1);
+  EXPECT_THAT(api::verdict_on(figures.applied_to(reading), figures, true).text,
+              ::testing::HasSubstr("because you are watching \"smooth\""));
+}
+
 TEST_F(PageVerdict, WhatHappenedWhileNobodyWatchedIsNotShownAsNow) {
   reading.cameras[0].dropped["queue_full"] = 900;
   EXPECT_EQ(after(600), "unknown:");

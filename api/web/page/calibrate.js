@@ -125,6 +125,7 @@ function showDraft() {
     byId(side).value = draft.vehicle[side] ?? "";
     readNumber(byId(side));
   }
+  setText(byId("rig-file-error"), "");
   ++edits;
   showCamera();
   showDraftState();
@@ -176,7 +177,7 @@ onFileChosen("lens-file", "lens-error", async (file) => {
   const name = byId("rig-camera").value;
   const {lens_text} = await sendFile("api/rig/lens", file);
   const camera = named(draft?.cameras ?? [], name);
-  if (camera) Object.assign(camera, {lens: file.name, lens_text, model: "", lens_camera: ""});
+  if (camera) Object.assign(camera, {lens: file.name, lens_text});
   showLens();
   noteEdit();
 });
@@ -224,4 +225,6 @@ byId("download").onclick = async () => {
   if (!solved.rig) return setText(byId("solve-error"), "There is nothing to download until a camera is solved.");
   const href = URL.createObjectURL(new Blob([solved.rig], {type: "text/yaml"}));
   Object.assign(make("a", ""), {href, download: "rig.yaml"}).click();
+  const missing = solved.cameras.filter((verdict) => !verdict.solved).map((verdict) => verdict.name);
+  if (missing.length > 0) setText(byId("solve-error"), `The download lacks what is not solved: ${missing.join(", ")}.`);
 };

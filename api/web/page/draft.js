@@ -51,6 +51,7 @@ function discardDraft() {
 
 /** @type {() => string} */
 function describeDraft() {
+  if (!draft?.editedAt && draft?.cameras.every(isUntouched)) return "The config has no rig yet.";
   if (!draft?.editedAt) return "This is the rig as the config has it.";
   if (!isDraftKept) return "This browser will not keep your draft, so download it before you leave.";
   return `Your draft of ${new Date(draft.editedAt).toLocaleString()} is kept in this browser.`;

@@ -18,10 +18,28 @@ function showTotals(status) {
   setText(byId("device"), status ? `${report.backend} · ${report.device}` : "");
 }
 
-/** @type {(verdict: {level: string, text: string}) => void} */
-function showVerdict(verdict) {
-  setText(byId("verdict"), verdict.text);
-  byId("verdict").className = `card ${verdict.level}`;
+/**
+ * A pipeline may keep up only because a part of it is broken, and must not look well then.
+ * @type {(status: any) => string[]}
+ */
+function troublesIn(status) {
+  /** @type {Feed[]} */
+  const feeds = status?.feeds ?? [];
+  const dark = feeds.filter((feed) => !["live", "ended"].includes(feed.state)).map((feed) => feed.name);
+  const names = dark.length > 3 ? `${dark.length} cameras` : dark.join(", ");
+  return [...(dark.length > 0 ? [`No picture from ${names}.`] : []), ...(status && faultsIn(status.report) ? ["Something is failing; see above."] : [])];
+}
+
+/** @type {(verdict: {level: string, text: string}, troubles: string[]) => void} */
+function showVerdict(verdict, troubles) {
+  setText(byId("verdict"), [...troubles, verdict.text].join(" "));
+  byId("verdict").className = `card ${troubles.length > 0 ? "behind" : verdict.level}`;
+}
+
+/** @type {(report: {outputs: {name: string, error?: string}[], failing: string[], errors: string[]}) => string} */
+function faultsIn({outputs, failing, errors}) {
+  return [...outputs.filter((output) => output.error).map((output) => `Output "${output.name}": ${output.error}`),
+    ...failing.map((part) => `Failing: ${errors.filter((error) => error.startsWith(`${part}: `)).pop() ?? part}`)].join("\n");
 }
 
 /** @type {(errors: string[]) => void} */

@@ -15,7 +15,7 @@ function showLive(status) {
   }
   enlargeTile(addressed().get("camera"));
   for (const tile of tiles) tile.update(status);
-  showVerdict(status?.verdict ?? {level: "unknown", text: "Nothing is known while camlane does not answer."});
+  showVerdict(status?.verdict ?? {level: "unknown", text: "Nothing is known while camlane does not answer."}, troublesIn(status));
   showTotals(status);
   showGraph(status);
   showErrors(status?.report.errors ?? []);

@@ -29,14 +29,6 @@ function show() {
   if (shown === "calibration" || !lastStatus) showCalibration(lastStatus);
 }
 
-/** @type {(report: any) => string} */
-function faultsIn(report) {
-  /** @type {{name: string, error?: string}[]} */
-  const outputs = report.outputs;
-  return [...outputs.filter((output) => output.error).map((output) => `Output "${output.name}": ${output.error}`),
-    ...report.failing.map((/** @type {string} */ part) => `Failing: ${part}`)].join("\n");
-}
-
 async function refresh() {
   const asked = ++statusesAsked;
   let status = null;
@@ -74,7 +66,7 @@ addEventListener("popstate", () => {
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) return;
   // What was true when the tab was hidden need not be so now.
-  showVerdict({level: "unknown", text: "Measuring…"});
+  showVerdict({level: "unknown", text: "Measuring…"}, []);
   showTotals(null);
   refresh();
 });

@@ -56,6 +56,7 @@ class Tile {
     const picture = await fetchPicture(this.name, this.stage, this.isLarge() && side > SCALED_SIDE, after);
     if (!picture) return after;
     showPicture(this.image, picture);
+    this.element.classList.toggle("wide", picture.decoded.width > picture.decoded.height);
     this.pictureAt = performance.now();
     return picture.id;
   }

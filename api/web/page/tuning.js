@@ -68,7 +68,7 @@ class NumberRow {
   /** @param {TunedNumber} number */
   update(number) {
     const others = number.differs_for.length > 0 ? ` It differs for ${number.differs_for.join(", ")}; a change here sets all.` : "";
-    setText(this.remark, number.help + others);
+    setText(this.remark, this.requests > 0 ? "Changing…" : number.help + others);
     if (this.isTyping || this.requests > 0) return;
     this.fields.forEach((field, index) => {
       const text = String(number.values[index] ?? "");
@@ -104,7 +104,7 @@ byId("incident").onclick = async () => {
   byId("incident").disabled = true;
   try {
     const {dir} = await sendJson("POST", "api/incident", {});
-    Object.assign(result, {className: "hint", textContent: `The incident is being saved in ${dir}`});
+    Object.assign(result, {className: "hint", textContent: `The incident of ${new Date().toLocaleTimeString()} has the folder ${dir}`});
   } catch (error) {
     Object.assign(result, {className: "bad", textContent: `No incident is saved: ${messageOf(error)}`});
   }
