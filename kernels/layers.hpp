@@ -15,7 +15,6 @@ struct alignas(8) Bounds {
   std::int16_t right = 0;
   std::int16_t bottom = 0;
 
-  [[nodiscard]] CAMLANE_HOST_DEVICE int width() const { return right - left; }
   [[nodiscard]] CAMLANE_HOST_DEVICE int height() const { return bottom - top; }
   [[nodiscard]] CAMLANE_HOST_DEVICE bool holds(int x, int y) const {
     return x >= left && x < right && y >= top && y < bottom;

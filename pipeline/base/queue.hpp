@@ -101,11 +101,6 @@ class Queue {
     has_room_.notify_all();
   }
 
-  void reopen() {
-    const std::lock_guard lock(mutex_);
-    closed_ = false;
-  }
-
   /// Closed and empty.
   [[nodiscard]] bool finished() const {
     const std::lock_guard lock(mutex_);

@@ -13,7 +13,6 @@ struct Percentiles {
   double p50 = 0;
   double p99 = 0;
   double max = 0;
-  double mean = 0;
 };
 
 /// Times in fixed memory, good to 0.8%: 64 buckets for each power of two.
@@ -24,14 +23,12 @@ class Histogram {
     const int shift = std::max(static_cast<int>(std::bit_width(value)) - 7, 0);
     ++buckets_[64 * shift + (value >> shift)];
     ++count_;
-    sum_ += static_cast<double>(value);
     max_ = std::max(max_, value);
   }
 
   [[nodiscard]] Percentiles percentiles() const {
     if (count_ == 0) return {};
-    return {quantile(0.5) / 1e6, quantile(0.99) / 1e6, static_cast<double>(max_) / 1e6,
-            sum_ / static_cast<double>(count_) / 1e6};
+    return {.p50 = quantile(0.5) / 1e6, .p99 = quantile(0.99) / 1e6, .max = static_cast<double>(max_) / 1e6};
   }
 
  private:
@@ -48,7 +45,6 @@ class Histogram {
 
   std::array<std::int64_t, std::size_t{64} * (kBits - 5)> buckets_ = {};
   std::int64_t count_ = 0;
-  double sum_ = 0;
   std::uint64_t max_ = 0;
 };
 

@@ -109,7 +109,7 @@ Join::Join(const std::vector<JoinMember>& members, const SyncParams& sync, const
       meter_(meter),
       meters_(meters),
       settings_(settings_for(members, sync)),
-      synchronizer_({}, settings_),
+      synchronizer_(settings_),
       // A member's frames can be queued, held, or in a set in flight.
       requirements_{.pixels = stage.accepts,
                     .on_host = false,

@@ -38,8 +38,6 @@ class Lane {
   /// Whether it would do with these inputs just what `previous` does.
   [[nodiscard]] bool repeats_previous(const std::vector<Plan::Value>& inputs) const;
 
-  /// What it would do with these inputs. Any thread may ask at any time, and nothing changes.
-  [[nodiscard]] Plan plan_for(std::vector<Plan::Value> inputs) const;
   /// Plans for what is known of the inputs before it runs, in place of any earlier plan.
   void plan_ahead(std::vector<Plan::Value> inputs);
   /// For after `plan_ahead` and before `allocate`.

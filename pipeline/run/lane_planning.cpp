@@ -108,13 +108,6 @@ int Lane::attach(Consumer& consumer, const std::vector<int>& nodes, StageMeter* 
   return consumers_.back().first_tap;
 }
 
-Plan Lane::plan_for(std::vector<Plan::Value> inputs) const {
-  const std::lock_guard lock(*planning_);
-  PlanRequest request = request_;
-  request.inputs = std::move(inputs);
-  return make_plan(request, context_.factory);
-}
-
 void Lane::plan_ahead(std::vector<Plan::Value> inputs) {
   const std::lock_guard lock(*planning_);
   planned_.reset();

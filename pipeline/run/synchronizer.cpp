@@ -23,11 +23,6 @@ Nanos shortest_outage(Nanos period) { return std::max(kShortestOutage, kPeriodsO
 
 }  // namespace
 
-Synchronizer::Synchronizer(const std::vector<bool>& has_outages, const Settings& settings)
-    : settings_(settings), choices_(has_outages.size()) {
-  for (const bool outages : has_outages) feeds_.push_back({Ring<Stamp>(settings.capacity), outages});
-}
-
 void Synchronizer::set_members(const std::vector<Member>& members) {
   std::vector<FeedState> feeds;
   feeds.reserve(members.size());

@@ -46,10 +46,11 @@ class Synchronizer {
     Nanos skew = 0;
   };
 
-  /// For each feed: whether its times are capture times, so that a gap is an outage.
-  Synchronizer(const std::vector<bool>& has_outages, const Settings& settings);
+  /// It has no members until they are set.
+  explicit Synchronizer(const Settings& settings) : settings_(settings) {}
 
   struct Member {
+    /// Whether its times are capture times, so that a gap is an outage.
     bool has_outages = false;
     /// Its place so far, if it has one.
     std::optional<int> before = {};

@@ -102,22 +102,6 @@ TEST_F(Feeds, AFrameThatVanishesShowsInTheCountsOfALostCamera) {
   lost.request_stop();
 }
 
-TEST_F(Feeds, PlanningForAnotherSizeLeavesTheRunAsItIs) {
-  fakes.scripts["a"] = kEndless;
-  start("{cameras: [a], stages: [{type: plus, plus: 7}], outputs: [fast]}");
-  const std::size_t bytes = feed(0).lane().bytes_in(Memory::device);
-  for (int width = 20; width < 23; ++width) {
-    ASSERT_TRUE(gives_more_frames(0));
-    const Plan plan =
-        feed(0).lane().plan_for({{FrameFormat{{PixelFormat::gray, width, 99}}, Memory::pinned}});
-    EXPECT_EQ(plan.values[plan.taps[0]].format->image.width, width);
-  }
-  ASSERT_TRUE(gives_more_frames(0));
-  stop(0);
-  EXPECT_EQ(feed(0).lane().bytes_in(Memory::device), bytes);
-  expect_unbroken("output/cam0", 0, 7);
-}
-
 }  // namespace
 
 }  // namespace camlane::tests

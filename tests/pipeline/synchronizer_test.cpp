@@ -11,9 +11,11 @@ constexpr Nanos kFramePeriod = 40 * kMillisecond;
 
 class LiveSynchronizer : public ::testing::Test {
  protected:
+  LiveSynchronizer() { sync.set_members({{.has_outages = true}, {.has_outages = true}}); }
+
   void arrive(int feed, Nanos time) { sync.push(feed, {time, kFramePeriod, time}); }
 
-  Synchronizer sync{{true, true}, {.live = true, .timeout = 100 * kMillisecond, .capacity = 8}};
+  Synchronizer sync{{.live = true, .timeout = 100 * kMillisecond, .capacity = 8}};
 };
 
 TEST_F(LiveSynchronizer, PairsNearFramesAndReportsTheSkew) {

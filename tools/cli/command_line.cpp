@@ -17,7 +17,6 @@ class CommandLine {
     run_.config.make_catalog = launcher.make_catalog;
     doctor_.own_command = launcher.command;
     app_.set_version_flag("--version", "camlane " CAMLANE_VERSION);
-    batch_.own_command = launcher.command;
     // Or else a folder named clip would be taken for a second command.
     app_.require_subcommand(0, 1);
     add_runs();

@@ -57,8 +57,6 @@ struct BatchFlags {
   std::vector<int> gpus;
   /// "I/N"
   std::string shard;
-  /// As in `Launcher`.
-  std::vector<std::string> own_command;
 };
 
 struct ProfileFlags {
