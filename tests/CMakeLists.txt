@@ -28,6 +28,7 @@ target_link_libraries(any_reader PUBLIC camlane_session test_support PRIVATE ope
 
 camlane_tests(kernels camlane_peers opencv_modules)
 camlane_tests(pipeline camlane_pipeline)
+target_compile_definitions(pipeline-tests PRIVATE SANITIZERS="${CAMLANE_SANITIZE}")
 camlane_tests(stages any_reader opencv_modules PkgConfig::GST PkgConfig::LIBAV)
 camlane_tests(library camlane opencv_modules PkgConfig::GST ${CMAKE_DL_LIBS})
 target_compile_definitions(library-tests PRIVATE SOVERSION=$<TARGET_PROPERTY:camlane,SOVERSION>)

@@ -228,7 +228,8 @@ std::string ParamSpec::expects() const {
 std::string ParamSpec::default_text() const {
   if (!default_value) return is_required ? "required" : "";
   if (kind == Kind::boolean) return std::get<bool>(*default_value) ? "true" : "false";
-  if (kind == Kind::choice || kind == Kind::text) return std::get<std::string>(*default_value);
+  if (kind == Kind::choice || kind == Kind::text || kind == Kind::path)
+    return std::get<std::string>(*default_value);
   if (kind == Kind::names) return join(std::get<std::vector<std::string>>(*default_value));
   if (kind == Kind::numbers) {
     std::vector<std::string> numbers;

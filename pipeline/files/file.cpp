@@ -8,6 +8,7 @@
 
 #include <random>
 
+#include "pipeline/base/descriptors.hpp"
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
 #include "pipeline/files/held_path.hpp"
@@ -53,9 +54,14 @@ File::File(fs::path path, Mode mode, std::function<void()> waiting)
 
 File::File(std::function<void()> waiting) : path_("standard output"), waiting_(std::move(waiting)) {
   const int flags = fcntl(STDOUT_FILENO, F_GETFL);
-  if (flags < 0 || fcntl(STDOUT_FILENO, F_SETFL, flags | O_NONBLOCK) != 0) fail_to("open");
+  if (flags < 0) fail_to("open");
   descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   if (descriptor_ < 0) fail_to("open");
+  // Last, since the shell shares these flags, and after a throw no destructor puts them back.
+  if (fcntl(STDOUT_FILENO, F_SETFL, flags | O_NONBLOCK) != 0) {
+    const Descriptor unused(descriptor_);
+    fail_to("open");
+  }
   flags_to_restore_ = flags;
 }
 
@@ -162,17 +168,22 @@ bool is_being_written(const fs::path& path) {
 }
 
 void replace_file(const fs::path& path, std::string_view bytes, bool durably) {
+  const auto write_to = [&](const fs::path& target) {
+    File file(target, File::Mode::replace);
+    file.write(bytes);
+    if (durably) file.sync();
+    file.close();
+  };
   std::error_code error;
-  if (fs::is_symlink(path, error) || fs::is_other(path, error))
-    return File(path, File::Mode::replace).write(bytes);
+  if (fs::is_symlink(path, error) || fs::is_other(path, error)) {
+    write_to(path);
+    return;
+  }
   // Threads in two containers can have one id.
   thread_local const unsigned own_number = std::random_device()();
   const fs::path partial = path.parent_path() / fmt::format(".camlane-{}-{:08x}.part", gettid(), own_number);
   try {
-    File file(partial, File::Mode::replace);
-    file.write(bytes);
-    if (durably) file.sync();
-    file.close();
+    write_to(partial);
     fs::rename(partial, path);
   } catch (const std::exception& failure) {
     fs::remove(partial, error);

@@ -159,7 +159,10 @@ void Retention::remove(const fs::path& name) {
   const fs::path path = root_ / name;
   std::error_code error;
   fs::remove(path, error);
-  if (error) log::warn("max_gb: cannot remove {}: {}", path.string(), error.message());
+  if (error) {
+    log::warn("max_gb: cannot remove {}: {}", path.string(), error.message());
+    return;
+  }
   log::debug("max_gb: removed {}", path.string());
   if (removed_) removed_(path);
   // Only empty folders can go, and not one in which a file is just being made.

@@ -108,6 +108,13 @@ TEST_F(ConfigFile, OnlyWhatIsUsedNeedsItsVariable) {
   EXPECT_EQ(load("cameras: [\"x${CAMLANE_SET}\"]").cameras[0].uri, "xp: #}");
 }
 
+TEST(Params, APathsDefaultIsShown) {
+  struct Mine {
+    fs::path file = "out/a.csv";
+  };
+  EXPECT_EQ(param::path("file", &Mine::file, "").default_text(), "out/a.csv");
+}
+
 TEST(Params, AKeysDefaultIsItsMembersAndAnUnboundStructIsABug) {
   enum class Shape { round, flat };
   struct Mine {

@@ -1,3 +1,9 @@
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "pipeline/files/file.hpp"
+#include "pipeline/files/retention.hpp"
 #include "tests/pipeline/fakes.hpp"
 #include "tests/support/workspace.hpp"
 
@@ -57,6 +63,35 @@ TEST_F(Shortage, AFileFailsSinceItMayDropNoFrame) {
   pipeline->wait();
   EXPECT_EQ(pipeline->report().cameras[0].state, CameraState::failed);
   EXPECT_THAT(pipeline->report().errors, ::testing::ElementsAre("camera \"cam0\": out of memory"));
+}
+
+TEST(NoDescriptors, StandardOutputKeepsItsFlags) {
+  if (!std::string(SANITIZERS).empty()) GTEST_SKIP() << "a sanitizer needs descriptors of its own";
+  const int flags = fcntl(STDOUT_FILENO, F_GETFL);
+  rlimit limit = {};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &limit), 0);
+  const rlimit none = {.rlim_cur = 0, .rlim_max = limit.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &none), 0);
+  EXPECT_THROW(File(std::function<void()>()), std::runtime_error);
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &limit), 0);
+  EXPECT_EQ(fcntl(STDOUT_FILENO, F_GETFL), flags);
+}
+
+using NoRoom = Workspace;
+
+TEST_F(NoRoom, AFileThatCannotBeRemovedIsNotToldAsGone) {
+  log::configure({log::Level::off});
+  std::vector<std::string> gone;
+  Retention retention(folder, "test", 1e-9, [&](const fs::path& file) { gone.push_back(file.filename()); });
+  for (const char* name : {"stuck", "old", "newest"}) {
+    retention.opened(write(name, "some bytes"));
+    retention.closed(folder / name);
+  }
+  // Not even root can remove a folder that holds something.
+  fs::remove(folder / "stuck");
+  write("stuck/inside", "");
+  retention.enforce();
+  EXPECT_THAT(gone, ::testing::ElementsAre("old"));
 }
 
 }  // namespace
