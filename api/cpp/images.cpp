@@ -12,16 +12,21 @@ static_assert(static_cast<int>(PixelFormat::uyvy) == static_cast<int>(kernels::P
                   static_cast<int>(ColorMatrix::bt2020) == static_cast<int>(kernels::Matrix::bt2020),
               "the public enums are the start of the kernels' own");
 
+/// One for all the kernels, started at its first use.
+kernels::ThreadPool& host_threads() {
+  static kernels::ThreadPool pool;
+  return pool;
+}
+
 template <class Kernel>
 void run_kernel(const Image& in, const Image& out, CudaStream stream, const Kernel& kernel) {
   library::with_public_errors([&] {
     if (in.memory != out.memory) throw Error("one picture is on the GPU and the other is not");
     if (in.memory == Memory::gpu && !kernels::kHasCuda) throw Error("this camlane was built without CUDA");
     if (in.data[0] == out.data[0]) throw Error("a kernel cannot work in place");
-    if (in.memory == Memory::gpu)
-      return kernel(library::view_of(in), library::view_of(out), kernels::Executor::cuda(stream));
-    static kernels::ThreadPool pool;
-    kernel(library::view_of(in), library::view_of(out), kernels::Executor::cpu(&pool));
+    const kernels::Executor on =
+        in.memory == Memory::gpu ? kernels::Executor::cuda(stream) : kernels::Executor::cpu(&host_threads());
+    kernel(library::view_of(in), library::view_of(out), on);
   });
 }
 
@@ -83,7 +88,8 @@ void bilateral(const Image& in, const Image& out, int diameter, double sigma_col
   require_same_size(in, out);
   require_rgba_or_gray(in, out);
   if (diameter < 1 || diameter > kernels::kMaxBilateralDiameter || !(sigma_color > 0 && sigma_space > 0))
-    throw Error("the diameter must be from 1 to 129, and both sigmas above 0");
+    throw Error(fmt::format("the diameter must be from 1 to {}, and both sigmas above 0",
+                            kernels::kMaxBilateralDiameter));
   run_kernel(in, out, stream, [&](const auto& from, const auto& to, const auto& on) {
     kernels::bilateral(from, to, {diameter, sigma_color, sigma_space}, on);
   });

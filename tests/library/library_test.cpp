@@ -210,8 +210,11 @@ TEST(LibraryKernels, TheyWorkOnHostMemory) {
   const cv::Mat picture = noise({33, 17}, 2);
   cv::Mat rgba(picture.size(), CV_8UC4);
   cv::Mat filtered(picture.size(), CV_8UC4);
+  const auto threads = [] { return std::distance(fs::directory_iterator("/proc/self/task"), {}); };
   to_rgba(view_of(picture, PixelFormat::rgb), view_of(rgba));
+  const auto threads_of_one_kernel = threads();
   bilateral(view_of(rgba), view_of(filtered), 5, 60, 3);
+  EXPECT_LE(threads(), threads_of_one_kernel);
   cv::Mat expected;
   cv::bilateralFilter(picture, expected, 5, 60, 3);
   EXPECT_LE(difference(filtered, opaque(expected)), 1);
