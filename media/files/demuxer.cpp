@@ -191,7 +191,12 @@ AvOwned<AVPacket> Demuxer::read() {
   for (AvOwned<AVPacket> packet = av_own(av_packet_alloc());; av_packet_unref(packet.get())) {
     const int result = av_read_frame(context_.get(), packet.get());
     if (result == AVERROR_EXIT) return nullptr;
-    if (result == AVERROR_EOF) break;
+    if (result == AVERROR_EOF) {
+      // FFmpeg takes a part of a Y4M frame for the end.
+      if (is_format("yuv4mpegpipe") && packet_end_ && faults_.damage.empty())
+        faults_.is_cut_short |= input_->size() > *packet_end_;
+      break;
+    }
     const bool is_at_the_end = avio_feof(input_->context()) != 0;
     if (result < 0) {
       if (result != AVERROR(EAGAIN) && !cries_wolf && !is_at_the_end && faults_.damage.empty())
@@ -210,6 +215,7 @@ AvOwned<AVPacket> Demuxer::read() {
     }
     if (packet->stream_index != track_->index || is_torn) continue;
     if (cries_wolf) look_for_loss(*packet);
+    packet_end_ = packet->pos + packet->size;
     ++next_entry_;
     if (!first_) first_ = {packet->dts, packet->pos, packet->size};
     return packet;

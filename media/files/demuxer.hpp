@@ -65,6 +65,8 @@ class Demuxer {
   /// The place in the index of the next packet.
   int next_entry_ = 0;
   std::int64_t failed_at_ = -1;
+  /// Where the last packet that was read ends.
+  std::optional<std::int64_t> packet_end_;
   unsigned known_streams_ = 0;
 };
 

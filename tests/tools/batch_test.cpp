@@ -74,6 +74,14 @@ TEST_F(Batch, GoesOnAfterBadInputsAndThenDoesOnlyThose) {
                                       Pair("in/deep/b.y4m", "done")));
 }
 
+TEST_F(Batch, AY4mThatEndsInsideAFrameIsTruncated) {
+  add_clip("cut.y4m", 4);
+  fs::resize_file(folder / "cut.y4m", fs::file_size(folder / "cut.y4m") - 100);
+  EXPECT_THAT(expect(1, "camlane batch c.yaml cut.y4m -o out").err, HasSubstr("is truncated"));
+  EXPECT_THAT(expect(1, "cat cut.y4m | camlane replay c.yaml -").err, HasSubstr("is truncated"));
+  EXPECT_EQ(count_of(read("frames/front.jsonl"), "\n"), 3);
+}
+
 TEST_F(Batch, DoesAgainWhatHasChangedAndKeepsWhatIsNotItsOwn) {
   add_clip("in/a.y4m", 3);
   add_clip("in/b.y4m", 4);
