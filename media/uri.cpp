@@ -173,6 +173,8 @@ void keep_secrets_of(const std::string& uri) {
   }
 }
 
+bool names_a_path(const std::string& uri) { return contains({"", "file"}, scheme_of(uri)); }
+
 std::string path_of(const std::string& uri) {
   if (scheme_of(uri) != "file") return uri;
   const std::string rest = after_scheme(uri);

@@ -30,6 +30,8 @@ NetworkUri parse_network_uri(const std::string& uri);
 /// kept for good, so it is for the config's URIs, and not for each one that a server names.
 void keep_secrets_of(const std::string& uri);
 
+/// Whether it is a plain path or a file:// URI.
+bool names_a_path(const std::string& uri);
 /// The path of a plain path or a file:// URI.
 std::string path_of(const std::string& uri);
 

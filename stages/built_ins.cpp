@@ -34,8 +34,7 @@ struct SinkType {
 SinkType sink_type_of(const std::string& uri) {
   const std::string scheme = scheme_of(uri);
   const std::string word = lower(uri);
-  const bool is_path = scheme.empty() || scheme == "file";
-  const std::string extension = is_path ? word.substr(std::min(word.rfind('.'), word.size())) : "";
+  const std::string extension = names_a_path(uri) ? word.substr(std::min(word.rfind('.'), word.size())) : "";
   if (contains({".mp4", ".mkv", ".ts"}, extension))
     return {make_video_sink, concatenate({encoding_params(), segment_params()})};
   if (extension == ".png") return {make_picture_sink, every_params()};
@@ -65,9 +64,8 @@ void warn_of_idle_keys(const OutputConfig& output, const SinkType& type) {
 }  // namespace
 
 bool is_real_camera(const CameraConfig& camera) {
-  const std::string scheme = scheme_of(camera.uri);
-  if (!scheme.empty() && scheme != "file") return scheme != "test";
-  return is_video_device(resolve_path(camera.folder, path_of(camera.uri)));
+  if (!names_a_path(camera.uri)) return scheme_of(camera.uri) != "test";
+  return is_video_device(path_of_camera(camera));
 }
 
 Catalog built_in_catalog() {
@@ -80,11 +78,10 @@ Catalog built_in_catalog() {
                                  video_file_params(), network_params(), stream_params()});
   catalog.outputs = concatenate({catalog.outputs, all_sink_params()});
   // Listed in one place, since a static library would drop stages that registered themselves.
-  catalog.stages = {rgba_stage(),   bilateral_stage(), gray_stage(),    flip_stage(), crop_stage(),
-                    resize_stage(), erode_stage(),     dilate_stage(),  add_stage(),  stats_stage(),
-                    mosaic_stage(), undistort_stage(), surround_stage()};
-  catalog.stages.insert(catalog.stages.end(), {rotate_stage(), adjust_stage(), denoise_stage(),
-                                               guides_stage(), overlay_stage(), mask_stage()});
+  catalog.stages = {rgba_stage(),    bilateral_stage(), gray_stage(),     flip_stage(),   crop_stage(),
+                    resize_stage(),  erode_stage(),     dilate_stage(),   add_stage(),    stats_stage(),
+                    mosaic_stage(),  undistort_stage(), surround_stage(), rotate_stage(), adjust_stage(),
+                    denoise_stage(), guides_stage(),    overlay_stage(),  mask_stage()};
   catalog.sections.push_back(decode_section());
   catalog.sections.push_back(record_section());
   return catalog;
@@ -97,6 +94,24 @@ PathPattern SinkSetup::pattern(const std::vector<std::string>& placeholders) con
 std::unique_ptr<Source> BuiltInFactory::make_app_source(const CameraConfig& /*camera*/,
                                                         const RunContext& /*context*/) {
   refuse("app:// is for programs that push frames through the library");
+}
+
+std::unique_ptr<Source> BuiltInFactory::make_source_by_scheme(const SourceSetup& setup) {
+  const std::string& uri = setup.camera.uri;
+  if (names_a_path(uri)) {
+    std::unique_ptr<Source> source = make_path_source(setup);
+    if (source->is_live() || !setup.pace().live.value_or(false)) return source;
+    return make_paced_source(std::move(source), setup);
+  }
+  const std::string scheme = scheme_of(uri);
+  if (contains({"rtsp", "rtsps", "http", "https"}, scheme)) return make_network_source(setup);
+  if (scheme == "test") return make_test_source(setup);
+  if (scheme == "gst") return make_fragment_source(setup);
+  if (scheme == "csi") return make_csi_source(setup);
+  if (scheme == "app") return make_app_source(setup.camera, setup.context);
+  point_to_fragment(uri);
+  refuse("unknown kind of camera \"{}://\"{}", scheme,
+         suggest(scheme, {"file", "rtsp", "http", "csi", "test", "gst"}));
 }
 
 std::unique_ptr<Source> BuiltInFactory::make_source(const CameraConfig& camera, const RunContext& context) {
@@ -115,20 +130,7 @@ std::unique_ptr<Source> BuiltInFactory::make_source(const CameraConfig& camera, 
       camera, context,
       recording_ ? std::make_shared<CameraRecorder>(recording_, camera.name, context.device) : nullptr,
       decode_budget_, nvmm_};
-  const std::string scheme = scheme_of(camera.uri);
-  std::unique_ptr<Source> source;
-  if (scheme.empty() || scheme == "file") source = make_path_source(setup);
-  if (source && !source->is_live() && setup.pace().live.value_or(false))
-    source = make_paced_source(std::move(source), setup);
-  if (contains({"rtsp", "rtsps", "http", "https"}, scheme)) source = make_network_source(setup);
-  if (scheme == "test") source = make_test_source(setup);
-  if (scheme == "gst") source = make_fragment_source(setup);
-  if (scheme == "csi") source = make_csi_source(setup);
-  if (scheme == "app") source = make_app_source(camera, context);
-  if (!source) point_to_fragment(camera.uri);
-  if (!source)
-    refuse("unknown kind of camera \"{}://\"{}", scheme,
-           suggest(scheme, {"file", "rtsp", "http", "csi", "test", "gst"}));
+  std::unique_ptr<Source> source = make_source_by_scheme(setup);
   return setup.recorder ? CameraRecorder::wrap(std::move(source), setup.recorder) : std::move(source);
 }
 

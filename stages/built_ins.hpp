@@ -7,6 +7,7 @@
 namespace camlane::stages {
 
 class Recording;
+struct SourceSetup;
 
 /// The pipeline's keys, with those of every source, stage and sink that comes with camlane.
 Catalog built_in_catalog();
@@ -32,6 +33,8 @@ class BuiltInFactory : public Factory {
   virtual std::unique_ptr<Source> make_app_source(const CameraConfig& camera, const RunContext& context);
 
  private:
+  std::unique_ptr<Source> make_source_by_scheme(const SourceSetup& setup);
+
   std::shared_ptr<Recording> recording_;
   std::shared_ptr<DecodeBudget> decode_budget_;
   std::shared_ptr<NvmmImport> nvmm_;

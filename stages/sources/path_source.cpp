@@ -63,9 +63,15 @@ std::vector<std::string> find_videos(const fs::path& path) {
 }  // namespace
 
 bool has_video_extension(const fs::path& path) {
-  return contains({".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".flv", ".ts", ".mts", ".m2ts", ".mpg",
-                   ".dav", ".h264", ".h265"},
-                  lower(path.extension().string()));
+  static const std::vector<std::string> kExtensions = {
+      ".264",  ".265", ".3g2", ".3gp",  ".asf", ".av1", ".avi",   ".dav",  ".f4v", ".flv",  ".h264", ".h265",
+      ".hevc", ".ivf", ".m2t", ".m2ts", ".m2v", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov",  ".mp4",  ".mpeg",
+      ".mpg",  ".mts", ".mxf", ".nut",  ".obu", ".ogv", ".ps",    ".ts",   ".vob", ".webm", ".wmv",  ".y4m"};
+  return contains(kExtensions, lower(path.extension().string()));
+}
+
+fs::path path_of_camera(const CameraConfig& camera) {
+  return resolve_path(camera.folder, path_of(camera.uri));
 }
 
 bool is_video_device(const fs::path& path) {
@@ -82,7 +88,7 @@ std::unique_ptr<Source> make_path_source(const SourceSetup& setup) {
     setup.context.files->add_input("/dev/stdin");
     return make_video_file_source(setup, kStandardInput);
   }
-  const fs::path path = resolve_path(setup.camera.folder, path_of(setup.camera.uri));
+  const fs::path path = path_of_camera(setup.camera);
   std::error_code error;
   if (is_video_device(path)) return make_v4l2_source(setup, path);
   if (fs::exists(path, error) && !fs::is_directory(path, error)) {

@@ -6,6 +6,9 @@ namespace camlane::stages {
 
 bool has_video_extension(const fs::path& path);
 
+/// From the config's folder, for a camera whose URI is a path.
+fs::path path_of_camera(const CameraConfig& camera);
+
 /// Also a link to one that is unplugged.
 bool is_video_device(const fs::path& path);
 

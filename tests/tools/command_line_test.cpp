@@ -261,6 +261,12 @@ TEST_P(Measuring, ProfileRepeatsWholeRigsWithTheirJoinsAndWhatFollows) {
   EXPECT_THAT(expect(2, camlane("profile old/config.yaml --cameras 3")).err, HasSubstr("for the config's 4"));
 }
 
+TEST_F(CommandLine, ProfileRefusesANamedPipeBesideItsConfig) {
+  write("site/p.yaml", "cameras: [p.y4m]");
+  EXPECT_THAT(expect(2, "mkfifo site/p.y4m && camlane profile site/p.yaml").err,
+              HasSubstr("a pipe cannot do"));
+}
+
 TEST_F(CommandLine, RequireRealtimeFailsIfOneCameraIsTooSlow) {
   const std::string profile = "camlane profile c.yaml --frames 3 --report r.json --set cameras.a.fps=0.1 ";
   expect(0, profile + "--set cameras.b.fps=0.1 --require-realtime");

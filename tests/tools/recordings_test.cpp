@@ -354,6 +354,8 @@ TEST_F(Recordings, VideosAreDescribedAndPointedToBatch) {
   EXPECT_THAT(track["spans"], IsEmpty());
   EXPECT_THAT(expect(2, "camlane replay one.yaml card").err,
               AllOf(HasSubstr("folder of videos"), HasSubstr("camlane batch")));
+  write("raw/1.y4m", "");
+  EXPECT_THAT(expect(2, "camlane replay one.yaml raw").err, HasSubstr("folder of videos, such as 1.y4m"));
   EXPECT_THAT(expect(2, "camlane replay one.yaml 'card/*.mp4'").err,
               AllOf(HasSubstr("pattern for videos"), HasSubstr("camlane batch")));
   EXPECT_THAT(expect(2, "camlane replay one.yaml card/1.mp4 --from -1").err, HasSubstr("use --start"));

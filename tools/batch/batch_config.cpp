@@ -1,5 +1,6 @@
 #include "tools/batch/batch_config.hpp"
 
+#include "media/files/file_selection.hpp"
 #include "media/uri.hpp"
 #include "stages/recording/index.hpp"
 #include "stages/sinks/sinks.hpp"
@@ -36,9 +37,8 @@ void refuse_shared_files(const StageConfig& stage, const Params& params) {
 
 void refuse_what_inputs_would_share(const Config& config) {
   for (const OutputConfig& output : config.outputs) {
-    const std::string scheme = media::scheme_of(output.uri);
     if (output.uri == stages::kStandardOutput || lower(output.uri) == "display" ||
-        (!scheme.empty() && scheme != "file")) {
+        !media::names_a_path(output.uri)) {
       refuse(
           "{}: all the inputs would share this output, and batch takes only files and null; leave it out, or "
           "name the outputs with --output",
@@ -54,9 +54,8 @@ void refuse_what_inputs_would_share(const Config& config) {
 }
 
 bool plays_a_file(const CameraConfig& camera) {
-  const std::string scheme = media::scheme_of(camera.uri);
-  if (camera.uri == "-" || (!scheme.empty() && scheme != "file")) return false;
-  const fs::path path = resolve_path(camera.folder, media::path_of(camera.uri));
+  if (camera.uri == media::kStandardInput || !media::names_a_path(camera.uri)) return false;
+  const fs::path path = stages::path_of_camera(camera);
   std::error_code error;
   return path == kTrialInput || !(stages::is_video_device(path) || fs::is_other(path, error));
 }

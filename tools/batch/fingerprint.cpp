@@ -3,9 +3,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "media/uri.hpp"
 #include "pipeline/base/json.hpp"
 #include "pipeline/batch_stage.hpp"
+#include "stages/sources/path_source.hpp"
 #include "tools/batch/digest.hpp"
 #include "tools/batch/input.hpp"
 
@@ -78,7 +78,7 @@ Fingerprint fingerprint_of(const Config& config, const Catalog& catalog) {
   std::string videos;
   for (const CameraConfig& camera : config.cameras) {
     parts.push_back(describe_values(camera.params.values(), catalog.cameras));
-    const std::string video = version_of_video(resolve_path(camera.folder, media::path_of(camera.uri)));
+    const std::string video = version_of_video(stages::path_of_camera(camera));
     parts.push_back(video);
     videos += video;
   }

@@ -3,19 +3,12 @@
 #include <set>
 
 #include "stages/recording/index.hpp"
+#include "stages/sources/path_source.hpp"
 #include "tools/batch/result.hpp"
 #include "tools/batch/summary.hpp"
 
 namespace camlane::tools {
 namespace {
-
-bool is_named_as_video(const fs::path& file) {
-  static const std::vector<std::string> kExtensions = {
-      ".264",  ".265", ".3g2", ".3gp",  ".asf", ".av1", ".avi",   ".dav",  ".f4v", ".flv",  ".h264", ".h265",
-      ".hevc", ".ivf", ".m2t", ".m2ts", ".m2v", ".m4v", ".mjpeg", ".mjpg", ".mkv", ".mov",  ".mp4",  ".mpeg",
-      ".mpg",  ".mts", ".mxf", ".nut",  ".obu", ".ogv", ".ps",    ".ts",   ".vob", ".webm", ".wmv",  ".y4m"};
-  return contains(kExtensions, lower(file.extension().string()));
-}
 
 bool holds(const fs::path& folder, const char* name) {
   std::error_code error;
@@ -90,7 +83,7 @@ class InputSearch {
   void consider(const fs::path& entry, bool takes_results) {
     std::error_code error;
     if (!fs::is_directory(entry, error)) {
-      if (is_named_as_video(entry)) {
+      if (stages::has_video_extension(entry)) {
         add(entry);
       } else if (entry.filename() != kSummaryName) {
         passed_over_.insert(entry.string());

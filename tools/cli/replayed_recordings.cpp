@@ -1,6 +1,7 @@
 #include "tools/cli/replayed_recordings.hpp"
 
 #include "media/uri.hpp"
+#include "stages/sources/path_source.hpp"
 
 namespace camlane::tools {
 
@@ -25,9 +26,8 @@ std::map<std::string, std::string> RecordingChoice::match(const fs::path& folder
 }
 
 bool RecordingChoice::add_camera(const CameraConfig& camera) {
-  const std::string scheme = media::scheme_of(camera.uri);
-  if (!scheme.empty() && scheme != "file") return false;
-  fs::path path = resolve_path(camera.folder, media::path_of(camera.uri));
+  if (!media::names_a_path(camera.uri)) return false;
+  fs::path path = stages::path_of_camera(camera);
   if (!path.has_filename()) path = path.parent_path();
   if (std::error_code error; fs::exists(path, error) && !fs::is_directory(path, error)) return false;
   Choice& choice = choice_of(path.parent_path());

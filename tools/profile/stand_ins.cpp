@@ -1,5 +1,6 @@
 #include "tools/profile/stand_ins.hpp"
 
+#include "media/files/file_selection.hpp"
 #include "media/uri.hpp"
 #include "pipeline/base/parallel.hpp"
 #include "pipeline/base/secrets.hpp"
@@ -7,6 +8,7 @@
 #include "stages/recording/recording.hpp"
 #include "stages/sinks/encoding_sink.hpp"
 #include "stages/sources/delivery.hpp"
+#include "stages/sources/path_source.hpp"
 #include "tools/cli/camera_trial.hpp"
 
 namespace camlane::tools {
@@ -51,7 +53,8 @@ std::shared_ptr<log::Log> trial_log() {
 
 StandIns::StandIns(Config& config, const std::shared_ptr<Device>& device) {
   for (const CameraConfig& camera : config.cameras) {
-    if (std::error_code error; camera.uri == "-" || fs::is_fifo(camera.uri, error))
+    if (std::error_code error;
+        camera.uri == media::kStandardInput || fs::is_fifo(stages::path_of_camera(camera), error))
       refuse("{}: a profile plays its input several times, which a pipe cannot do; give a file",
              camera.where);
   }
