@@ -1,4 +1,5 @@
 #include <csignal>
+#include <iterator>
 
 #include <set>
 #include <sstream>
@@ -265,6 +266,18 @@ TEST_F(CommandLine, ProfileRefusesANamedPipeBesideItsConfig) {
   write("site/p.yaml", "cameras: [p.y4m]");
   EXPECT_THAT(expect(2, "mkfifo site/p.y4m && camlane profile site/p.yaml").err,
               HasSubstr("a pipe cannot do"));
+}
+
+TEST_F(CommandLine, CompletionOffersEveryBenchmark) {
+  const auto words_after = [](const std::string& mark, const std::string& text) {
+    const std::size_t start = text.find(mark) + mark.size();
+    std::string list = text.substr(start, text.find_first_of("\"\n", start) - start);
+    std::erase(list, ',');
+    std::istringstream words(list);
+    return std::set<std::string>(std::istream_iterator<std::string>(words), {});
+  };
+  EXPECT_EQ(words_after("*:bench:*) words=\"", read_file(source_folder() / "tools/package/camlane.bash")),
+            words_after("use one of: ", expect(2, "camlane bench nosuch").err));
 }
 
 TEST_F(CommandLine, RequireRealtimeFailsIfOneCameraIsTooSlow) {

@@ -11,7 +11,7 @@ _camlane() {
     *:--log-level:*) words="trace debug info warn error off" ;;
     *:--model:*) words="fisheye pinhole" ;;
     *:*:*:-*) words=$("$program" "${command[@]}" --help 2>/dev/null | grep -o -e '--[a-z][a-z-]*' | sort -u) ;;
-    *:bench:*) words="rgba yuv bilateral gray flip crop resize erode dilate add stats detect surround link" ;;
+    *:bench:*) words="rgba yuv bilateral denoise gray flip rotate adjust crop resize erode dilate add guides stats detect surround link" ;;
     *:stages:*) words=$("$program" stages | sed -n 's/^\([a-z]\+\):.*/\1/p') ;;
   esac
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
