@@ -50,8 +50,10 @@ std::shared_ptr<Device> open_device(Backend backend, int gpu) {
   const GpuList list = list_gpus();
   if (list.gpus.empty()) {
     if (backend == Backend::cuda)
-      refuse("the cuda backend needs a GPU, and there is none: {}. Use --backend cpu or auto to run without.",
-             list.why_none);
+      refuse(
+          "the cuda backend needs a GPU, and there is none: {}. Pipelines run without one on the cpu or auto "
+          "backend.",
+          list.why_none);
     return open_cpu("no GPU: " + list.why_none);
   }
   if (gpu >= std::ssize(list.gpus))

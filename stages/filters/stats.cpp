@@ -13,7 +13,8 @@ struct StatsParams {
 
 class Statistics final : public Stage {
  public:
-  explicit Statistics(const StageSetup& setup) : camera_{setup.feed, setup.live, setup.deadline} {
+  explicit Statistics(const StageSetup& setup)
+      : name_(setup.name), camera_{setup.feed, setup.live, setup.deadline} {
     const auto& params = setup.params.get<StatsParams>();
     if (!params.file.empty()) file_ = StatsFile::share(setup, params.file, params.overwrite);
   }
@@ -44,8 +45,8 @@ class Statistics final : public Stage {
       return;
     }
     if (pixels_ > 0)
-      log::info("\"{}\" has the mean colour {:.2f}, {:.2f}, {:.2f}", camera_.name, sums_[0] / pixels_,
-                sums_[1] / pixels_, sums_[2] / pixels_);
+      log::info("stage \"{}\": \"{}\" has the mean colour {:.2f}, {:.2f}, {:.2f}", name_, camera_.name,
+                sums_[0] / pixels_, sums_[1] / pixels_, sums_[2] / pixels_);
   }
 
  private:
@@ -53,6 +54,7 @@ class Statistics final : public Stage {
     return reinterpret_cast<kernels::StatsParts*>(parts_.get()) + work.slot;
   }
 
+  std::string name_;
   StatsFile::Camera camera_;
   std::shared_ptr<StatsFile> file_;
   Buffer parts_ = no_buffer();

@@ -61,7 +61,8 @@ TEST_F(CommandLine, MistakesAreRefusedBeforeAnythingStarts) {
     EXPECT_THAT(expect(2, "camlane " + arguments).err, HasSubstr(message));
   }
   EXPECT_THAT(expect(2, "CUDA_VISIBLE_DEVICES= camlane run c.yaml --backend cuda").err,
-              HasSubstr("needs a GPU"));
+              ::testing::AllOf(HasSubstr("needs a GPU"), HasSubstr("on the cpu or auto backend"),
+                               Not(HasSubstr("--backend"))));
   EXPECT_THAT(expect(2, "env -u DISPLAY -u WAYLAND_DISPLAY camlane run c.yaml --output display").err,
               HasSubstr("needs a screen"));
   EXPECT_FALSE(fs::exists(folder / "out"));

@@ -119,6 +119,14 @@ TEST_P(Stages, StatsAreExactAndThePicturePassesThrough) {
                                        "," + std::to_string(sums[0]) + ","));
 }
 
+TEST_P(Stages, EachStatsStageLogsUnderItsName) {
+  cv::imwrite(folder / "flat.png", cv::Mat(8, 8, CV_8UC3, cv::Scalar(30, 20, 10)));
+  write("s.yaml", "cameras: [flat.png]\nstages: [{type: stats, name: one}, {type: stats, name: two}]");
+  const std::string log = expect(0, camlane("run s.yaml")).err;
+  for (const std::string name : {"one", "two"})
+    EXPECT_THAT(log, HasSubstr("stage \"" + name + "\": \"cam0\" has the mean colour 10.00, 20.00, 30.00"));
+}
+
 TEST_P(Stages, EveryRawFormatBecomesRgba) {
   for (const std::string format : {"RGB", "BGR", "BGRx", "NV12", "I420", "YUY2", "UYVY"}) {
     const cv::Mat flat = result_of("rgba",
