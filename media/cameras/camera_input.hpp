@@ -35,6 +35,8 @@ class CameraInput {
   [[nodiscard]] virtual bool may_stay_away() const { return true; }
   /// Whether it can take seconds to close, which the end of its feed should not wait for.
   [[nodiscard]] virtual bool closes_slowly() const { return false; }
+  /// The matrix of its frames, where that is known before any has come.
+  [[nodiscard]] virtual std::optional<kernels::Matrix> known_matrix() const { return {}; }
   /// The least that it is given to send its first data.
   [[nodiscard]] virtual Nanos start_timeout() const { return 3 * kSecond; }
   [[nodiscard]] virtual Nanos longest_retry_delay() const { return 3 * kSecond / 2; }

@@ -80,6 +80,9 @@ class CsiInput final : public CameraInput {
   [[nodiscard]] std::string description() const override { return chain_; }
   [[nodiscard]] bool may_stay_away() const override { return false; }
   [[nodiscard]] bool closes_slowly() const override { return true; }
+  [[nodiscard]] std::optional<kernels::Matrix> known_matrix() const override {
+    return kArgusCapture.untagged_matrix;
+  }
   [[nodiscard]] Nanos start_timeout() const override { return kArgusStartTimeout; }
   /// Argus prints at every attempt.
   [[nodiscard]] Nanos longest_retry_delay() const override { return 4 * kSecond; }

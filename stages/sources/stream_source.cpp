@@ -31,8 +31,9 @@ SourceInfo StreamSource::probe(const Flag& stop) {
     const ModeParams& mode = setup_.mode();
     SourceInfo info = {.format_is_certain = false, .fps = mode.fps.value_or(0), .decoder = "unknown"};
     if (!mode.has_size()) return info;
-    const ImageFormat declared = {PixelFormat::nv12, *mode.width, *mode.height,
-                                  kernels::default_color(*mode.height)};
+    kernels::Color color = kernels::default_color(*mode.height);
+    color.matrix = input_->known_matrix().value_or(color.matrix);
+    const ImageFormat declared = {PixelFormat::nv12, *mode.width, *mode.height, color};
     info.format = delivery_.describe({declared}, 0).format;
     return info;
   }

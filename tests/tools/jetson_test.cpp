@@ -152,6 +152,7 @@ TEST_P(OnJetson, ArgusGives1080pInBt601WhichHdIsNotTakenToBe) {
     EXPECT_LE(error_in_sensor_colors(picture), 2) << name;
   }
   write("c.yaml", "cameras: [{name: cam, uri: 'csi://0', width: 1280, height: 720}]\nrecord: {dir: rec}");
+  EXPECT_THAT(expect(0, "camlane check c.yaml").out, HasSubstr("bt601 limited"));
   expect(0, as_machine("orin") + camlane("run c.yaml --frames 2"));
   EXPECT_LE(error_in_sensor_colors(shown_by_ffmpeg(files_in("rec").at(0))), 6);
 }
