@@ -7,6 +7,9 @@ struct AVPacket;
 
 namespace camlane::media {
 
+/// Containers round their times.
+inline constexpr Nanos kRoundingSlack = kMillisecond / 2;
+
 /// How well a decoder can start at a packet.
 enum class RandomAccess {
   none,

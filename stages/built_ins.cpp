@@ -87,10 +87,6 @@ Catalog built_in_catalog() {
   return catalog;
 }
 
-PathPattern SinkSetup::pattern(const std::vector<std::string>& placeholders) const {
-  return {output.folder, path_of(output.uri), feed, placeholders};
-}
-
 std::unique_ptr<Source> BuiltInFactory::make_app_source(const CameraConfig& /*camera*/,
                                                         const RunContext& /*context*/) {
   refuse("app:// is for programs that push frames through the library");

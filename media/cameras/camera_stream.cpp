@@ -1,6 +1,6 @@
 #include "media/cameras/camera_stream.hpp"
 
-#include "media/decode/seeker.hpp"
+#include "media/packet.hpp"
 
 namespace camlane::media {
 

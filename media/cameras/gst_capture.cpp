@@ -1,9 +1,8 @@
 #include "media/cameras/gst_capture.hpp"
 
-#include "media/decode/decoder_choice.hpp"
-#include "media/decode/seeker.hpp"
 #include "media/gst/video_format.hpp"
 #include "media/nvmm/nvmm_import.hpp"
+#include "media/packet.hpp"
 
 namespace camlane::media {
 namespace {

@@ -135,13 +135,4 @@ void load_decoders(const DecodeRequest& request) {
   if (this_platform().has(element)) make_element(element);
 }
 
-std::string parser_for(const GstCaps* caps) {
-  const std::string type = media_type_of(caps);
-  // Parameter sets at every key frame let a recording's segment start at any of them.
-  if (type == "video/x-h264") return "h264parse config-interval=-1";
-  if (type == "video/x-h265") return "h265parse config-interval=-1";
-  const bool has_size = gst_structure_has_field(gst_caps_get_structure(caps, 0), "width") == TRUE;
-  return type == "image/jpeg" && !has_size ? "jpegparse" : "";
-}
-
 }  // namespace camlane::media

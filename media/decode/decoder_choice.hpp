@@ -23,9 +23,6 @@ bool has_hardware_decoder(const std::string& media_type, int gpu);
 /// Among GStreamer's.
 bool has_software_decoder(const GstCaps* caps);
 
-/// The parser that makes a stream fit any decoder or muxer; empty if it needs none.
-std::string parser_for(const GstCaps* caps);
-
 /// Loads what a live camera will need, which can take seconds.
 void load_decoders(const DecodeRequest& request);
 

@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "media/decode/decoder_choice.hpp"
 #include "media/gst/feeder.hpp"
 #include "media/gst/video_format.hpp"
 #include "media/nvmm/nvmm_import.hpp"

@@ -4,9 +4,6 @@
 
 namespace camlane::media {
 
-/// Containers round their times.
-inline constexpr Nanos kRoundingSlack = kMillisecond / 2;
-
 /// Passes over the packets before a start, and counts their frames without decoding them. It lets through the
 /// group in which the start lies, so some frames before the start still come out. If that group is not
 /// closed, the one before it goes first, with its frames hidden.

@@ -1,6 +1,6 @@
 #include "media/files/file_reader.hpp"
 
-#include "media/decode/seeker.hpp"
+#include "media/packet.hpp"
 
 namespace camlane::media {
 

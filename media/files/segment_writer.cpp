@@ -1,7 +1,7 @@
 #include "media/files/segment_writer.hpp"
 
-#include "media/decode/decoder_choice.hpp"
 #include "media/gst/feeder.hpp"
+#include "media/gst/video_format.hpp"
 #include "pipeline/base/thread.hpp"
 #include "pipeline/files/held_path.hpp"
 

@@ -107,6 +107,15 @@ std::string media_type_of(const GstCaps* caps) {
   return gst_caps_get_size(caps) > 0 ? gst_structure_get_name(gst_caps_get_structure(caps, 0)) : "";
 }
 
+std::string parser_for(const GstCaps* caps) {
+  const std::string type = media_type_of(caps);
+  // Parameter sets at every key frame let a recording's segment start at any of them.
+  if (type == "video/x-h264") return "h264parse config-interval=-1";
+  if (type == "video/x-h265") return "h265parse config-interval=-1";
+  const bool has_size = gst_structure_has_field(gst_caps_get_structure(caps, 0), "width") == TRUE;
+  return type == "image/jpeg" && !has_size ? "jpegparse" : "";
+}
+
 CodedFormat coded_format_of(const GstCaps* caps) {
   static const std::map<std::string, VideoCodec> kCodecs = {{"video/x-h264", VideoCodec::h264},
                                                             {"video/x-h265", VideoCodec::h265},

@@ -19,6 +19,8 @@ FrameFormat raw_format_of(const GstCaps* caps);
 /// Such as video/x-h264. Empty for empty caps.
 std::string media_type_of(const GstCaps* caps);
 CodedFormat coded_format_of(const GstCaps* caps);
+/// The parser that makes a stream fit any decoder or muxer; empty if it needs none.
+std::string parser_for(const GstCaps* caps);
 
 /// From GStreamer's image-orientation tag.
 kernels::Orientation orientation_of(const std::string& tag);

@@ -1,5 +1,7 @@
 #include "media/pictures/pictures.hpp"
 
+#include <fnmatch.h>
+
 #include <fstream>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
@@ -13,6 +15,24 @@ std::uint32_t big_endian(std::string_view bytes) {
   std::uint32_t value = 0;
   for (const unsigned char byte : bytes) value = value << 8 | byte;
   return value;
+}
+
+/// Whether `name` is the pattern with a number in place of its %d or %05d.
+bool matches_numbered(const std::string& name, const std::string& pattern) {
+  for (std::size_t start = pattern.find('%'); start != std::string::npos;
+       start = pattern.find('%', start + 1)) {
+    const std::size_t end = pattern.find_first_not_of("0123456789", start + 1);
+    if (end == std::string::npos || pattern[end] != 'd') continue;
+    const std::string suffix = pattern.substr(end + 1);
+    if (name.size() <= start + suffix.size() || !name.starts_with(pattern.substr(0, start)) ||
+        !name.ends_with(suffix))
+      return false;
+    const std::string digits = name.substr(start, name.size() - start - suffix.size());
+    const double width = parse_number(pattern.substr(start + 1, end - start - 1)).value_or(1);
+    return digits.find_first_not_of("0123456789") == std::string::npos &&
+           static_cast<double>(digits.size()) >= width;
+  }
+  return false;
 }
 
 /// From a PNG's or JPEG's header, so that a small file cannot claim gigabytes.
@@ -88,6 +108,26 @@ std::string encode_picture(const ImageView& view, const std::string& extension, 
   if (!cv::imencode(extension, view.is_gray() ? as_mat(view) : pixels, bytes, options))
     fail("cannot encode a {} picture", extension);
   return {bytes.begin(), bytes.end()};
+}
+
+std::vector<fs::path> find_sequence(const fs::path& pattern) {
+  std::error_code error;
+  const bool whole_folder = fs::is_directory(pattern, error);
+  const fs::path folder = whole_folder ? pattern : pattern.parent_path();
+  const std::string wanted = whole_folder ? "*" : pattern.filename().string();
+  std::vector<std::string> names;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    const bool globbed = wanted.find_first_of("*?") != std::string::npos &&
+                         fnmatch(wanted.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD | FNM_NOESCAPE) == 0;
+    if (is_picture_file(name) && (globbed || matches_numbered(name, wanted))) names.push_back(name);
+  }
+  sort_numbered(names);
+  std::vector<fs::path> files;
+  files.reserve(names.size());
+  for (const std::string& name : names) files.push_back(folder / name);
+  return files;
 }
 
 }  // namespace camlane::media

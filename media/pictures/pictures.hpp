@@ -20,4 +20,7 @@ struct StillPicture {
 
 StillPicture read_picture(const fs::path& path);
 
+/// The pictures that a pattern (`%05d` or `*`) or a folder stands for, in natural order.
+std::vector<fs::path> find_sequence(const fs::path& pattern);
+
 }  // namespace camlane::media

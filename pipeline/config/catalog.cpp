@@ -3,10 +3,18 @@
 #include "pipeline/base/log.hpp"
 #include "pipeline/config/config.hpp"
 #include "pipeline/config/param_binding.hpp"
-#include "pipeline/run/join.hpp"
 
 namespace camlane::pipeline {
 namespace {
+
+ParamTable sync_params() {
+  return {
+      param::number(
+          "tolerance_ms", &SyncParams::tolerance_ms, 0, 60000,
+          "How far ahead of a set's time a frame may be. The default is half a frame of the fastest camera."),
+      param::number("timeout_ms", &SyncParams::timeout_ms, 0, 60000,
+                    "How long a set waits for a live camera's frame.")};
+}
 
 ParamTable log_params() {
   using Settings = log::Settings;

@@ -7,7 +7,6 @@
 #include "pipeline/base/log.hpp"
 #include "pipeline/base/secrets.hpp"
 #include "pipeline/config/overrides.hpp"
-#include "pipeline/run/join.hpp"
 
 namespace camlane::pipeline {
 namespace {

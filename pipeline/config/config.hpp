@@ -61,6 +61,12 @@ struct StageConfig {
 enum class StreamMode { per_stage, serial };
 enum class Transfers { automatic, copy, mapped, nvmm };
 
+/// The `sync` section.
+struct SyncParams {
+  std::optional<double> tolerance_ms;
+  double timeout_ms = 100;
+};
+
 struct ConfigOrigin;
 
 /// A config whose values are in range and whose names all refer to something.

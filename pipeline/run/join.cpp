@@ -23,15 +23,6 @@ Synchronizer::Settings settings_for(const std::vector<JoinMember>& members, cons
 
 }  // namespace
 
-ParamTable sync_params() {
-  return {
-      param::number(
-          "tolerance_ms", &SyncParams::tolerance_ms, 0, 60000,
-          "How far ahead of a set's time a frame may be. The default is half a frame of the fastest camera."),
-      param::number("timeout_ms", &SyncParams::timeout_ms, 0, 60000,
-                    "How long a set waits for a live camera's frame.")};
-}
-
 class Join::JoinInput final : public Consumer {
  public:
   JoinInput(Join& join, JoinMember joined)

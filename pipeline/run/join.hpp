@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/config/config.hpp"
 #include "pipeline/consumer.hpp"
 #include "pipeline/metrics/meters.hpp"
 #include "pipeline/run/jam.hpp"
@@ -7,12 +8,6 @@
 #include "pipeline/run/synchronizer.hpp"
 
 namespace camlane::pipeline {
-
-struct SyncParams {
-  std::optional<double> tolerance_ms;
-  double timeout_ms = 100;
-};
-ParamTable sync_params();
 
 /// One feed that is joined.
 struct JoinMember {

@@ -8,15 +8,10 @@
 namespace camlane::pipeline {
 namespace {
 constexpr Nanos kRetryAfter = 2 * kSecond;
-constexpr Nanos kStuckAfter = 3 * kSecond;
+constexpr Nanos kStalledAfter = 3 * kSecond;
 /// These hold no buffers, so an output can ride out a pause of several seconds.
 constexpr int kQueuedWithoutPixels = 256;
 }  // namespace
-
-void StopDeadline::check(Nanos last_progress) const {
-  if (*ending_ && now() - last_progress > kStuckAfter)
-    fail("it is stuck and the run is ending, so it was given up");
-}
 
 Output::Output(std::unique_ptr<Sink> sink, std::optional<double> fps, FeedLabel feed, bool live,
                StageMeter& meter, Meters& meters)
@@ -68,7 +63,7 @@ void Output::deliver(std::span<const Frame> frames) {
   } else if (queue_.push_over_oldest({std::move(frame), now()})) {
     meter_.drop("queue_full");
     const Nanos since = writing_since_;
-    if (since != 0 && now() - since > kStuckAfter && !stalled_.exchange(true)) {
+    if (since != 0 && now() - since > kStalledAfter && !stalled_.exchange(true)) {
       log::warn("output \"{}\" of \"{}\" is stalled, and drops its frames", meter_.name(), feed_.name);
       meters_.set_output_error(meter_.id(), feed_.id, "it is stalled");
     }

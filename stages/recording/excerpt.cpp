@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "media/decode/seeker.hpp"
+#include "media/packet.hpp"
 #include "stages/recording/gaps.hpp"
 
 namespace camlane::stages {

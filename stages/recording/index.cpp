@@ -230,41 +230,4 @@ std::vector<fs::path> find_runs(const fs::path& folder) {
   return runs;
 }
 
-std::map<std::string, std::string> pair_cameras(const fs::path& folder,
-                                                const std::vector<std::string>& recorded,
-                                                const std::vector<std::string>& cameras) {
-  const bool by_name = std::any_of(cameras.begin(), cameras.end(),
-                                   [&](const std::string& camera) { return contains(recorded, camera); });
-  std::map<std::string, std::string> folders;
-  std::vector<std::string> pairs;
-  for (std::size_t i = 0; i < cameras.size(); ++i) {
-    if (by_name ? !contains(recorded, cameras[i]) : i >= recorded.size()) {
-      refuse(
-          "the recording {} has no camera \"{}\"; it has {}. To pair them yourself, pass {}={}/CAMERA for "
-          "each",
-          folder.string(), cameras[i], join(recorded), cameras[i], folder.string());
-    }
-    folders[cameras[i]] = (folder / (by_name ? cameras[i] : recorded[i])).string();
-    if (!by_name) pairs.push_back(fmt::format("{} plays {}", cameras[i], recorded[i]));
-  }
-  if (!by_name)
-    log::info("no camera's name is in {}, so they are paired in order: {}", folder.string(), join(pairs));
-  std::vector<std::string> skipped;
-  for (std::size_t i = 0; i < recorded.size(); ++i) {
-    if (by_name ? !contains(cameras, recorded[i]) : i >= cameras.size()) skipped.push_back(recorded[i]);
-  }
-  if (!skipped.empty())
-    log::warn("{} has cameras that the config lacks, which are not replayed: {}", folder.string(),
-              join(skipped));
-  return folders;
-}
-
-std::map<std::string, std::string> match_recording(const fs::path& folder,
-                                                   const std::vector<std::string>& cameras) {
-  const std::vector<fs::path> runs = find_runs(folder);
-  if (runs.empty()) return {};
-  if (runs.back() != folder) log::info("replaying the newest recording, {}", runs.back().string());
-  return pair_cameras(runs.back(), read_index(runs.back()).cameras, cameras);
-}
-
 }  // namespace camlane::stages

@@ -87,15 +87,4 @@ RecordingIndex read_index(const fs::path& folder);
 /// runs are not listed.
 std::vector<fs::path> find_runs(const fs::path& folder);
 
-/// The folder that feeds each camera, among those `recorded` in `folder`: by name, or in order if no name
-/// matches.
-std::map<std::string, std::string> pair_cameras(const fs::path& folder,
-                                                const std::vector<std::string>& recorded,
-                                                const std::vector<std::string>& cameras);
-
-/// For `replay`: the folder that feeds each camera, from one recording or the newest in a folder of them.
-/// Empty if `folder` is neither.
-std::map<std::string, std::string> match_recording(const fs::path& folder,
-                                                   const std::vector<std::string>& cameras);
-
 }  // namespace camlane::stages

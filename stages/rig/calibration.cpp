@@ -8,7 +8,6 @@
 #include "media/pictures/opencv.hpp"
 #include "media/pictures/pictures.hpp"
 #include "stages/rig/lens_file.hpp"
-#include "stages/sources/sources.hpp"
 
 namespace camlane::stages {
 namespace {

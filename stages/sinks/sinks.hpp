@@ -1,6 +1,7 @@
 #pragma once
 
 #include "media/outputs/rtsp_server.hpp"
+#include "media/uri.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "pipeline/files/retention.hpp"
 #include "stages/common.hpp"
@@ -40,7 +41,9 @@ struct SinkSetup {
   /// It is made for a config that may yet be refused.
   bool is_change = false;
 
-  [[nodiscard]] PathPattern pattern(const std::vector<std::string>& placeholders) const;
+  [[nodiscard]] PathPattern pattern(const std::vector<std::string>& placeholders) const {
+    return {output.folder, path_of(output.uri), feed, placeholders};
+  }
   /// Then older files are neither refused nor replaced: a clock that is not yet set repeats at every boot.
   [[nodiscard]] bool follows_wall_clock(const PathPattern& pattern) const {
     return live && pattern.has("time");

@@ -1,5 +1,3 @@
-#include <fnmatch.h>
-
 #include "media/pictures/opencv.hpp"
 #include "media/pictures/pictures.hpp"
 #include "pipeline/files/file_claims.hpp"
@@ -7,24 +5,6 @@
 
 namespace camlane::stages {
 namespace {
-
-/// Whether `name` is the pattern with a number in place of its %d or %05d.
-bool matches_numbered(const std::string& name, const std::string& pattern) {
-  for (std::size_t start = pattern.find('%'); start != std::string::npos;
-       start = pattern.find('%', start + 1)) {
-    const std::size_t end = pattern.find_first_not_of("0123456789", start + 1);
-    if (end == std::string::npos || pattern[end] != 'd') continue;
-    const std::string suffix = pattern.substr(end + 1);
-    if (name.size() <= start + suffix.size() || !name.starts_with(pattern.substr(0, start)) ||
-        !name.ends_with(suffix))
-      return false;
-    const std::string digits = name.substr(start, name.size() - start - suffix.size());
-    const double width = parse_number(pattern.substr(start + 1, end - start - 1)).value_or(1);
-    return digits.find_first_not_of("0123456789") == std::string::npos &&
-           static_cast<double>(digits.size()) >= width;
-  }
-  return false;
-}
 
 class PictureSource final : public Source {
  public:
@@ -101,26 +81,6 @@ class PictureSource final : public Source {
 };
 
 }  // namespace
-
-std::vector<fs::path> find_sequence(const fs::path& pattern) {
-  std::error_code error;
-  const bool whole_folder = fs::is_directory(pattern, error);
-  const fs::path folder = whole_folder ? pattern : pattern.parent_path();
-  const std::string wanted = whole_folder ? "*" : pattern.filename().string();
-  std::vector<std::string> names;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    const bool globbed = wanted.find_first_of("*?") != std::string::npos &&
-                         fnmatch(wanted.c_str(), name.c_str(), FNM_CASEFOLD | FNM_PERIOD | FNM_NOESCAPE) == 0;
-    if (is_picture_file(name) && (globbed || matches_numbered(name, wanted))) names.push_back(name);
-  }
-  sort_numbered(names);
-  std::vector<fs::path> files;
-  files.reserve(names.size());
-  for (const std::string& name : names) files.push_back(folder / name);
-  return files;
-}
 
 std::unique_ptr<Source> make_picture_source(const SourceSetup& setup, std::vector<fs::path> files) {
   return std::make_unique<PictureSource>(setup, std::move(files));

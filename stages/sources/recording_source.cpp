@@ -1,6 +1,6 @@
-#include "media/decode/seeker.hpp"
 #include "media/files/file_reader.hpp"
 #include "media/files/matroska_tail.hpp"
+#include "media/packet.hpp"
 #include "pipeline/files/file_claims.hpp"
 #include "stages/recording/selection.hpp"
 #include "stages/sources/delivery.hpp"

@@ -39,7 +39,4 @@ std::unique_ptr<Source> make_v4l2_source(const SourceSetup& setup, const fs::pat
 std::unique_ptr<Source> make_csi_source(const SourceSetup& setup);
 std::unique_ptr<Source> make_fragment_source(const SourceSetup& setup);
 
-/// The pictures that a pattern (`%05d` or `*`) or a folder stands for, in natural order.
-std::vector<fs::path> find_sequence(const fs::path& pattern);
-
 }  // namespace camlane::stages

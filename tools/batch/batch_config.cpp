@@ -7,6 +7,7 @@
 #include "stages/sources/camera_params.hpp"
 #include "stages/sources/path_source.hpp"
 #include "tools/batch/shared_catalog.hpp"
+#include "tools/cli/replayed_recordings.hpp"
 
 namespace camlane::tools {
 namespace {
@@ -147,7 +148,7 @@ Config BatchConfig::for_input(const BatchInput& input, const fs::path& folder) c
   if (const std::string& refusal = trials_.at(input.kind).refusal; !refusal.empty()) throw Refusal(refusal);
   return parse(folder, [input](const std::vector<std::string>& cameras) {
     if (input.kind == InputKind::file) return CameraFiles{{cameras.front(), input.path.string()}};
-    CameraFiles folders = stages::match_recording(input.path, cameras);
+    CameraFiles folders = match_recording(input.path, cameras);
     if (folders.empty()) refuse("its {} has gone", stages::kIndexName);
     return folders;
   });

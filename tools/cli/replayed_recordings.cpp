@@ -1,9 +1,47 @@
 #include "tools/cli/replayed_recordings.hpp"
 
 #include "media/uri.hpp"
+#include "stages/recording/index.hpp"
 #include "stages/sources/path_source.hpp"
 
 namespace camlane::tools {
+
+std::map<std::string, std::string> pair_cameras(const fs::path& folder,
+                                                const std::vector<std::string>& recorded,
+                                                const std::vector<std::string>& cameras) {
+  const bool by_name = std::any_of(cameras.begin(), cameras.end(),
+                                   [&](const std::string& camera) { return contains(recorded, camera); });
+  std::map<std::string, std::string> folders;
+  std::vector<std::string> pairs;
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    if (by_name ? !contains(recorded, cameras[i]) : i >= recorded.size()) {
+      refuse(
+          "the recording {} has no camera \"{}\"; it has {}. To pair them yourself, pass {}={}/CAMERA for "
+          "each",
+          folder.string(), cameras[i], join(recorded), cameras[i], folder.string());
+    }
+    folders[cameras[i]] = (folder / (by_name ? cameras[i] : recorded[i])).string();
+    if (!by_name) pairs.push_back(fmt::format("{} plays {}", cameras[i], recorded[i]));
+  }
+  if (!by_name)
+    log::info("no camera's name is in {}, so they are paired in order: {}", folder.string(), join(pairs));
+  std::vector<std::string> skipped;
+  for (std::size_t i = 0; i < recorded.size(); ++i) {
+    if (by_name ? !contains(cameras, recorded[i]) : i >= cameras.size()) skipped.push_back(recorded[i]);
+  }
+  if (!skipped.empty())
+    log::warn("{} has cameras that the config lacks, which are not replayed: {}", folder.string(),
+              join(skipped));
+  return folders;
+}
+
+std::map<std::string, std::string> match_recording(const fs::path& folder,
+                                                   const std::vector<std::string>& cameras) {
+  const std::vector<fs::path> runs = stages::find_runs(folder);
+  if (runs.empty()) return {};
+  if (runs.back() != folder) log::info("replaying the newest recording, {}", runs.back().string());
+  return pair_cameras(runs.back(), stages::read_index(runs.back()).cameras, cameras);
+}
 
 RecordingChoice::Choice& RecordingChoice::choice_of(const fs::path& folder) {
   const fs::path name = folder.empty() ? "." : folder;
@@ -22,7 +60,7 @@ std::map<std::string, std::string> RecordingChoice::match(const fs::path& folder
   if (runs.empty()) return {};
   const fs::path& chosen = request_.is_by_clock() ? folder : runs.back();
   if (chosen != folder) log::info("replaying the newest recording, {}", chosen.string());
-  return stages::pair_cameras(chosen, stages::cameras_of(choice_of(chosen).runs), cameras);
+  return pair_cameras(chosen, stages::cameras_of(choice_of(chosen).runs), cameras);
 }
 
 bool RecordingChoice::add_camera(const CameraConfig& camera) {

@@ -5,6 +5,17 @@
 
 namespace camlane::tools {
 
+/// The folder that feeds each camera, among those `recorded` in `folder`: by name, or in order if no name
+/// matches.
+std::map<std::string, std::string> pair_cameras(const fs::path& folder,
+                                                const std::vector<std::string>& recorded,
+                                                const std::vector<std::string>& cameras);
+
+/// The folder that feeds each camera, from one recording or the newest in a folder of them.
+/// Empty if `folder` is neither.
+std::map<std::string, std::string> match_recording(const fs::path& folder,
+                                                   const std::vector<std::string>& cameras);
+
 /// Chooses what a replay plays of its recordings, once for all their cameras.
 class RecordingChoice {
  public:

@@ -10,6 +10,7 @@
 #include "stages/sources/delivery.hpp"
 #include "stages/sources/path_source.hpp"
 #include "tools/cli/camera_trial.hpp"
+#include "tools/cli/replayed_recordings.hpp"
 
 namespace camlane::tools {
 namespace {
@@ -85,7 +86,7 @@ std::string StandIns::replace(CameraConfig& camera, const Config& config,
     use_test_picture(camera, row.size, row.nominal_fps);
     return fmt::format("raw video, so a {} test picture stands in for it", kernels::to_string(row.size));
   }
-  const std::map<std::string, std::string> recorded = stages::match_recording(folder, {camera.name});
+  const std::map<std::string, std::string> recorded = match_recording(folder, {camera.name});
   if (recorded.empty()) return make_up(camera, "it sent no key frame", device);
   use_clip(camera, recorded.at(camera.name) + "/000000.mkv");
   return fmt::format("a looped sample of {} frames", row.frames_in);
