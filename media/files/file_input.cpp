@@ -16,9 +16,14 @@ int open_to_read(const fs::path& path) { return open(path.c_str(), O_RDONLY | O_
 int open_descriptor(const FileSelection& file) {
   if (file.is_standard_input() && isatty(STDIN_FILENO) == 1)
     refuse("standard input is a terminal; pipe a video into it");
-  const int descriptor = file.held || file.is_standard_input()
-                             ? fcntl(file.held ? file.held->get() : STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                             : open_to_read(file.path);
+  int descriptor = -1;
+  if (file.held) {
+    descriptor = fcntl(file.held->get(), F_DUPFD_CLOEXEC, 0);
+  } else if (file.is_standard_input()) {
+    descriptor = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else {
+    descriptor = open_to_read(file.path);
+  }
   if (descriptor < 0) refuse("cannot read {}: {}", file.name(), errno_text());
   return descriptor;
 }
@@ -36,7 +41,7 @@ FileInput::FileInput(const FileSelection& file, const Flag& stop)
       // The program before a pipe may have a camera or a server to wait for.
       first_data_timeout_((file.is_standard_input() ? 60 : 7) * kSecond) {
   struct stat status = {};
-  if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+  if (fstat(descriptor_.get(), &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
   const auto on_read = [](void* self, std::uint8_t* into, int most) {
     return static_cast<FileInput*>(self)->read(into, most);
   };
@@ -49,16 +54,13 @@ FileInput::FileInput(const FileSelection& file, const Flag& stop)
         avio_alloc_context(buffer, kBufferBytes, 0, this, on_read, nullptr, size_ ? on_seek : nullptr));
   if (context_) return;
   av_free(buffer);
-  close(descriptor_);
   fail("out of memory in FFmpeg");
 }
-
-FileInput::~FileInput() { close(descriptor_); }
 
 bool FileInput::wait_for_data() {
   constexpr int kPollMilliseconds = 50;
   const Nanos start = now();
-  for (pollfd wanted = {descriptor_, POLLIN, 0}; !stop_.raised();) {
+  for (pollfd wanted = {descriptor_.get(), POLLIN, 0}; !stop_.raised();) {
     const int ready = poll(&wanted, 1, kPollMilliseconds);
     if (ready > 0 || (ready < 0 && errno != EINTR)) return true;
     if (position_ > 0 || now() - start < first_data_timeout_) continue;
@@ -70,7 +72,8 @@ bool FileInput::wait_for_data() {
 
 int FileInput::read(std::uint8_t* into, int most) {
   while (error_.empty() && !stop_.raised() && (size_ || wait_for_data())) {
-    const ssize_t count = size_ ? pread(descriptor_, into, most, position_) : ::read(descriptor_, into, most);
+    const ssize_t count =
+        size_ ? pread(descriptor_.get(), into, most, position_) : ::read(descriptor_.get(), into, most);
     if (count == 0) return AVERROR_EOF;
     if (count > 0) {
       position_ += count;

@@ -3,6 +3,7 @@
 #include "media/files/container_check.hpp"
 #include "media/files/file_selection.hpp"
 #include "media/libav/libav.hpp"
+#include "pipeline/base/descriptors.hpp"
 
 namespace camlane::media {
 
@@ -11,7 +12,6 @@ class FileInput {
  public:
   /// Refuses what cannot be opened. A wait for a pipe ends once `stop` is raised.
   FileInput(const FileSelection& file, const Flag& stop);
-  ~FileInput();
   FileInput(const FileInput&) = delete;
   FileInput& operator=(const FileInput&) = delete;
 
@@ -21,7 +21,7 @@ class FileInput {
   [[nodiscard]] std::int64_t size() const { return size_.value_or(position_); }
   [[nodiscard]] std::int64_t position() const { return position_; }
   /// A path that opens it again, for a regular file.
-  [[nodiscard]] fs::path path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
+  [[nodiscard]] fs::path path() const { return fmt::format("/proc/self/fd/{}", descriptor_.get()); }
   /// Why a read has failed, if one has.
   [[nodiscard]] const std::string& error() const { return error_; }
   /// Of a pipe, which cannot be looked at again.
@@ -35,7 +35,7 @@ class FileInput {
   bool wait_for_data();
 
   const Flag& stop_;
-  int descriptor_;
+  Descriptor descriptor_;
   Nanos first_data_timeout_;
   std::optional<std::int64_t> size_;
   std::int64_t position_ = 0;

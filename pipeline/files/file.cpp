@@ -158,13 +158,11 @@ void File::fail_to(const char* action) const {
 }
 
 bool is_being_written(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (descriptor < 0) return false;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (file.get() < 0) return false;
   struct flock lock = writers_lock();
   // Where there are no locks, it may be.
-  const bool is_free = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
-  close(descriptor);
-  return !is_free;
+  return fcntl(file.get(), F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
 }
 
 void replace_file(const fs::path& path, std::string_view bytes, bool durably) {
@@ -194,11 +192,9 @@ void replace_file(const fs::path& path, std::string_view bytes, bool durably) {
 }
 
 void sync_folder(const fs::path& folder) {
-  const int descriptor = open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const Descriptor opened(open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   // Some file systems cannot, and the file's own sync reports any real fault.
-  if (descriptor < 0) return;
-  fsync(descriptor);
-  close(descriptor);
+  if (opened.get() >= 0) fsync(opened.get());
 }
 
 }  // namespace camlane::pipeline

@@ -23,11 +23,7 @@ std::string loss_of(const fs::path& path) {
 // While it is open, nothing new can get its inode number.
 HeldPath::HeldPath(const fs::path& path)
     : path_(fs::absolute(path)), descriptor_(open(path_.c_str(), O_PATH | O_CLOEXEC)) {
-  if (descriptor_ < 0 && errno != ENOENT) fail("cannot open {}: {}", path.string(), errno_text());
-}
-
-HeldPath::~HeldPath() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_.get() < 0 && errno != ENOENT) fail("cannot open {}: {}", path.string(), errno_text());
 }
 
 }  // namespace camlane::pipeline

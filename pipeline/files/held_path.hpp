@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/base/descriptors.hpp"
 #include "pipeline/config/node.hpp"
 
 namespace camlane::pipeline {
@@ -14,15 +15,14 @@ std::string loss_of(const fs::path& path);
 class HeldPath {
  public:
   explicit HeldPath(const fs::path& path);
-  ~HeldPath();
-  HeldPath(const HeldPath&) = delete;
-  HeldPath& operator=(const HeldPath&) = delete;
 
-  [[nodiscard]] bool is_in_place() const { return descriptor_ >= 0 && leads_to(path_, descriptor_); }
+  [[nodiscard]] bool is_in_place() const {
+    return descriptor_.get() >= 0 && leads_to(path_, descriptor_.get());
+  }
 
  private:
   fs::path path_;
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 }  // namespace camlane::pipeline

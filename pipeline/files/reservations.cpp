@@ -27,28 +27,23 @@ bool is_locked_by_another(int folder, const fs::path& name) {
 
 }  // namespace
 
-Reservations::~Reservations() {
-  for (const auto& [folder, descriptor] : folders_) close(descriptor);
-}
-
 bool Reservations::take(const fs::path& path) {
   bool is_held = false;
   // An instance that came before some of the folders were made has its lock further up.
   for (fs::path folder = path; folder.has_relative_path();) {
     folder = folder.parent_path();
     const auto kept = folders_.find(folder);
-    const int descriptor =
-        kept != folders_.end() ? kept->second : open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    Descriptor opened;
+    if (kept == folders_.end()) opened = Descriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    const int descriptor = kept == folders_.end() ? opened.get() : kept->second.get();
     if (descriptor < 0) continue;
     const fs::path name = path.lexically_relative(folder);
     // A folder takes only shared locks. Of two instances that each lock and then look, one sees the other.
     if (struct flock lock = lock_for(name, F_RDLCK); !is_held && fcntl(descriptor, F_OFD_SETLK, &lock) == 0) {
       is_held = true;
-      folders_[folder] = descriptor;
+      folders_.try_emplace(folder, std::move(opened));
     }
-    const bool is_taken = is_locked_by_another(descriptor, name);
-    if (!folders_.contains(folder)) close(descriptor);
-    if (is_taken) return false;
+    if (is_locked_by_another(descriptor, name)) return false;
   }
   // The file's own lock still guards it once it is open.
   if (!is_held) log::debug("{} cannot be reserved, since none of its folders takes a lock", path.string());

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "pipeline/base/descriptors.hpp"
 #include "pipeline/config/node.hpp"
 
 namespace camlane::pipeline {
@@ -12,17 +13,11 @@ namespace camlane::pipeline {
 /// A reservation is a lock on the nearest folder that exists, at a byte that the rest of the path picks.
 class Reservations {
  public:
-  Reservations() = default;
-  ~Reservations();
-  Reservations(const Reservations&) = delete;
-  Reservations& operator=(const Reservations&) = delete;
-
   /// False if another instance has it. `path` is canonical, and may have placeholders.
   [[nodiscard]] bool take(const fs::path& path);
 
  private:
-  /// Descriptors, by folder.
-  std::map<fs::path, int> folders_;
+  std::map<fs::path, Descriptor> folders_;
 };
 
 }  // namespace camlane::pipeline
