@@ -7,7 +7,6 @@
 namespace camlane::pipeline {
 
 void Pipeline::watch() {
-  constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
   constexpr Nanos kProgressEvery = kSecond / 5;
   const RunOptions& options = run_.options;
   const auto logged = [&] {

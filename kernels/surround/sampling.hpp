@@ -17,9 +17,14 @@ CAMLANE_HOST_DEVICE int spot_position(Spot share, int bits, int pixels) {
   return positive < pixels * 256 - 257 ? positive : pixels * 256 - 257;
 }
 
+CAMLANE_HOST_DEVICE int spot_x(Spot spot, int width) { return spot_position(spot & 0x7FFFU, 15, width); }
+CAMLANE_HOST_DEVICE int spot_y(Spot spot, int height) {
+  return spot_position((spot >> 15) & 0x3FFFU, 14, height);
+}
+
 CAMLANE_HOST_DEVICE std::uint32_t sample(const RigPicture& picture, Spot spot) {
-  const int x = spot_position(spot & 0x7FFFU, 15, picture.size.width);
-  const int y = spot_position((spot >> 15) & 0x3FFFU, 14, picture.size.height);
+  const int x = spot_x(spot, picture.size.width);
+  const int y = spot_y(spot, picture.size.height);
   const auto* upper = picture.plane.row<std::uint32_t>(y >> 8) + (x >> 8);
   const auto* lower = picture.plane.row<std::uint32_t>((y >> 8) + 1) + (x >> 8);
   return mix(mix(upper[0], upper[1], x & 255), mix(lower[0], lower[1], x & 255), y & 255);

@@ -44,8 +44,8 @@ void shade_run(const RigPicture picture, const std::array<int, 3> gain, const Sp
   std::array<std::uint32_t, kStretch> across;
   std::array<std::uint32_t, kStretch> down;
   for (int i = 0; i < count; ++i) {
-    const int x = spot_position(spots[i] & 0x7FFFU, 15, picture.size.width);
-    const int y = spot_position((spots[i] >> 15) & 0x3FFFU, 14, picture.size.height);
+    const int x = spot_x(spots[i], picture.size.width);
+    const int y = spot_y(spots[i], picture.size.height);
     offsets[i] = (y >> 8) * static_cast<int>(picture.plane.pitch) + 4 * (x >> 8);
     across[i] = x & 255;
     down[i] = y & 255;

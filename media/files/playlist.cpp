@@ -98,7 +98,7 @@ void Playlist::finish_file(const std::string& failure) {
 }
 
 std::optional<Packet> Playlist::next() {
-  read_until_ = std::numeric_limits<Nanos>::max();
+  read_until_ = kNever;
   std::optional<Packet> packet;
   while (!packet && (!is_at_file_end_ || open_next())) {
     if (is_at_file_end_) continue;

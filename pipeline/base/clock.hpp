@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <string>
 
 namespace camlane::pipeline {
@@ -12,6 +13,7 @@ using Nanos = std::int64_t;
 
 inline constexpr Nanos kMillisecond = 1'000'000;
 inline constexpr Nanos kSecond = 1'000'000'000;
+inline constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
 inline constexpr double kSecondsInDay = 86400;
 
 inline Nanos now() {

@@ -178,11 +178,7 @@ class Planner {
   void write_results_to_host() {
     for (auto download = plan_.steps.begin(); download != plan_.steps.end();) {
       const int input = download->inputs[0];
-      const auto reads_input = [&](const Plan::Step& step) {
-        return !step.is_on_demand() && step.reads(input);
-      };
-      const bool alone = std::count_if(plan_.steps.begin(), plan_.steps.end(), reads_input) == 1 &&
-                         !is_tapped_for_every_frame(input);
+      const bool alone = plan_.readers_of(input) == 1 && !is_tapped_for_every_frame(input);
       if (download->id.kind != StepKind::download || plan_.values[input].is_input() || !alone) {
         ++download;
         continue;
@@ -219,6 +215,11 @@ std::vector<std::optional<FrameFormat>> Plan::formats_of(const std::vector<int>&
   formats.reserve(inputs.size());
   for (const int input : inputs) formats.push_back(values[input].format);
   return formats;
+}
+
+int Plan::readers_of(int value) const {
+  const auto reads_it = [&](const Step& step) { return !step.is_on_demand() && step.reads(value); };
+  return static_cast<int>(std::count_if(steps.begin(), steps.end(), reads_it));
 }
 
 std::size_t Plan::bytes_in(Memory memory) const {

@@ -46,6 +46,8 @@ struct Plan {
   std::vector<int> taps;
 
   [[nodiscard]] std::vector<std::optional<FrameFormat>> formats_of(const std::vector<int>& inputs) const;
+  /// How many steps read it, other than those that run only on demand.
+  [[nodiscard]] int readers_of(int value) const;
   [[nodiscard]] std::size_t bytes_in(Memory memory) const;
   [[nodiscard]] std::size_t bytes_moved_by(const Step& step) const;
 };

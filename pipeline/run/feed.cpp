@@ -59,8 +59,7 @@ void Feed::add_output(int index, int node) {
     return;
   }
   const FileClaims::PartScope scope(files, claimant);
-  StageMeter& meter =
-      context_.meters.step({StepKind::output, config.id}, config.name, "output", rank_of_output(index));
+  StageMeter& meter = meter_of_output(index, context_);
   outputs_.push_back({&config, node,
                       std::make_shared<Output>(
                           context_.factory.make_sink(config, layout_.name, is_live(), context_.run),

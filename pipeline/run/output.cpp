@@ -1,7 +1,5 @@
 #include "pipeline/run/output.hpp"
 
-#include <limits>
-
 #include "pipeline/base/errors.hpp"
 #include "pipeline/base/log.hpp"
 
@@ -23,6 +21,10 @@ Output::Output(std::unique_ptr<Sink> sink, std::optional<double> fps, FeedLabel 
       meter_(meter),
       meters_(meters),
       queue_(capacity()) {}
+
+std::string Output::title() const {
+  return fmt::format("output \"{}\" of \"{}\"", meter_.name(), feed_.name);
+}
 
 int Output::capacity() const {
   if (!needs_pixels_) return kQueuedWithoutPixels;
@@ -64,7 +66,7 @@ void Output::deliver(std::span<const Frame> frames) {
     meter_.drop("queue_full");
     const Nanos since = writing_since_;
     if (since != 0 && now() - since > kStalledAfter && !stalled_.exchange(true)) {
-      log::warn("output \"{}\" of \"{}\" is stalled, and drops its frames", meter_.name(), feed_.name);
+      log::warn("{} is stalled, and drops its frames", title());
       meters_.set_output_error(meter_.id(), feed_.id, "it is stalled");
     }
   }
@@ -118,7 +120,7 @@ void Output::write(const Frame& frame, Nanos queued_since) {
   meter_.add_end_to_end(end - frame.info.captured);
   // A file takes a few frames before it shows that the disk is still full.
   if (!failure_.empty() && end - retry_at_ > kRetryAfter) {
-    log::info("output \"{}\" of \"{}\" works again", meter_.name(), feed_.name);
+    log::info("{} works again", title());
     failure_.clear();
     meters_.set_output_error(meter_.id(), feed_.id, "");
   }
@@ -126,8 +128,7 @@ void Output::write(const Frame& frame, Nanos queued_since) {
 
 void Output::report_any_loss() {
   const std::string loss = sink_->find_loss();
-  if (!loss.empty())
-    meters_.report_loss(fmt::format("output \"{}\" of \"{}\"", meter_.name(), feed_.name), loss, meter_.id());
+  if (!loss.empty()) meters_.report_loss(title(), loss, meter_.id());
 }
 
 bool Output::attempt(const std::function<void()>& action) {
@@ -139,12 +140,11 @@ bool Output::attempt(const std::function<void()>& action) {
     has_given_up_ = !sink_->can_start_afresh();
     const bool retries = live_ && !deadline_.has_started() && !has_given_up_;
     if (failure_.empty()) {
-      meters_.report_failure(fmt::format("output \"{}\" of \"{}\": {}{}", meter_.name(), feed_.name,
-                                         error.what(), retries ? "; retrying" : ""));
+      meters_.report_failure(fmt::format("{}: {}{}", title(), error.what(), retries ? "; retrying" : ""));
     }
     failure_ = error.what();
     meters_.set_output_error(meter_.id(), feed_.id, failure_);
-    retry_at_ = retries ? now() + kRetryAfter : std::numeric_limits<Nanos>::max();
+    retry_at_ = retries ? now() + kRetryAfter : kNever;
     return false;
   }
 }

@@ -41,6 +41,7 @@ class Output final : public Consumer {
     Nanos since = 0;
   };
 
+  [[nodiscard]] std::string title() const;
   [[nodiscard]] int capacity() const;
   void run();
   void write(const Frame& frame, Nanos queued_since);

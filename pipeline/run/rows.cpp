@@ -46,4 +46,9 @@ StageMeter& meter_of_stage(int index, const FeedContext& context, StepKind kind)
   return context.meters.step({kind, stage.id}, name_of({kind, stage.id}, config), type, rank_of_stage(index));
 }
 
+StageMeter& meter_of_output(int index, const FeedContext& context) {
+  const OutputConfig& output = context.run.config.outputs[index];
+  return context.meters.step({StepKind::output, output.id}, output.name, "output", rank_of_output(index));
+}
+
 }  // namespace camlane::pipeline

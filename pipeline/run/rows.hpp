@@ -15,5 +15,7 @@ int rank_of_step(const Plan& plan, int step, std::optional<int> detected_by, con
 
 /// The meter of the stage at that place in the config, or of its tensor.
 StageMeter& meter_of_stage(int index, const FeedContext& context, StepKind kind = StepKind::stage);
+/// The meter of the output at that place in the config.
+StageMeter& meter_of_output(int index, const FeedContext& context);
 
 }  // namespace camlane::pipeline

@@ -10,11 +10,6 @@ constexpr Presence kCurrent = Presence::current;
 /// In times of such a frame, so that a third of a lane's time is the most that viewers add.
 constexpr int kRestAfterViewers = 2;
 
-bool is_read_by_a_step(const Plan& plan, int value) {
-  return std::any_of(plan.steps.begin(), plan.steps.end(),
-                     [&](const Plan::Step& step) { return !step.is_on_demand() && step.reads(value); });
-}
-
 /// The boxes that leave with a step's output.
 SharedDetections carry_boxes(const Plan::Step& step, const Work& work, const std::vector<Frame>& values) {
   if (step.boxes == BoxHandling::drops) return nullptr;
@@ -60,7 +55,7 @@ Schedule::Schedule(Plan plan, std::vector<Row> rows, Device& device, FeedLabel f
       ready_at_(plan_.values.size()) {
   for (const Plan::Step& step : plan_.steps) {
     const Plan::Value& value = plan_.values[step.output];
-    const Event::Use use = is_read_by_a_step(plan_, step.output) ? Event::Use::order : Event::Use::wake;
+    const Event::Use use = plan_.readers_of(step.output) > 0 ? Event::Use::order : Event::Use::wake;
     if (shared != nullptr && value.memory == Memory::pinned && !step.is_on_demand()) {
       SharedPool& pool = shared->of({value.step, *value.format, use}, device);
       shares_[step.output] = std::make_unique<SharedPool::Share>(pool, value.buffers - slots, slots);

@@ -1,12 +1,10 @@
 #include "pipeline/run/synchronizer.hpp"
 
 #include <algorithm>
-#include <limits>
 
 namespace camlane::pipeline {
 namespace {
 
-constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
 /// Containers round their times to this.
 constexpr Nanos kRounding = kMillisecond;
 /// A camera is out once it has been silent for this long, and for this many of its periods.

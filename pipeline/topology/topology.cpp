@@ -152,7 +152,7 @@ void Topology::add_outputs(int index) {
   const OutputConfig& output = config().outputs[index];
   const std::vector<Point> points = graph_.points_of(output);
   // It has a row even if no feed reaches it.
-  run_.meters->step({StepKind::output, output.id}, output.name, "output", rank_of_output(index));
+  meter_of_output(index, context_);
   for (const Point point : points) {
     Feed& feed = *feeds_[point.feed];
     on_behalf_of(output.where, [&] {

@@ -42,8 +42,7 @@ CameraLayer layer_of(const ViewMap& map, cv::Size size, int camera, const ImageV
          {std::pair<kernels::Spot, int>{map.first[i], 255 - map.blend[i]}, {map.second[i], map.blend[i]}}) {
       if (map.blend[i] == kernels::kPainted || spot == kernels::kNoSpot || kernels::camera_of(spot) != camera)
         continue;
-      const cv::Vec2i at(kernels::spot_position(spot & 0x7FFFU, 15, picture.width()),
-                         kernels::spot_position((spot >> 15) & 0x3FFFU, 14, picture.height()));
+      const cv::Vec2i at(kernels::spot_x(spot, picture.width()), kernels::spot_y(spot, picture.height()));
       places(i) = cv::Vec2f(at) / 256;
       weights(i) = weight;
     }
