@@ -13,7 +13,6 @@ using kernels::Range;
 
 struct CheckedCodec {
   VideoCodec codec;
-  const char* media_type;
   /// Some GPUs and boards have no decoder for it.
   bool is_optional;
 };
@@ -74,7 +73,7 @@ std::string compare_decoders(const BarsClip& clip, Device& device) {
 Finding check_decoder(const CheckedCodec& checked, Device& device, const fs::path& scratch) {
   using Result = Finding::Result;
   const std::string subject = name_of(checked.codec) + " colour bars";
-  if (!has_hardware_decoder(checked.media_type, device.info().gpu.value_or(0)))
+  if (!has_hardware_decoder(checked.codec, device.info().gpu.value_or(0)))
     return {Result::absent, subject, "not tried: there is no hardware decoder"};
   if (const std::string encoder = clip_encoder_of(checked.codec); !this_platform().has(encoder))
     return {Result::absent, subject,
@@ -112,11 +111,11 @@ Finding check_decoder(const CheckedCodec& checked, Device& device, const fs::pat
 }  // namespace
 
 void check_decoders(Device& device, const fs::path& scratch, const Findings& found) {
-  for (const CheckedCodec& codec : {CheckedCodec{VideoCodec::h264, "video/x-h264", false},
-                                    CheckedCodec{VideoCodec::h265, "video/x-h265", false},
-                                    CheckedCodec{VideoCodec::vp9, "video/x-vp9", true},
-                                    CheckedCodec{VideoCodec::av1, "video/x-av1", true},
-                                    CheckedCodec{VideoCodec::jpeg, "image/jpeg", true}})
+  for (const CheckedCodec& codec : {CheckedCodec{.codec = VideoCodec::h264, .is_optional = false},
+                                    CheckedCodec{.codec = VideoCodec::h265, .is_optional = false},
+                                    CheckedCodec{.codec = VideoCodec::vp9, .is_optional = true},
+                                    CheckedCodec{.codec = VideoCodec::av1, .is_optional = true},
+                                    CheckedCodec{.codec = VideoCodec::jpeg, .is_optional = true}})
     found(check_decoder(codec, device, scratch));
 }
 

@@ -26,29 +26,29 @@ void find_elements(const Findings& found) {
 }
 
 struct TrialCodec {
-  std::string name;
-  std::string media_type;
+  VideoCodec codec;
   /// Makes the sample.
   std::string encoder;
   std::string options;
 };
 
-Finding try_decoder(const TrialCodec& codec, Preference kind, Device& device) {
+Finding try_decoder(const TrialCodec& trial, Preference kind, Device& device) {
   const bool hardware = kind == Preference::hardware;
-  const std::string subject = fmt::format("{} decoder, {}", codec.name, hardware ? "hardware" : "software");
-  if (hardware && !has_hardware_decoder(codec.media_type, device.info().gpu.value_or(0))) {
+  const std::string subject =
+      fmt::format("{} decoder, {}", name_of(trial.codec), hardware ? "hardware" : "software");
+  if (hardware && !has_hardware_decoder(trial.codec, device.info().gpu.value_or(0))) {
     if (this_platform().has("nvv4l2decoder")) return {Result::absent, subject, "none on this board"};
     return {Result::absent, subject,
             "none; it needs an NVIDIA driver with its video libraries (nvidia-l4t-gstreamer on a Jetson)"};
   }
-  if (!this_platform().has(codec.encoder))
+  if (!this_platform().has(trial.encoder))
     return {Result::absent, subject,
-            fmt::format("not tried: making a sample needs {}; install {}", codec.encoder,
-                        package_for(codec.encoder))};
+            fmt::format("not tried: making a sample needs {}; install {}", trial.encoder,
+                        package_for(trial.encoder))};
   const std::string sample = fmt::format(
       "videotestsrc num-buffers=3 ! video/x-raw,format=I420,width=320,height=240 ! {} {} ! matroskamux "
       "streamable=true ! identity name=tail",
-      codec.encoder, codec.options);
+      trial.encoder, trial.options);
   try {
     const auto add_source = [&](const Pipe& pipe) {
       return pipe.append(chain_of(parse_chain(sample, "tail", "src")));
@@ -89,14 +89,13 @@ void try_encoders(Codec codec, const Findings& found) {
 void try_gstreamer(Device& device, const Findings& found) {
   find_elements(found);
   if (!this_platform().board.empty()) found({Result::works, "board", this_platform().board});
-  for (const TrialCodec& codec :
-       {TrialCodec{"h264", "video/x-h264", "x264enc", ""},
-        TrialCodec{"h265", "video/x-h265", "x265enc", "option-string=log-level=error ! h265parse"},
-        TrialCodec{"vp9", "video/x-vp9", "vp9enc", "deadline=1"},
-        TrialCodec{"jpeg", "image/jpeg", "jpegenc", ""}}) {
-    found(try_decoder(codec, Preference::software, device));
+  for (const TrialCodec& trial :
+       {TrialCodec{VideoCodec::h264, "x264enc", ""},
+        TrialCodec{VideoCodec::h265, "x265enc", "option-string=log-level=error ! h265parse"},
+        TrialCodec{VideoCodec::vp9, "vp9enc", "deadline=1"}, TrialCodec{VideoCodec::jpeg, "jpegenc", ""}}) {
+    found(try_decoder(trial, Preference::software, device));
     if (device.is_cuda() || !this_platform().board.empty())
-      found(try_decoder(codec, Preference::hardware, device));
+      found(try_decoder(trial, Preference::hardware, device));
   }
   for (const Codec codec : {Codec::h264, Codec::h265}) try_encoders(codec, found);
 }

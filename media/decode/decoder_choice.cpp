@@ -71,8 +71,7 @@ std::optional<DecoderChoice> choose_hardware(const Packet& first, const DecodeRe
         {"nv" + name_of(codec) + "dec", stays_on_gpu ? "NVDEC (GPU memory)" : "NVDEC", true}, kNvdecId, make};
   }
   const Owned<GstCaps> essentials = essentials_of(first.caps.get());
-  for (const Chain& chain :
-       hardware_decoders(this_platform(), media_type_of(first.caps.get()), request.gpu())) {
+  for (const Chain& chain : hardware_decoders(this_platform(), codec, request.gpu())) {
     if (request.failed->contains(chain.element)) continue;
     const Owned<GstElementFactory> factory(gst_element_factory_find(chain.element.c_str()));
     if (factory && gst_element_factory_can_sink_any_caps(factory.get(), essentials.get()) == TRUE)
@@ -84,8 +83,8 @@ std::optional<DecoderChoice> choose_hardware(const Packet& first, const DecodeRe
 
 }  // namespace
 
-bool has_hardware_decoder(const std::string& media_type, int gpu) {
-  return calls_nvdec_directly({}) || !hardware_decoders(this_platform(), media_type, gpu).empty();
+bool has_hardware_decoder(VideoCodec codec, int gpu) {
+  return calls_nvdec_directly({}) || !hardware_decoders(this_platform(), codec, gpu).empty();
 }
 
 bool has_software_decoder(const GstCaps* caps) {
@@ -128,9 +127,9 @@ DecoderChoice choose_decoder(const Packet& first, const DecodeRequest& request) 
 
 void load_decoders(const DecodeRequest& request) {
   if (wants_hardware(request) && calls_nvdec_directly(request)) return;
-  const std::vector<Chain> hardware = wants_hardware(request)
-                                          ? hardware_decoders(this_platform(), "video/x-h264", request.gpu())
-                                          : std::vector<Chain>();
+  const std::vector<Chain> hardware =
+      wants_hardware(request) ? hardware_decoders(this_platform(), VideoCodec::h264, request.gpu())
+                              : std::vector<Chain>();
   const std::string element = hardware.empty() ? "avdec_h264" : hardware[0].element;
   if (this_platform().has(element)) make_element(element);
 }

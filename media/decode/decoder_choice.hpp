@@ -19,7 +19,7 @@ DecoderChoice choose_decoder(const Packet& first, const DecodeRequest& request);
 /// Remembers a hardware decoder's failure, and says so once. Throws if the request allows no other.
 void give_up_on(const std::string& id, const std::string& reason, const DecodeRequest& request);
 
-bool has_hardware_decoder(const std::string& media_type, int gpu);
+bool has_hardware_decoder(VideoCodec codec, int gpu);
 /// Among GStreamer's.
 bool has_software_decoder(const GstCaps* caps);
 

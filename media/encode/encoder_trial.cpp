@@ -4,8 +4,6 @@
 #include "media/decode/decoder_choice.hpp"
 #include "media/decode/fallback_decoder.hpp"
 #include "media/encode/encoder.hpp"
-
-#include "media/gst/video_format.hpp"
 #include "media/pictures/host_picture.hpp"
 
 namespace camlane::media {
@@ -58,7 +56,7 @@ void require_trial_picture(const Packet& key_frame, Size size) {
   const Packet& packet = *made;
   DecodeRequest request = {.camera = "trial", .decoder = Preference::software};
   // A trimmed system may have only the hardware's. With neither, the error names the package to install.
-  if (!has_software_decoder(packet.caps.get()) && has_hardware_decoder(media_type_of(packet.caps.get()), 0))
+  if (!has_software_decoder(packet.caps.get()) && has_hardware_decoder(packet.info.format->codec, 0))
     request.decoder = Preference::hardware;
   StopDeadline deadline;
   deadline.start();

@@ -1,31 +1,24 @@
 #include "media/gst/element_choice.hpp"
 
-#include <map>
 #include <numeric>
 
 namespace camlane::media {
 
-std::vector<Chain> hardware_decoders(const Platform& platform, const std::string& media_type, int gpu) {
-  static const std::map<std::string, std::string> kCodecs = {{"video/x-h264", "h264"},
-                                                             {"video/x-h265", "h265"},
-                                                             {"video/x-vp9", "vp9"},
-                                                             {"video/x-av1", "av1"},
-                                                             {"image/jpeg", "jpeg"}};
-  if (!kCodecs.contains(media_type)) return {};
-  const std::string& codec = kCodecs.at(media_type);
+std::vector<Chain> hardware_decoders(const Platform& platform, VideoCodec codec, int gpu) {
+  if (codec == VideoCodec::other) return {};
   if (!platform.board.empty()) {
     // A Jetson's nvjpegdec is another element than nvcodec's of that name.
-    if (codec == "jpeg" && !platform.decodes_mjpeg) return {};
+    if (codec == VideoCodec::jpeg && !platform.decodes_mjpeg) return {};
     if (!platform.has("nvv4l2decoder") || !platform.has("nvvidconv")) return {};
-    return {{.text = codec == "jpeg" ? "nvv4l2decoder mjpeg=1" : "nvv4l2decoder",
+    return {{.text = codec == VideoCodec::jpeg ? "nvv4l2decoder mjpeg=1" : "nvv4l2decoder",
              .element = "nvv4l2decoder",
              .is_hardware = true,
              .gives_nvmm = true}};
   }
   const std::string element =
-      gpu == 0 ? fmt::format("nv{}dec", codec) : fmt::format("nv{}device{}dec", codec, gpu);
+      gpu == 0 ? fmt::format("nv{}dec", name_of(codec)) : fmt::format("nv{}device{}dec", name_of(codec), gpu);
   if (!platform.has(element)) return {};
-  return {{element, element, true}};
+  return {{.text = element, .element = element, .is_hardware = true}};
 }
 
 std::string csi_chain(const Platform& platform, int sensor, Size size, double fps) {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "media/common.hpp"
+#include "media/coded_format.hpp"
 
 // Which GStreamer elements to use: pure functions of what is present, so that every board can be tested
 // anywhere.
@@ -48,8 +48,8 @@ struct Chain {
 /// Copies a Jetson's frames to system memory.
 inline constexpr const char* kFromNvmm = "nvvidconv ! capsfilter caps=video/x-raw,format=NV12";
 
-/// For a media type such as video/x-h264, best first.
-std::vector<Chain> hardware_decoders(const Platform& platform, const std::string& media_type, int gpu);
+/// Best first.
+std::vector<Chain> hardware_decoders(const Platform& platform, VideoCodec codec, int gpu);
 
 /// From the sensor to NVMM. A size or rate of 0 is Argus's default: 1920x1080, and 30.
 std::string csi_chain(const Platform& platform, int sensor, Size size, double fps);

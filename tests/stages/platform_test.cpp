@@ -25,8 +25,8 @@ std::vector<std::string> elements_of(const std::vector<media::Chain>& chains) {
 
 TEST(Elements, AnOrinUsesItsOwn) {
   const Platform orin = jetson("AGX Orin");
-  EXPECT_EQ(hardware_decoders(orin, "video/x-h265", 0).at(0).text, "nvv4l2decoder");
-  EXPECT_THAT(hardware_decoders(orin, "image/jpeg", 0).at(0).text, HasSubstr("mjpeg=1"));
+  EXPECT_EQ(hardware_decoders(orin, media::VideoCodec::h265, 0).at(0).text, "nvv4l2decoder");
+  EXPECT_THAT(hardware_decoders(orin, media::VideoCodec::jpeg, 0).at(0).text, HasSubstr("mjpeg=1"));
   EXPECT_THAT(encoders(orin, {media::Codec::h264, 4000}).at(0).text,
               HasSubstr("nvv4l2h264enc insert-sps-pps=1 bitrate=4000000"));
   EXPECT_THAT(csi_chain(orin, 2, {1920, 1080}, 30),
@@ -42,15 +42,16 @@ TEST(Elements, AnOrinNanoHasSoftwareBehindItsEmptyEncoder) {
 }
 
 TEST(Elements, AThorDecodesJpegInSoftware) {
-  EXPECT_THAT(hardware_decoders(jetson("AGX Thor"), "image/jpeg", 0), ::testing::IsEmpty());
-  EXPECT_THAT(elements_of(hardware_decoders(jetson("AGX Thor"), "video/x-h264", 0)),
+  EXPECT_THAT(hardware_decoders(jetson("AGX Thor"), media::VideoCodec::jpeg, 0), ::testing::IsEmpty());
+  EXPECT_THAT(elements_of(hardware_decoders(jetson("AGX Thor"), media::VideoCodec::h264, 0)),
               ElementsAre("nvv4l2decoder"));
 }
 
 TEST(Elements, ADesktopUsesNvcodec) {
   const Platform desktop = {{"nvh264dec", "nvh264device1dec", "nvh264enc", "nvcudah264enc", "x264enc"}};
-  EXPECT_THAT(elements_of(hardware_decoders(desktop, "video/x-h264", 1)), ElementsAre("nvh264device1dec"));
-  EXPECT_THAT(hardware_decoders(desktop, "video/x-vp9", 0), ::testing::IsEmpty());
+  EXPECT_THAT(elements_of(hardware_decoders(desktop, media::VideoCodec::h264, 1)),
+              ElementsAre("nvh264device1dec"));
+  EXPECT_THAT(hardware_decoders(desktop, media::VideoCodec::vp9, 0), ::testing::IsEmpty());
   EXPECT_THAT(elements_of(encoders(desktop, {media::Codec::h264, 4000})),
               ElementsAre("nvcudah264enc", "nvh264enc", "x264enc"));
   EXPECT_THAT(error_of([&] { csi_chain(desktop, 0, {}, 0); }), HasSubstr("needs a Jetson"));
