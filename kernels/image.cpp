@@ -33,6 +33,8 @@ std::string_view name_of(Matrix matrix) {
   return kNames.at(static_cast<std::size_t>(matrix));
 }
 
+std::string_view name_of(Range range) { return range == Range::full ? "full" : "limited"; }
+
 std::string to_string(Size size) { return std::to_string(size.width) + "x" + std::to_string(size.height); }
 
 bool is_yuv(PixelFormat pixel) { return pixel >= PixelFormat::nv12 && pixel <= PixelFormat::p010; }

@@ -101,6 +101,7 @@ inline constexpr std::array kBayerFormats = {PixelFormat::bayer_rggb, PixelForma
 
 std::string_view name_of(PixelFormat pixel);
 std::string_view name_of(Matrix matrix);
+std::string_view name_of(Range range);
 std::string to_string(Size size);
 bool is_yuv(PixelFormat pixel);
 bool is_bayer(PixelFormat pixel);

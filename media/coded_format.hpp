@@ -8,6 +8,8 @@ namespace camlane::media {
 
 /// The most that a camera may send as one frame.
 inline constexpr std::size_t kMostFrameBytes = 64'000'000;
+/// A stream that states more is not believed.
+inline constexpr double kHighestStatedFps = 1000;
 
 /// The codecs that hardware decodes, and the rest.
 enum class VideoCodec { h264, h265, vp9, av1, jpeg, other };

@@ -6,6 +6,15 @@
 
 namespace camlane::media {
 
+std::optional<double> stated_fps_in(const GstCaps* caps) {
+  int numerator = 0;
+  int denominator = 1;
+  const GstStructure* stream = gst_caps_get_structure(caps, 0);
+  if (gst_structure_get_fraction(stream, "framerate", &numerator, &denominator) == FALSE || numerator <= 0)
+    return {};
+  return 1.0 * numerator / denominator;
+}
+
 Packet Packet::of(GstBuffer* data, GstCaps* caps, Nanos time) {
   return {own(gst_buffer_ref(data)), own(gst_caps_ref(caps)), time};
 }
@@ -25,14 +34,7 @@ bool Packet::is_key() const {
 
 std::size_t Packet::bytes() const { return gst_buffer_get_size(data.get()); }
 
-std::optional<double> Packet::stated_fps() const {
-  int numerator = 0;
-  int denominator = 1;
-  const GstStructure* stream = gst_caps_get_structure(caps.get(), 0);
-  if (gst_structure_get_fraction(stream, "framerate", &numerator, &denominator) == FALSE || numerator <= 0)
-    return {};
-  return 1.0 * numerator / denominator;
-}
+std::optional<double> Packet::stated_fps() const { return stated_fps_in(caps.get()); }
 
 Packet Packet::share() const {
   return {own(gst_buffer_ref(data.get())), own(gst_caps_ref(caps.get())), time, info, demuxed, owns_bytes};

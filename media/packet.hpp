@@ -57,6 +57,9 @@ struct PacketInfo {
   [[nodiscard]] bool is_entry() const { return access != RandomAccess::none || refresh_frames > 0; }
 };
 
+/// The rate that these caps state, if any.
+std::optional<double> stated_fps_in(const GstCaps* caps);
+
 /// One whole compressed frame. Its time counts from wherever its maker's does.
 struct Packet {
   Owned<GstBuffer> data;

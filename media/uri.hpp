@@ -15,6 +15,8 @@ struct NetworkUri {
   /// As decoded, then as typed if that differs: a % may or may not have been meant as an escape.
   std::vector<std::string> passwords;
 
+  /// As decoded. Empty if it has none.
+  [[nodiscard]] std::string password() const { return passwords.empty() ? "" : passwords[0]; }
   [[nodiscard]] std::string without_credentials() const;
 };
 

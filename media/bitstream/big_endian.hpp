@@ -5,9 +5,10 @@
 
 namespace camlane::media {
 
-/// Of up to four bytes.
-inline std::uint32_t read_big_endian(std::string_view bytes) {
-  std::uint32_t value = 0;
+/// Of as many bytes as the number holds.
+template <class Number = std::uint32_t>
+Number read_big_endian(std::string_view bytes) {
+  Number value = 0;
   for (const unsigned char byte : bytes) value = value << 8 | byte;
   return value;
 }

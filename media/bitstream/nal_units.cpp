@@ -1,5 +1,7 @@
 #include "media/bitstream/nal_units.hpp"
 
+#include "media/bitstream/big_endian.hpp"
+
 namespace camlane::media {
 namespace {
 
@@ -38,8 +40,7 @@ std::optional<std::string> to_byte_stream(std::string_view bytes, int length_siz
   stream.reserve(bytes.size());
   // Some writers pad a sample with a few bytes.
   while (std::ssize(bytes) > length_size) {
-    std::size_t length = 0;
-    for (const unsigned char byte : bytes.substr(0, length_size)) length = length << 8 | byte;
+    const std::size_t length = read_big_endian(bytes.substr(0, length_size));
     bytes.remove_prefix(length_size);
     if (length > bytes.size()) return {};
     if (length > 0) stream.append(kStartCode).append(bytes.substr(0, length));
@@ -75,10 +76,9 @@ std::uint32_t NalReader::exp_golomb() {
 }
 
 std::optional<RecoveryPoint> find_recovery_point(const AccessUnit& unit) {
-  constexpr int kSei = 6;
   constexpr std::size_t kRecoveryPoint = 6;
   for (const NalUnit& nal : unit.prefix) {
-    if (nal.type != kSei) continue;
+    if (nal.type != kH264Sei) continue;
     for (NalReader reader(nal, VideoCodec::h264); reader.has_more();) {
       const std::size_t type = read_sei_number(reader);
       const std::size_t size = read_sei_number(reader);

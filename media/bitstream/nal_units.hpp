@@ -6,17 +6,29 @@ namespace camlane::media {
 
 inline constexpr std::string_view kStartCode = {"\0\0\0\1", 4};
 
+// Types of unit.
+inline constexpr int kH264Idr = 5;
+inline constexpr int kH264Sei = 6;
+inline constexpr int kH264Sps = 7;
+inline constexpr int kH264Pps = 8;
+inline constexpr int kH264Delimiter = 9;
+inline constexpr int kH265Vps = 32;
+inline constexpr int kH265Sps = 33;
+inline constexpr int kH265Pps = 34;
+inline constexpr int kH265Delimiter = 35;
+inline constexpr int kH265PrefixSei = 39;
+
 /// From a unit's first byte.
 inline int nal_type_of(char header, VideoCodec codec) {
   return codec == VideoCodec::h265 ? (header >> 1) & 0x3F : header & 0x1F;
 }
 
 inline bool is_slice(int type, VideoCodec codec) {
-  return codec == VideoCodec::h265 ? type < 32 : type >= 1 && type <= 5;
+  return codec == VideoCodec::h265 ? type < kH265Vps : type >= 1 && type <= kH264Idr;
 }
 
 inline bool is_sequence_set(int type, VideoCodec codec) {
-  return type == (codec == VideoCodec::h265 ? 33 : 7);
+  return type == (codec == VideoCodec::h265 ? kH265Sps : kH264Sps);
 }
 
 /// One unit of an H.264 or H.265 byte stream, without its start code.

@@ -3,14 +3,6 @@
 namespace camlane::media {
 namespace {
 
-constexpr int kH264Sps = 7;
-constexpr int kH264Pps = 8;
-constexpr int kH264Delimiter = 9;
-constexpr int kH265Vps = 32;
-constexpr int kH265Sps = 33;
-constexpr int kH265Pps = 34;
-constexpr int kH265Delimiter = 35;
-
 std::uint32_t read_h265_sps_id(NalReader& reader) {
   constexpr std::size_t kProfileBits = 88;
   constexpr std::size_t kLevelBits = 8;

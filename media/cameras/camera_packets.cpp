@@ -127,9 +127,8 @@ void CameraPackets::describe_sequence(Size size, const CodedFrame& frame) {
   // They are hidden after the decoder, in the same way for every decoder.
   format.shows_half_drawn = true;
   format.parameters = parameters_;
-  constexpr double kHighestRate = 1000;
-  const double fps = Packet::of(frame.data, frame.caps, 0).stated_fps().value_or(header.fps);
-  caps_ = caps_of_track(format, fps <= kHighestRate ? fps : 0);
+  const double fps = stated_fps_in(frame.caps).value_or(header.fps);
+  caps_ = caps_of_track(format, fps <= kHighestStatedFps ? fps : 0);
   format_ = std::make_shared<const CodedFormat>(std::move(format));
 }
 

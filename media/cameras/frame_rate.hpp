@@ -1,6 +1,6 @@
 #pragma once
 
-#include "media/common.hpp"
+#include "media/coded_format.hpp"
 
 namespace camlane::media {
 
@@ -23,7 +23,7 @@ class FrameRate {
       if (gaps_ >= kFewestGaps) fps_ = 1 / mean_gap_;
     }
     const bool is_belied = live_ && gaps_ >= kGapsInMean && std::abs(stated_fps * mean_gap_ - 1) >= 0.2;
-    if (stated_fps > 0 && stated_fps <= 1000 && !is_belied) fps_ = stated_fps;
+    if (stated_fps > 0 && stated_fps <= kHighestStatedFps && !is_belied) fps_ = stated_fps;
     last_time_ = time;
     return time;
   }

@@ -1,5 +1,6 @@
 #include "media/cameras/gst_capture.hpp"
 
+#include "media/gst/bayer_frame.hpp"
 #include "media/gst/video_format.hpp"
 #include "media/nvmm/nvmm_import.hpp"
 #include "media/packet.hpp"
@@ -42,9 +43,7 @@ std::string framing_for(const GstCaps* caps) {
 }
 
 double stated_fps_of(GstSample* sample) {
-  if (const std::optional<double> stated =
-          Packet::of(gst_sample_get_buffer(sample), gst_sample_get_caps(sample), 0).stated_fps())
-    return *stated;
+  if (const std::optional<double> stated = stated_fps_in(gst_sample_get_caps(sample))) return *stated;
   const GstClockTime duration = GST_BUFFER_DURATION(gst_sample_get_buffer(sample));
   return GST_CLOCK_TIME_IS_VALID(duration) && duration > 0 ? 1 / to_seconds(static_cast<Nanos>(duration)) : 0;
 }
@@ -58,7 +57,7 @@ bool is_outside_its_segment(GstSample* sample) {
           (GST_CLOCK_TIME_IS_VALID(segment->stop) && pts >= segment->stop));
 }
 
-bool is_raw_type(const std::string& type) { return type == "video/x-raw" || type == "video/x-bayer"; }
+bool is_raw_type(const std::string& type) { return type == "video/x-raw" || type == kBayerType; }
 
 /// False for an element that could as well give system memory.
 bool is_only_in_nvmm(const GstCaps* caps) {
@@ -76,7 +75,7 @@ bool can_be_imported(const GstCaps* caps) {
 
 /// What takes raw frames to a format that the kernels read.
 std::string conversion_for(const GstCaps* caps) {
-  if (media_type_of(caps) == "video/x-bayer") return "";
+  if (media_type_of(caps) == kBayerType) return "";
   if (can_be_imported(caps)) return kFromNvmm;
   return is_only_in_nvmm(caps) ? "nvvidconv ! videoconvert dither=none" : "videoconvert dither=none";
 }

@@ -97,8 +97,8 @@ Finding check_decoder(const CheckedCodec& checked, Device& device, const fs::pat
       const bool is_lacking = checked.is_optional && color == colors.front();
       return {is_lacking ? Result::absent : Result::fails, subject, refusal.what()};
     } catch (const std::exception& error) {
-      faults.push_back(fmt::format("{} {}: {}", kernels::name_of(color.matrix),
-                                   color.range == Range::full ? "full" : "limited", error.what()));
+      faults.push_back(fmt::format("{} {}: {}", kernels::name_of(color.matrix), kernels::name_of(color.range),
+                                   error.what()));
     }
   }
   if (faults.empty())

@@ -101,8 +101,7 @@ void require_frame(const Decoded& decoded, Nanos segment_start, int number) {
          kernels::to_string(kCheckedImage.size()));
   if (picture.format.color != kCheckedImage.color)
     fail("frame {} has the wrong colour tags: {} in {} range, not bt709 in full range", number,
-         kernels::name_of(picture.format.color.matrix),
-         picture.format.color.range == kernels::Range::full ? "full" : "limited");
+         kernels::name_of(picture.format.color.matrix), kernels::name_of(picture.format.color.range));
   require_bars(picture, number);
   const Nanos time = segment_start + decoded.time;
   if (std::abs(time - time_of_checked_frame(number)) > kTimeTolerance)

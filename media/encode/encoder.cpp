@@ -16,9 +16,8 @@ namespace {
 /// h264parse marks every intra frame as a key frame, though later ones may refer past one that is no IDR.
 /// x264 makes such frames at a change of scene.
 void unmark_false_key_frame(Packet& packet) {
-  constexpr int kIdrSlice = 5;
   if (!packet.is_key() || media_type_of(packet.caps.get()) != "video/x-h264") return;
-  if (read_access_unit(MappedBytes(packet.data.get()).view(), VideoCodec::h264).slice_type == kIdrSlice)
+  if (read_access_unit(MappedBytes(packet.data.get()).view(), VideoCodec::h264).slice_type == kH264Idr)
     return;
   packet.data.reset(gst_buffer_make_writable(packet.data.release()));
   GST_BUFFER_FLAG_SET(packet.data.get(), GST_BUFFER_FLAG_DELTA_UNIT);

@@ -5,6 +5,8 @@
 #include <set>
 #include <sstream>
 
+#include "media/bitstream/big_endian.hpp"
+
 namespace camlane::media {
 namespace {
 
@@ -26,9 +28,7 @@ class Bytes {
   }
 
   std::uint64_t number(std::uint64_t at, std::size_t count) {
-    std::uint64_t value = 0;
-    for (const unsigned char byte : text(at, count)) value = value << 8 | byte;
-    return value;
+    return read_big_endian<std::uint64_t>(text(at, count));
   }
 
   std::string head() { return text(0, std::min<std::uint64_t>(size, kHeadBytes)); }
@@ -125,7 +125,7 @@ bool is_matroska_zeroed(Bytes& file) {
   return walk.segment_end && !walk.has_reached(*walk.segment_end) && walk.has_reached(file.filled());
 }
 
-bool is_matroska(const std::string& head) { return head.starts_with("\x1A\x45\xDF\xA3"); }
+bool is_matroska(const std::string& head) { return head.starts_with(kMatroskaMagic); }
 
 bool is_flv(const std::string& head) { return head.starts_with("FLV"); }
 

@@ -5,6 +5,8 @@
 // The damage that libavformat passes over with no sign to its caller.
 namespace camlane::media {
 
+inline constexpr std::string_view kMatroskaMagic = "\x1A\x45\xDF\xA3";
+
 /// What is kept of the bytes that come through a pipe.
 struct PipeSummary {
   std::string head;

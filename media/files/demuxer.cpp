@@ -1,5 +1,6 @@
 #include "media/files/demuxer.hpp"
 
+#include "media/coded_format.hpp"
 #include "media/files/timeline.hpp"
 
 extern "C" {
@@ -33,7 +34,9 @@ bool is_bare_stream(const AVInputFormat& format) {
          av_opt_find(&options, "framerate", nullptr, 0, AV_OPT_SEARCH_FAKE_OBJ) != nullptr;
 }
 
-bool is_plausible_rate(AVRational rate) { return rate.num > 0 && rate.den > 0 && av_q2d(rate) <= 1000; }
+bool is_plausible_rate(AVRational rate) {
+  return rate.num > 0 && rate.den > 0 && av_q2d(rate) <= kHighestStatedFps;
+}
 
 }  // namespace
 

@@ -1,12 +1,12 @@
 #include "media/files/matroska_tail.hpp"
 
+#include <bit>
 #include <fstream>
 
+#include "media/bitstream/big_endian.hpp"
 #include "media/files/container_check.hpp"
 #include "media/files/file_selection.hpp"
 #include "pipeline/files/file.hpp"
-
-#include <bit>
 
 namespace camlane::media {
 namespace {
@@ -23,8 +23,8 @@ class ElementReader {
     const std::string_view id = take_coded();
     const std::string_view length = take_coded();
     if (id.empty() || length.empty()) return false;
-    id_ = value_of(id);
-    length_ = value_of(length) & ((std::uint64_t{1} << (7 * length.size())) - 1);
+    id_ = read_big_endian<std::uint64_t>(id);
+    length_ = read_big_endian<std::uint64_t>(length) & ((std::uint64_t{1} << (7 * length.size())) - 1);
     return true;
   }
 
@@ -34,12 +34,6 @@ class ElementReader {
   std::optional<std::string_view> take_body() {
     if (length_ > rest_.size()) return {};
     return take(length_);
-  }
-
-  static std::uint64_t value_of(std::string_view bytes) {
-    std::uint64_t value = 0;
-    for (const unsigned char byte : bytes) value = value << 8 | byte;
-    return value;
   }
 
  private:
@@ -79,7 +73,7 @@ Nanos timestamp_scale_in(std::string_view head) {
     const std::optional<std::string_view> body = reader.take_body();
     if (!body) break;
     if (reader.id() == kTimestampScale)
-      return static_cast<Nanos>(std::clamp<std::uint64_t>(ElementReader::value_of(*body), 1, kSecond));
+      return static_cast<Nanos>(std::clamp<std::uint64_t>(read_big_endian<std::uint64_t>(*body), 1, kSecond));
   }
   return kMillisecond;
 }
@@ -99,11 +93,12 @@ std::optional<double> last_ticks_in(std::string_view cluster) {
     if (reader.id() == kBlockGroup) continue;
     const std::optional<std::string_view> body = reader.take_body();
     if (!body) break;
-    if (reader.id() == kTimestamp && !base) base = static_cast<double>(ElementReader::value_of(*body));
+    if (reader.id() == kTimestamp && !base) base = static_cast<double>(read_big_endian<std::uint64_t>(*body));
     if (!base && reader.id() != kChecksum) break;
     // A block starts with its track in one byte, and its time in two.
     if (!base || (reader.id() != kBlock && reader.id() != kSimpleBlock) || body->size() < 3) continue;
-    const double ticks = *base + static_cast<std::int16_t>(ElementReader::value_of(body->substr(1, 2)));
+    const double ticks =
+        *base + static_cast<std::int16_t>(read_big_endian<std::uint64_t>(body->substr(1, 2)));
     last = std::max(last.value_or(ticks), ticks);
   }
   return last;
@@ -117,7 +112,7 @@ std::optional<Nanos> last_frame_time_in_matroska(std::istream& file) {
   constexpr std::int64_t kLongestTail = 1 << 28;
   constexpr double kLatest = 1e17;
   const std::string head = read_bytes(file, 0, kHeadBytes);
-  if (!head.starts_with("\x1A\x45\xDF\xA3")) return {};
+  if (!head.starts_with(kMatroskaMagic)) return {};
   const auto scale = static_cast<double>(timestamp_scale_in(head));
   file.clear();
   const std::int64_t size = file.seekg(0, std::ios::end).tellg();
@@ -141,14 +136,13 @@ std::string find_damage_before_the_tail(const fs::path& path) {
   if (!held) return errno == ENOENT ? "" : "it cannot be read: " + errno_text();
   const fs::path held_path = fmt::format("/proc/self/fd/{}", held->get());
   std::ifstream file(held_path, std::ios::binary);
-  constexpr std::string_view kMagic = "\x1A\x45\xDF\xA3";
   std::string block(std::size_t{1} << 16, '\0');
   std::optional<bool> starts_right;
   // A power cut can leave nothing but zeros.
   bool has_data = false;
   while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
     const std::string_view bytes(block.data(), file.gcount());
-    if (!starts_right) starts_right = kMagic.starts_with(bytes.substr(0, kMagic.size()));
+    if (!starts_right) starts_right = kMatroskaMagic.starts_with(bytes.substr(0, kMatroskaMagic.size()));
     has_data = has_data || bytes.find_first_not_of('\0') != std::string_view::npos;
   }
   if (file.bad() || !file.eof()) return "it cannot be read: " + errno_text();

@@ -5,7 +5,6 @@
 namespace camlane::media {
 namespace {
 
-constexpr int kH264Idr = 5;
 // H.265's types of slice.
 constexpr int kFirstRadl = 6;
 constexpr int kFirstRasl = 8;

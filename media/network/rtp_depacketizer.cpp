@@ -13,12 +13,14 @@ constexpr int kH265Fragment = 49;
 
 /// Delimiters and the sets of a whole sequence.
 bool always_begins_picture(int type, VideoCodec codec) {
-  return codec == VideoCodec::h265 ? type == 32 || type == 33 || type == 35 : type == 7 || type == 9;
+  if (codec == VideoCodec::h265) return type == kH265Vps || type == kH265Sps || type == kH265Delimiter;
+  return type == kH264Sps || type == kH264Delimiter;
 }
 
 /// Picture parameter sets and SEI, which may also stand between a picture's slices.
 bool may_begin_picture(int type, VideoCodec codec) {
-  return codec == VideoCodec::h265 ? type == 34 || type == 39 : type == 6 || type == 8;
+  if (codec == VideoCodec::h265) return type == kH265Pps || type == kH265PrefixSei;
+  return type == kH264Sei || type == kH264Pps;
 }
 
 /// Some cameras leave it on what their encoder gives.

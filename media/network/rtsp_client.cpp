@@ -77,9 +77,8 @@ RtspMessage RtspClient::describe() {
       return answer;
     }
     address_ = parse_network_uri(location);
-    authorizer_ = address_.user.empty()
-                      ? Authorizer(camera_.settings.address.user, camera_.password())
-                      : Authorizer(address_.user, address_.passwords.empty() ? "" : address_.passwords[0]);
+    authorizer_ = address_.user.empty() ? Authorizer(camera_.settings.address.user, camera_.password())
+                                        : Authorizer(address_.user, address_.password());
   }
 }
 

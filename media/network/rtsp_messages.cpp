@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "media/bitstream/big_endian.hpp"
+
 namespace camlane::media {
 namespace {
 
@@ -70,11 +72,10 @@ std::optional<RtspParser::Item> RtspParser::next() {
     if (!may_start_data(rest)) continue;
     constexpr std::size_t kHeaderBytes = 4;
     if (rest.size() <= kHeaderBytes) return {};
-    const auto byte = [&](int at) { return static_cast<unsigned char>(rest[at]); };
-    const std::size_t length = byte(2) << 8 | byte(3);
+    const std::size_t length = read_big_endian(rest.substr(2, 2));
     if (rest.size() < kHeaderBytes + length) return {};
     taken_ += kHeaderBytes + length;
-    return InterleavedData{byte(1), rest.substr(kHeaderBytes, length)};
+    return InterleavedData{static_cast<unsigned char>(rest[1]), rest.substr(kHeaderBytes, length)};
   }
   return {};
 }

@@ -11,11 +11,6 @@ namespace {
 
 using StreamHandle = std::shared_ptr<RtspStream>;
 
-/// With its percent escapes decoded.
-std::string password_of(const NetworkUri& address) {
-  return address.passwords.empty() ? "" : address.passwords[0];
-}
-
 template <class Callback>
 void connect_stream(gpointer object, const char* signal, Callback* callback, const StreamHandle& stream) {
   g_signal_connect_data(
@@ -101,7 +96,7 @@ void RtspStream::send(const Packet& packet) {
 
 RtspServer::RtspServer(NetworkUri address) : address_(std::move(address)) {
   // An empty variable must not leave the stream open to all.
-  if (!address_.passwords.empty() && (address_.user.empty() || password_of(address_).empty()))
+  if (!address_.passwords.empty() && (address_.user.empty() || address_.password().empty()))
     refuse("an rtsp:// output needs both a user and a password, or neither");
 }
 
@@ -117,7 +112,7 @@ RtspServer::~RtspServer() {
 }
 
 void RtspServer::require_same_credentials(const NetworkUri& address) const {
-  if (address.user != address_.user || password_of(address) != password_of(address_))
+  if (address.user != address_.user || address.password() != address_.password())
     refuse(
         "outputs on one RTSP port must have the same user and password, and changing those needs a restart");
 }
@@ -134,7 +129,7 @@ void RtspServer::listen() {
     GstRTSPToken* token =
         gst_rtsp_token_new(GST_RTSP_TOKEN_MEDIA_FACTORY_ROLE, G_TYPE_STRING, "viewer", nullptr);
     gst_rtsp_auth_set_supported_methods(auth.get(), GST_RTSP_AUTH_DIGEST);
-    gst_rtsp_auth_add_digest(auth.get(), address_.user.c_str(), password_of(address_).c_str(), token);
+    gst_rtsp_auth_add_digest(auth.get(), address_.user.c_str(), address_.password().c_str(), token);
     gst_rtsp_token_unref(token);
     gst_rtsp_server_set_auth(server_.get(), auth.get());
   }

@@ -6,16 +6,11 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "media/bitstream/big_endian.hpp"
 #include "media/pictures/opencv.hpp"
 
 namespace camlane::media {
 namespace {
-
-std::uint32_t big_endian(std::string_view bytes) {
-  std::uint32_t value = 0;
-  for (const unsigned char byte : bytes) value = value << 8 | byte;
-  return value;
-}
 
 /// Whether `name` is the pattern with a number in place of its %d or %05d.
 bool matches_numbered(const std::string& name, const std::string& pattern) {
@@ -38,11 +33,11 @@ bool matches_numbered(const std::string& name, const std::string& pattern) {
 /// From a PNG's or JPEG's header, so that a small file cannot claim gigabytes.
 std::uint32_t stated_side(std::string_view file) {
   if (file.starts_with("\x89PNG") && file.size() >= 24)
-    return std::max(big_endian(file.substr(16, 4)), big_endian(file.substr(20, 4)));
+    return std::max(read_big_endian(file.substr(16, 4)), read_big_endian(file.substr(20, 4)));
   for (std::size_t at = 2; file.starts_with("\xFF\xD8") && at + 9 <= file.size() && file[at] == '\xFF';
-       at += 2 + big_endian(file.substr(at + 2, 2))) {
+       at += 2 + read_big_endian(file.substr(at + 2, 2))) {
     if (file[at + 1] >= '\xC0' && file[at + 1] <= '\xC3')
-      return std::max(big_endian(file.substr(at + 5, 2)), big_endian(file.substr(at + 7, 2)));
+      return std::max(read_big_endian(file.substr(at + 5, 2)), read_big_endian(file.substr(at + 7, 2)));
   }
   return 0;
 }

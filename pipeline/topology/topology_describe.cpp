@@ -12,8 +12,8 @@ std::vector<std::string> cells_of(const Plan::Value& value) {
   if (image.width == 0) return {"passes through"};
   std::string pixels = fmt::format("{} {}", kernels::to_string(image.size()), kernels::name_of(image.pixel));
   if (kernels::is_yuv(image.pixel))
-    pixels += fmt::format(" {} {}", kernels::name_of(image.color.matrix),
-                          image.color.range == kernels::Range::full ? "full" : "limited");
+    pixels +=
+        fmt::format(" {} {}", kernels::name_of(image.color.matrix), kernels::name_of(image.color.range));
   if (value.buffers == 0) return {pixels, "the decoder's memory"};
   return {pixels, fmt::format("{} x {} {}", value.buffers,
                               format_bytes(static_cast<double>(kernels::layout_bytes(image))),
