@@ -53,7 +53,7 @@ class ClipWriter {
     cameras_in_part_.insert(camera);
     const TimeSpan utc = part.clock.utc_of(times);
     TimeSpan& all = utc_.try_emplace(camera, utc).first->second;
-    all = {std::min(all.from, utc.from), std::max(all.to, utc.to)};
+    all = all.widened_to(utc);
   }
 
   /// Makes `segment` what was written. False if that is nothing.
@@ -66,7 +66,7 @@ class ClipWriter {
                                         : fmt::format("cannot read {}: {}", source.name(), errno_text()));
       return false;
     }
-    const std::string file = fmt::format("{}/{:06}.mkv", segment.camera, files_of_camera_[segment.camera]++);
+    const std::string file = segment_file(segment.camera, files_of_camera_[segment.camera]++);
     if (!needs_cut(segment, part.span)) {
       const std::optional<Nanos> last = copy_whole(source, folder_ / file);
       segment.file = file;

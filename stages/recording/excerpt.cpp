@@ -79,9 +79,8 @@ bool has_earlier_file(const StoredRun& run, const StoredSegment& segment) {
 
 TimeSpan RunPart::times() const {
   TimeSpan covered = {kLongestRun, -kLongestRun};
-  for (const StoredSegment& segment : segments)
-    covered = {std::min(covered.from, segment.start), std::max(covered.to, segment.end)};
-  return {std::max(covered.from, span.from), std::min(covered.to, span.to)};
+  for (const StoredSegment& segment : segments) covered = covered.widened_to(segment.times());
+  return covered.within(span);
 }
 
 void RunPart::keep_segments(const std::function<bool(StoredSegment&)>& keeps) {
@@ -97,7 +96,7 @@ void RunPart::keep_segments(const std::function<bool(StoredSegment&)>& keeps) {
 }
 
 std::string loss_of_segment(const RunPart& part, const StoredSegment& segment) {
-  const TimeSpan lost = {std::max(segment.start, part.span.from), std::min(segment.end, part.span.to)};
+  const TimeSpan lost = segment.times().within(part.span);
   return fmt::format("{} is gone, pruned by max_gb or deleted, and with it the video from {}",
                      (part.folder / segment.file).string(), utc_text(part.clock.utc_of(lost)));
 }
@@ -148,10 +147,10 @@ void Excerpt::add(const StoredRun& run, TimeSpan times) {
       begun.insert(segment.camera);
       return true;
     }
-    const TimeSpan utc =
-        run.clock.utc_of({std::max(segment.start, times.from), std::min(segment.end, times.to)});
+    const TimeSpan utc = run.clock.utc_of(segment.times().within(times));
     Gone& lost = gone.try_emplace(segment.camera, Gone{0, utc}).first->second;
-    lost = {lost.segments + 1, {std::min(lost.utc.from, utc.from), std::max(lost.utc.to, utc.to)}};
+    ++lost.segments;
+    lost.utc = lost.utc.widened_to(utc);
     return false;
   });
   if (part.segments.empty()) return;
@@ -194,9 +193,8 @@ std::optional<TimeSpan> Excerpt::utc_of(const std::vector<std::string>& cameras)
   for (const RunPart& part : parts) {
     for (const StoredSegment& segment : part.segments) {
       if (!contains(cameras, segment.camera) || part.is_lead_in(segment)) continue;
-      const TimeSpan utc =
-          part.clock.utc_of({std::max(segment.start, part.span.from), std::min(segment.end, part.span.to)});
-      all = {std::min(all.value_or(utc).from, utc.from), std::max(all.value_or(utc).to, utc.to)};
+      const TimeSpan utc = part.clock.utc_of(segment.times().within(part.span));
+      all = all.value_or(utc).widened_to(utc);
     }
   }
   return all;

@@ -36,8 +36,7 @@ std::vector<TimeSpan> gaps_of_camera(const Excerpt& excerpt, const std::string& 
     gaps.push_back({reached, utc.to});
     for (const RecordingIndex::Stall& stall : part.stalls) {
       if (stall.camera == camera)
-        gaps.push_back(
-            part.clock.utc_of({std::max(stall.start, times.from), std::min(stall.until, times.to)}));
+        gaps.push_back(part.clock.utc_of(TimeSpan{stall.start, stall.until}.within(times)));
     }
   }
   std::erase_if(gaps, [](TimeSpan gap) { return gap.to - gap.from <= kSecond; });

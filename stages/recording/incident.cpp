@@ -61,7 +61,7 @@ bool Incident::keep(const RunPart& part, StoredSegment& segment) {
   Kept& kept = found->second;
   if (is_new) {
     int& files = files_of_camera_[segment.camera];
-    kept.file = fmt::format("{}/{:06}.mkv", segment.camera, files);
+    kept.file = segment_file(segment.camera, files);
     kept.mirror = SegmentMirror::make(source, settings_.folder / kept.file);
     if (kept.mirror) {
       ++files;

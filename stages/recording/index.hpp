@@ -8,6 +8,11 @@ namespace camlane::stages {
 inline constexpr const char* kIndexName = "index.jsonl";
 inline constexpr int kRecordingVersion = 1;
 
+/// Inside its recording. A camera's are numbered from 0.
+inline std::string segment_file(const std::string& camera, int number) {
+  return fmt::format("{}/{:06}.mkv", camera, number);
+}
+
 /// Why a camera's recording stops for a while.
 enum class GapReason {
   /// The camera gave no frames.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "stages/common.hpp"
 
 namespace camlane::stages {
@@ -15,6 +17,14 @@ struct TimeSpan {
   Nanos to = kLatestUtc;
 
   [[nodiscard]] bool is_empty() const { return to <= from; }
+  /// As much of it as lies in `other`.
+  [[nodiscard]] TimeSpan within(TimeSpan other) const {
+    return {std::max(from, other.from), std::min(to, other.to)};
+  }
+  /// The shortest that has both.
+  [[nodiscard]] TimeSpan widened_to(TimeSpan other) const {
+    return {std::min(from, other.from), std::max(to, other.to)};
+  }
 };
 
 /// Such as "2026-01-01T08:00:00.000Z to 2026-01-01T08:00:10.000Z".

@@ -147,8 +147,7 @@ std::vector<TimeSpan> spans_that_are_gone(const Excerpt& excerpt, const std::vec
   for (const RunPart& part : excerpt.parts) {
     for (const StoredSegment& segment : part.segments) {
       if (segment.is_missing && contains(cameras, segment.camera))
-        spans.push_back(part.clock.utc_of(
-            {std::max(segment.start, part.span.from), std::min(segment.end, part.span.to)}));
+        spans.push_back(part.clock.utc_of(segment.times().within(part.span)));
     }
   }
   return spans;

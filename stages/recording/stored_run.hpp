@@ -18,6 +18,7 @@ struct StoredSegment : RecordingIndex::Segment {
   /// Its file was not there when an excerpt took it.
   bool is_missing = false;
 
+  [[nodiscard]] TimeSpan times() const { return {start, end}; }
   [[nodiscard]] Nanos period() const { return from_seconds(1 / fps); }
   [[nodiscard]] bool has_known_end() const { return end < kLongestRun; }
 };

@@ -25,7 +25,7 @@ void Track::finish() {
 fs::path Track::begin_segment(RecordingIndex::Segment segment) {
   const std::lock_guard lock(mutex_);
   segment.camera = camera_;
-  segment.file = fmt::format("{}/{:06}.mkv", camera_, segments_);
+  segment.file = segment_file(camera_, segments_);
   segment.first_frame += skipped_;
   if (earliest_start_) delay_ = std::max<Nanos>(*earliest_start_ - segment.start, 0);
   earliest_start_.reset();

@@ -1,7 +1,5 @@
 #include "stages/sinks/line_file.hpp"
 
-#include "pipeline/files/held_path.hpp"
-
 namespace camlane::stages {
 
 std::shared_ptr<LineFile> LineFile::share(const SinkSetup& setup) {
@@ -22,37 +20,25 @@ void LineFile::write(std::string_view line, const FrameInfo& frame, const StopDe
   // The feeds that waited behind a stuck write do not each wait as long again.
   if (waiting_since_ == 0) waiting_since_ = now();
   if (!names_) names_.emplace(setup_, pattern_);
-  if (!file_) {
+  if (!file_.is_open()) {
     names_->retry();
-    file_ = std::make_unique<File>(names_->next(frame), File::Mode::replace,
-                                   [this] { deadline_.check(waiting_since_); });
+    file_.open(names_->next(frame), [this] { deadline_.check(waiting_since_); });
   }
-  file_->write(line);
+  file_.write(line);
   waiting_since_ = 0;
 }
 
 std::string LineFile::find_loss() {
   const std::lock_guard lock(mutex_);
-  close_if_lost();
-  return std::exchange(loss_, "");
+  return file_.find_loss();
 }
 
 void LineFile::finish() {
   const std::lock_guard lock(mutex_);
   if (--sinks_ > 0) return;
-  close_if_lost();
-  const std::unique_ptr<File> file = std::move(file_);
-  if (!file) return;
-  file->sync();
-  file->close();
+  file_.finish();
 }
 
 void LineFile::withdraw() { --sinks_; }
-
-void LineFile::close_if_lost() {
-  if (!file_ || file_->is_in_place()) return;
-  loss_ = loss_of(file_->path());
-  file_.reset();
-}
 
 }  // namespace camlane::stages

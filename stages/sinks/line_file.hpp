@@ -2,8 +2,8 @@
 
 #include <mutex>
 
-#include "pipeline/files/file.hpp"
 #include "stages/sinks/file_names.hpp"
+#include "stages/sinks/watched_file.hpp"
 
 namespace camlane::stages {
 
@@ -26,16 +26,13 @@ class LineFile {
   void withdraw();
 
  private:
-  void close_if_lost();
-
   SinkSetup setup_;
   PathPattern pattern_;
   /// Not under the mutex, so that a stalled file holds up no reload.
   std::atomic<int> sinks_ = 0;
   std::mutex mutex_;
   std::optional<FileNames> names_;
-  std::unique_ptr<File> file_;
-  std::string loss_;
+  WatchedFile file_;
   /// Of the write that is under way.
   StopDeadline deadline_;
   Nanos waiting_since_ = 0;

@@ -2,6 +2,7 @@
 #include "pipeline/files/file.hpp"
 #include "stages/sinks/file_names.hpp"
 #include "stages/sinks/folder_watch.hpp"
+#include "stages/sinks/watched_file.hpp"
 
 namespace camlane::stages {
 namespace {
@@ -28,25 +29,19 @@ class RawSink final : public Sink {
       folder_.note_written(pattern_, names_->run());
       return;
     }
-    if (!file_) {
+    if (!file_.is_open()) {
       names_->retry();
-      file_ = std::make_unique<File>(names_->next(frame.info), File::Mode::replace, waiting);
+      file_.open(names_->next(frame.info), waiting);
     }
-    file_->write(pack(frame.view));
+    file_.write(pack(frame.view));
   }
 
   std::string find_loss() override {
-    close_if_lost();
-    return loss_.empty() ? folder_.find_loss() : std::exchange(loss_, "");
+    const std::string loss = file_.find_loss();
+    return loss.empty() ? folder_.find_loss() : loss;
   }
 
-  void finish(const StopDeadline& /*deadline*/) override {
-    close_if_lost();
-    const std::unique_ptr<File> file = std::move(file_);
-    if (!file) return;
-    file->sync();
-    file->close();
-  }
+  void finish(const StopDeadline& /*deadline*/) override { file_.finish(); }
 
  private:
   std::string_view pack(const ImageView& picture) {
@@ -60,20 +55,13 @@ class RawSink final : public Sink {
     return {reinterpret_cast<const char*>(pixels), kernels::payload_bytes(picture.format)};
   }
 
-  void close_if_lost() {
-    if (!file_ || file_->is_in_place()) return;
-    loss_ = loss_of(file_->path());
-    file_.reset();
-  }
-
   SinkSetup setup_;
   PathPattern pattern_;
   std::optional<FileNames> names_;
   /// With {frame} or {time} in the path.
   FolderWatch folder_;
   /// Without.
-  std::unique_ptr<File> file_;
-  std::string loss_;
+  WatchedFile file_;
   std::vector<std::uint8_t> packed_;
   Nanos last_progress_ = 0;
 };

@@ -90,8 +90,7 @@ int clip_command(const ClipFlags& flags) {
   if (clip.utc.empty()) fail("no clip is written, since no frame of {} can be read", stages::utc_text(used));
   folder.keep();
   stages::TimeSpan held = clip.utc.begin()->second;
-  for (const auto& [camera, utc] : clip.utc)
-    held = {std::min(held.from, utc.from), std::max(held.to, utc.to)};
+  for (const auto& [camera, utc] : clip.utc) held = held.widened_to(utc);
   for (const std::string& camera : cameras) warn_if_less_than_listed(clip, selection.excerpt, camera);
   std::uintmax_t bytes = 0;
   for (const stages::CameraContents& camera :

@@ -36,8 +36,7 @@ Json run_as_json(const StoredRun& run, const std::vector<CameraContents>& camera
   std::optional<TimeSpan> utc;
   for (const CameraContents& camera : cameras) {
     bytes += camera.bytes;
-    for (const TimeSpan span : camera.spans)
-      utc = {std::min(utc.value_or(span).from, span.from), std::max(utc.value_or(span).to, span.to)};
+    for (const TimeSpan span : camera.spans) utc = utc.value_or(span).widened_to(span);
   }
   Json row = {{"dir", run.folder.string()}, {"started", iso_utc(run.clock.utc_at(0))}};
   row.update(utc ? span_as_json(*utc) : Json{{"from", nullptr}, {"to", nullptr}, {"seconds", 0.0}});
