@@ -29,7 +29,7 @@ class Receiver::Handle {
 
 std::optional<Frame> Receiver::next() { return handle_ ? handle_->queue->next({}) : std::nullopt; }
 std::optional<Frame> Receiver::next(std::chrono::milliseconds timeout) {
-  return handle_ ? handle_->queue->next(timeout) : std::nullopt;
+  return handle_ ? handle_->queue->next(nanos_of(timeout)) : std::nullopt;
 }
 bool Receiver::ended() const { return !handle_ || handle_->queue->ended(); }
 std::int64_t Receiver::dropped() const { return handle_ ? handle_->queue->dropped() : 0; }

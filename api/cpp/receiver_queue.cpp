@@ -82,13 +82,14 @@ std::shared_ptr<pipeline::Consumer> ReceiverQueue::add_feed(const std::string& n
   return input;
 }
 
-std::optional<Frame> ReceiverQueue::next(std::optional<std::chrono::milliseconds> timeout) {
+std::optional<Frame> ReceiverQueue::next(std::optional<pipeline::Nanos> timeout) {
   std::unique_lock lock(mutex_);
   const auto has_news = [&] { return !frames_.empty() || open_.empty(); };
-  if (timeout)
-    changed_.wait_for(lock, std::min<std::chrono::milliseconds>(*timeout, std::chrono::hours(24 * 365)),
-                      has_news);
-  if (!timeout) changed_.wait(lock, has_news);
+  if (timeout) {
+    changed_.wait_for(lock, std::chrono::nanoseconds(*timeout), has_news);
+  } else {
+    changed_.wait(lock, has_news);
+  }
   if (frames_.empty()) return {};
   QueuedFrame queued = std::move(frames_.front());
   frames_.pop_front();
@@ -96,16 +97,16 @@ std::optional<Frame> ReceiverQueue::next(std::optional<std::chrono::milliseconds
   const pipeline::FrameInfo info = queued.frame.info;
   const std::chrono::nanoseconds utc(info.utc());
   const bool on_gpu = options_.memory == Memory::gpu;
-  Frame frame = {queued.share->name,
-                 info.number,
-                 pipeline::time_point(info.captured),
-                 std::chrono::system_clock::time_point(utc),
-                 image_of(queued.frame.view, on_gpu),
-                 on_gpu ? static_cast<CudaEvent>(queued.frame.ready->native()) : nullptr,
-                 nullptr};
-  frame.boxes = boxes_of(queued.frame.detections);
-  frame.boxes_held = queued.frame.detections && queued.frame.detections->is_held;
-  frame.gpu = on_gpu ? gpu_ : 0;
+  Frame frame = {.camera = queued.share->name,
+                 .number = info.number,
+                 .captured = pipeline::time_point(info.captured),
+                 .captured_utc = std::chrono::system_clock::time_point(utc),
+                 .image = image_of(queued.frame.view, on_gpu),
+                 .ready = on_gpu ? static_cast<CudaEvent>(queued.frame.ready->native()) : nullptr,
+                 .lease = nullptr,
+                 .boxes = boxes_of(queued.frame.detections),
+                 .boxes_held = queued.frame.detections && queued.frame.detections->is_held,
+                 .gpu = on_gpu ? gpu_ : 0};
   frame.lease = std::make_shared<Lease>(shared_from_this(), std::move(queued));
   return frame;
 }

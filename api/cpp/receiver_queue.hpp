@@ -16,7 +16,7 @@ class ReceiverQueue : public std::enable_shared_from_this<ReceiverQueue> {
   /// The consumer to attach to one feed. The receiver ends once each of these has ended or is gone.
   std::shared_ptr<pipeline::Consumer> add_feed(const std::string& name, bool live);
 
-  std::optional<Frame> next(std::optional<std::chrono::milliseconds> timeout);
+  std::optional<Frame> next(std::optional<pipeline::Nanos> timeout);
   [[nodiscard]] bool ended() const;
   [[nodiscard]] std::int64_t dropped() const;
   [[nodiscard]] std::optional<FullCamera> full_camera() const;

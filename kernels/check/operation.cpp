@@ -7,6 +7,12 @@ std::size_t Operation::bytes_moved() const {
   return input_count * payload_bytes(reads_only_a_part ? out : in) + payload_bytes(out);
 }
 
+std::vector<ImageView> Operation::views_with_tables(const std::vector<Picture>& inputs) const {
+  std::vector<ImageView> views = views_of(inputs);
+  for (const Picture& table : tables) views.push_back(table.view());
+  return views;
+}
+
 std::vector<ImageView> views_of(const std::vector<Picture>& pictures) {
   std::vector<ImageView> views;
   views.reserve(pictures.size());
@@ -27,8 +33,7 @@ Picture result_of(const Operation& operation, const std::vector<Picture>& inputs
 }
 
 Picture reference_result_of(const Operation& operation, const std::vector<Picture>& inputs) {
-  std::vector<ImageView> views = views_of(inputs);
-  for (const Picture& table : operation.tables) views.push_back(table.view());
+  const std::vector<ImageView> views = operation.views_with_tables(inputs);
   Picture output(operation.out);
   operation.reference(views, output.view());
   return output;

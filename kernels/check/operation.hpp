@@ -74,6 +74,8 @@ struct Operation {
   [[nodiscard]] const auto& timed() const { return run_next ? run_next : run; }
   /// Bytes that it must read and write.
   [[nodiscard]] std::size_t bytes_moved() const;
+  /// Those of the inputs, and then of its tables.
+  [[nodiscard]] std::vector<ImageView> views_with_tables(const std::vector<Picture>& inputs) const;
 };
 
 std::vector<ImageView> views_of(const std::vector<Picture>& pictures);

@@ -105,6 +105,8 @@ struct Report {
   std::vector<std::string> errors;
   /// Parts with no row of their own, such as a recorder, that are failing now or have just lost files.
   std::vector<std::string> failing;
+
+  [[nodiscard]] double cpu_cores() const { return wall_s > 0 ? cpu_s / wall_s : 0; }
 };
 
 /// Null if there is none.

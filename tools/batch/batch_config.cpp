@@ -84,17 +84,12 @@ void rehearse_without_input(Config config, const std::shared_ptr<Device>& device
 
 }  // namespace
 
-BatchConfig::BatchConfig(ConfigFlags flags, const std::vector<BatchInput>& inputs)
+BatchConfig::BatchConfig(const ConfigFlags& flags, const std::vector<BatchInput>& inputs)
     : file_(flags.path),
       text_(read_text_file(file_, "config")),
       catalog_(shared_among_runs(flags.make_catalog ? flags.make_catalog(file_) : full_catalog())),
-      overrides_(std::move(flags.overrides)) {
+      overrides_(flags.all_overrides()) {
   overrides_.for_replay = true;
-  if (!flags.backend.empty()) overrides_.sets.push_back("backend=" + flags.backend);
-  if (!flags.log_level.empty()) {
-    const auto level = static_cast<std::size_t>(log::level_named(lower(flags.log_level)));
-    overrides_.sets.push_back("log.level=" + log::level_names().at(level));
-  }
   for (const BatchInput& input : inputs) trials_.try_emplace(input.kind);
   try_each_kind([this](InputKind kind, Trial& trial) {
     trial.config = parse(kTrialFolder, [kind](const std::vector<std::string>& cameras) {

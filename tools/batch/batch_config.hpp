@@ -11,7 +11,7 @@ namespace camlane::tools {
 class BatchConfig {
  public:
   /// Refuses a config that suits none of these inputs, and outputs that inputs would fight over.
-  BatchConfig(ConfigFlags flags, const std::vector<BatchInput>& inputs);
+  BatchConfig(const ConfigFlags& flags, const std::vector<BatchInput>& inputs);
 
   /// Builds a pipeline with no input, and refuses what every input would fail on.
   void rehearse(const std::shared_ptr<Device>& device);

@@ -1,8 +1,5 @@
 #include "tools/batch/fingerprint.hpp"
 
-#include <fstream>
-#include <sstream>
-
 #include "pipeline/base/json.hpp"
 #include "pipeline/batch_stage.hpp"
 #include "stages/sources/path_source.hpp"
@@ -17,9 +14,7 @@ std::string version_of(const fs::path& file) {
   constexpr std::uintmax_t kLargestRead = 64'000'000;
   std::error_code error;
   if (fs::file_size(file, error) > kLargestRead || error) return stamp_of(file);
-  std::ostringstream bytes;
-  bytes << std::ifstream(file, std::ios::binary).rdbuf();
-  return digest_of(bytes.str());
+  return digest_of(bytes_of_file(file));
 }
 
 /// A folder is one of pictures, or a camera of a recording.

@@ -1,20 +1,11 @@
 #include "tools/batch/run_contents.hpp"
 
-#include <fstream>
-#include <sstream>
-
 #include "pipeline/base/json.hpp"
 #include "stages/recording/index.hpp"
 #include "tools/batch/digest.hpp"
 
 namespace camlane::tools {
 namespace {
-
-std::string index_text_for(const fs::path& folder) {
-  std::ostringstream text;
-  text << std::ifstream(index_for(folder), std::ios::binary).rdbuf();
-  return text.str();
-}
 
 std::map<std::string, std::uint64_t> sizes_below(const fs::path& folder) {
   std::map<std::string, std::uint64_t> sizes;
@@ -48,7 +39,7 @@ bool RunContents::is_within(const RunContents& other) const {
 
 bool RunContents::is_still_in(const fs::path& folder) const {
   // Another recording may have files of the same names, but not the same index.
-  return digest_of(index_text_for(folder).substr(0, index_bytes)) == index_digest &&
+  return digest_of(bytes_of_file(index_for(folder)).substr(0, index_bytes)) == index_digest &&
          is_within({.index_digest = {}, .sizes = sizes_below(folder)});
 }
 
@@ -59,7 +50,7 @@ fs::path index_for(const fs::path& folder) {
 }
 
 RunContents contents_of_run(const fs::path& folder) {
-  const std::string index = index_text_for(folder);
+  const std::string index = bytes_of_file(index_for(folder));
   return {.index_bytes = index.size(), .index_digest = digest_of(index), .sizes = sizes_below(folder)};
 }
 

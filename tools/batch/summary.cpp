@@ -1,22 +1,14 @@
 #include "tools/batch/summary.hpp"
 
-#include <fstream>
-#include <sstream>
-
 #include "pipeline/base/json.hpp"
 #include "pipeline/files/file.hpp"
+#include "tools/batch/digest.hpp"
 #include "tools/batch/result.hpp"
 
 namespace camlane::tools {
 namespace {
 
 constexpr const char* kSummaryFormat = "camlane-batch";
-
-std::string stored_summary(const fs::path& folder) {
-  std::ostringstream text;
-  text << std::ifstream(folder / kSummaryName, std::ios::binary).rdbuf();
-  return text.str();
-}
 
 /// By the inputs' ids.
 std::map<std::string, Json> summary_rows(const fs::path& folder, const std::vector<BatchInput>& inputs,
@@ -73,7 +65,7 @@ void check_batch_folder(const fs::path& folder, bool overwrite) {
   const fs::path path = folder / kSummaryName;
   FileClaims().claim_json(path);
   if (std::error_code error; overwrite || !fs::exists(path, error)) return;
-  const Json stored = Json::parse(stored_summary(folder), nullptr, false);
+  const Json stored = Json::parse(bytes_of_file(folder / kSummaryName), nullptr, false);
   const bool is_own = stored.is_object() && stored.contains("format") && stored["format"] == kSummaryFormat;
   // A power cut may have left it empty.
   if (!is_own && !fs::is_empty(path))
@@ -99,7 +91,7 @@ void write_shard_report(const fs::path& file, const fs::path& folder, const std:
 void write_summary(const fs::path& folder, const std::vector<BatchInput>& inputs, const BatchConfig& config) {
   std::string text = summary_text(folder, inputs, config);
   for (std::string written; text != written; text = summary_text(folder, inputs, config)) {
-    if (!written.empty() && stored_summary(folder) != written) return;
+    if (!written.empty() && bytes_of_file(folder / kSummaryName) != written) return;
     replace_file(folder / kSummaryName, text);
     written = text;
   }

@@ -5,7 +5,6 @@
 #include "kernels/check/operations.hpp"
 #include "tools/bench/cpu_timing.hpp"
 #include "tools/bench/peers/opencv_peer.hpp"
-#include "tools/bench/peers/surround_workload.hpp"
 
 namespace camlane::tools {
 
@@ -53,8 +52,7 @@ Json Bench::time_operation(const Operation& operation) {
               {"width", operation.in.width},
               {"height", operation.in.height}};
   if (on_cpu_) {
-    std::vector<ImageView> views = views_of(inputs);
-    for (const Picture& table : operation.tables) views.push_back(table.view());
+    const std::vector<ImageView> views = operation.views_with_tables(inputs);
     const Picture output(operation.out);
     row["cpu_us"] = time_on_cpu([&] { operation.timed()(views, output.view(), Executor::cpu(&pool_)); });
     if (const OpenCvPeer peer = opencv_peer(operation, inputs); peer.run)
@@ -72,14 +70,15 @@ Json Bench::time_operation(const Operation& operation) {
   return row;
 }
 
-Json Bench::time_surround(bool in_3d) {
-  const SurroundWorkload workload(in_3d ? SurroundWorkload::View::back : SurroundWorkload::View::top);
+Json Bench::time_surround(SurroundWorkload::View kind) {
+  const SurroundWorkload workload(kind);
   const ImageFormat format = workload.format();
   const std::vector<ImageView> views = views_of(workload.pictures());
-  Json row = {{"stage", "surround"},
-              {"name", in_3d ? "surround 4x960x640, view back" : "surround 4x960x640"},
-              {"width", format.width},
-              {"height", format.height}};
+  Json row = {
+      {"stage", "surround"},
+      {"name", kind == SurroundWorkload::View::back ? "surround 4x960x640, view back" : "surround 4x960x640"},
+      {"width", format.width},
+      {"height", format.height}};
   const Picture view(format);
   const auto draw = workload.kernel(Memory::host);
   draw(views, view.view(), Executor::cpu(&pool_));

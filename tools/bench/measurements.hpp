@@ -3,6 +3,7 @@
 #include "kernels/bench/gpu_timing.hpp"
 #include "kernels/check/operation.hpp"
 #include "pipeline/base/json.hpp"
+#include "tools/bench/peers/surround_workload.hpp"
 #include "tools/common.hpp"
 
 namespace camlane::tools {
@@ -14,7 +15,7 @@ class Bench {
 
   [[nodiscard]] int threads() const { return pool_.threads(); }
   Json time_operation(const kernels::Operation& operation);
-  Json time_surround(bool in_3d);
+  Json time_surround(SurroundWorkload::View kind);
   /// Bare pinned copies of what the standard jobs move, up and down at once.
   Json time_link();
   [[nodiscard]] static Json time_variants();

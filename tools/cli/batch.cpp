@@ -77,7 +77,7 @@ bool run_on_devices(BatchRunner& runner, BatchConfig& config, const BatchFlags& 
 
 }  // namespace
 
-int batch_command(RunFlags flags, const BatchFlags& batch) {
+int batch_command(const RunFlags& flags, const BatchFlags& batch) {
   watch_signals();
   if (!flags.config.log_level.empty()) log::configure({log::level_named(lower(flags.config.log_level))});
   const Shard shard = parse_shard(batch.shard);
@@ -88,7 +88,7 @@ int batch_command(RunFlags flags, const BatchFlags& batch) {
   const std::vector<BatchInput> inputs = find_inputs(batch.inputs, folder);
   if (inputs.empty()) refuse("there is no video file and no recording in {}", join(batch.inputs));
 
-  BatchConfig config(std::move(flags.config), inputs);
+  BatchConfig config(flags.config, inputs);
   log::configure(config.log_settings());
   const std::vector<const BatchInput*> own = part_of(inputs, shard);
   BatchRunner runner(folder, config, inputs, own, overwrite);

@@ -142,8 +142,9 @@ int bench_command(BenchFlags flags) {
       rows.push_back(bench.time_operation(operation));
     }
   }
-  for (const bool in_3d : {false, true}) {
-    if (chosen("surround")) rows.push_back(bench.time_surround(in_3d));
+  if (chosen("surround")) {
+    rows.push_back(bench.time_surround(SurroundWorkload::View::top));
+    rows.push_back(bench.time_surround(SurroundWorkload::View::back));
   }
   const Json none = Json::array();
   const Json all = {{"version", 1},

@@ -5,16 +5,20 @@
 
 namespace camlane::tools {
 
-Config ConfigFlags::load() const {
+Overrides ConfigFlags::all_overrides() const {
   Overrides all = overrides;
   if (!web.empty()) all.literals["web.listen"] = web;
   if (!backend.empty()) all.sets.push_back("backend=" + backend);
   if (!log_level.empty()) {
     const log::Level level = log::level_named(lower(log_level));
-    log::configure({level});
     all.sets.push_back("log.level=" + log::level_names().at(static_cast<std::size_t>(level)));
   }
-  Config config = load_config(path, make_catalog ? make_catalog(path) : full_catalog(), all);
+  return all;
+}
+
+Config ConfigFlags::load() const {
+  if (!log_level.empty()) log::configure({log::level_named(lower(log_level))});
+  Config config = load_config(path, make_catalog ? make_catalog(path) : full_catalog(), all_overrides());
   // Streams beyond CUDA's 8 hardware queues wait on each other, and each further queue slows the start.
   const std::size_t streams = config.stages.size() + config.cameras.size() + 2;
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", std::to_string(std::clamp<std::size_t>(streams, 8, 32)).c_str(), 0);

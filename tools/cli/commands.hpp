@@ -16,6 +16,8 @@ struct ConfigFlags {
   Overrides overrides;
   MakeCatalog make_catalog;
 
+  /// With the flags that stand for a key of the config.
+  [[nodiscard]] Overrides all_overrides() const;
   [[nodiscard]] Config load() const;
 };
 
@@ -99,7 +101,7 @@ struct CalibrateFlags {
 int run_command(const RunFlags& flags);
 int replay_command(RunFlags flags, const ReplayFlags& replay);
 int check_command(const ConfigFlags& flags);
-int batch_command(RunFlags flags, const BatchFlags& batch);
+int batch_command(const RunFlags& flags, const BatchFlags& batch);
 int info_command(const std::string& path, bool as_json);
 int clip_command(const ClipFlags& flags);
 int profile_command(RunFlags flags, const ProfileFlags& profile);

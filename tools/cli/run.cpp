@@ -60,8 +60,7 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
   const Report report = pipeline.report();
   log::write(log::Level::info,
              fmt::format("summary: {:.1f} fps over {:.2f} s, {:.2f} CPU cores, bottleneck: {}\n{}",
-                         report.fps, report.wall_s, report.wall_s > 0 ? report.cpu_s / report.wall_s : 0,
-                         report.bottleneck, to_tables(report)),
+                         report.fps, report.wall_s, report.cpu_cores(), report.bottleneck, to_tables(report)),
              to_json(report));
   if (!flags.report.empty()) replace_file(flags.report, to_json(report, 2) + "\n");
   if (!report.errors.empty())

@@ -66,7 +66,7 @@ Finding measure_four_feeds(const std::shared_ptr<Device>& device, Transfers tran
         config.sections.edit<log::Settings>().table_interval_s = kSecondsInDay;
         const Report flat_out = run_feeds(config, device, false);
         const Report paced = run_feeds(config, device, true);
-        const double cpu_cores = paced.cpu_s / paced.wall_s;
+        const double cpu_cores = paced.cpu_cores();
         double latency_ms = 0;
         for (const CameraReport& camera : paced.cameras)
           latency_ms = std::max(latency_ms, camera.latency_ms.p99);

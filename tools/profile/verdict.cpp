@@ -3,8 +3,6 @@
 namespace camlane::tools {
 namespace {
 
-double cores_of(const Report& report) { return report.wall_s > 0 ? report.cpu_s / report.wall_s : 0; }
-
 double rate_of(const CameraReport& camera) {
   return camera.nominal_fps > 0 ? camera.nominal_fps : kDefaultFps;
 }
@@ -148,7 +146,7 @@ std::string Verdict::text() const {
     text += fmt::format("{}{}: {:.1f} GB/s of a limit of {:.1f} GB/s ({:.0f}%)\n",
                         name == "memory" ? "" : "link, ", name, used / 1e9, limit / 1e9, 100 * used / limit);
   }
-  text += fmt::format("CPU: {:.2f} of {} cores\n", cores_of(run), kernels::usable_cores());
+  text += fmt::format("CPU: {:.2f} of {} cores\n", run.cpu_cores(), kernels::usable_cores());
   if (const std::vector<std::string> soft = software_decoded(run); !soft.empty())
     text += "decoded in software: " + join(soft) + "\n";
   if (const std::string mode = power_mode(); !mode.empty())
@@ -171,7 +169,7 @@ Json Verdict::json() const {
   Json& profile = report["profile"] = {{"overlapped_fps", overlapped.fps},
                                        {"serial_fps", serial.fps},
                                        {"transfer_hidden", hidden ? Json(hidden->behind_kernels) : Json()},
-                                       {"cpu_cores", cores_of(overlapped)},
+                                       {"cpu_cores", overlapped.cpu_cores()},
                                        {"cameras_held", cameras_held(*this)},
                                        {"realtime", cameras_too_slow(overlapped).empty()},
                                        {"advice", advice_for(overlapped)},

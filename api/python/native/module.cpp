@@ -17,7 +17,10 @@ using Shared = std::shared_ptr<SharedPipeline>;
 using Address = std::uintptr_t;
 using Gpu = std::optional<int>;
 
-constexpr const char* kClosed = "the pipeline is closed";
+template <class Action>
+void call_or_refuse(const Shared& shared, const Action& action) {
+  if (!shared->call(action)) throw Error("the pipeline is closed");
+}
 
 std::chrono::milliseconds milliseconds_of(double seconds) {
   return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
@@ -79,7 +82,7 @@ void bind_tensor(py::module_& module) {
   });
 }
 
-/// In the order of `Image` in _native.pyi.
+/// In the order of `_Image` in _native.pyi.
 Image image_from(const py::tuple& fields) {
   Image image = {.format = static_cast<PixelFormat>(fields[0].cast<int>()),
                  .width = fields[1].cast<int>(),
@@ -175,37 +178,28 @@ Frames receive(const Shared& shared, const std::string& stage, std::string camer
                int depth) {
   const ReceiveOptions options = {std::move(camera), on_gpu ? Memory::gpu : Memory::host,
                                   static_cast<PixelFormat>(format), depth};
-  const auto receiver = shared->use(std::optional<Receiver>(), [&](Pipeline& pipeline) {
-    return std::optional(pipeline.receive(stage, options));
-  });
-  if (!receiver) throw Error(kClosed);
-  return {*receiver};
+  Receiver receiver;
+  call_or_refuse(shared, [&](Pipeline& pipeline) { receiver = pipeline.receive(stage, options); });
+  return {receiver};
 }
 
 Job start(const Shared& shared) {
-  return Job([=] {
-    if (!shared->call([](Pipeline& pipeline) { pipeline.start(); })) throw Error(kClosed);
-  });
+  return Job([=] { call_or_refuse(shared, std::mem_fn(&Pipeline::start)); });
 }
 
 Job reload(const Shared& shared) {
-  return Job([=] {
-    if (!shared->call(std::mem_fn(&Pipeline::reload))) throw Error(kClosed);
-  });
+  return Job([=] { call_or_refuse(shared, std::mem_fn(&Pipeline::reload)); });
 }
 
 Job set(const Shared& shared, const std::string& setting) {
-  return Job([=] {
-    if (!shared->call([&](Pipeline& pipeline) { pipeline.set(setting); })) throw Error(kClosed);
-  });
+  return Job([=] { call_or_refuse(shared, [&](Pipeline& pipeline) { pipeline.set(setting); }); });
 }
 
 py::bytes save_incident(const Shared& shared, std::optional<double> before_s, std::optional<double> after_s) {
   std::string folder;
   {
     const WithoutGil released;
-    if (!shared->call([&](Pipeline& pipeline) { folder = pipeline.save_incident(before_s, after_s); }))
-      throw Error(kClosed);
+    call_or_refuse(shared, [&](Pipeline& pipeline) { folder = pipeline.save_incident(before_s, after_s); });
   }
   return folder;
 }

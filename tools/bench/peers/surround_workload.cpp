@@ -2,6 +2,7 @@
 
 #include <opencv2/imgproc.hpp>
 
+#include "kernels/check/reference.hpp"
 #include "kernels/surround/sampling.hpp"
 #include "media/pictures/opencv.hpp"
 #include "stages/rig/bowl_map.hpp"
@@ -15,15 +16,6 @@ using namespace stages;  // NOLINT(google-build-using-namespace)
 struct SurroundWorkload::Map : ViewMap {};
 
 namespace {
-
-/// A table, held as a picture of one row.
-template <class Table>
-Picture table_in(Memory memory, const Table& table) {
-  const auto bytes = std::as_bytes(std::span(table));
-  const Picture row({PixelFormat::gray, static_cast<int>(bytes.size()), 1});
-  std::copy(bytes.begin(), bytes.end(), row.view().plane().row<std::byte>(0));
-  return row.copy_to(memory);
-}
 
 struct CameraLayer {
   cv::Mat picture;
@@ -76,9 +68,9 @@ SurroundWorkload::SurroundWorkload(View view)
 }
 
 SurroundWorkload::Draw SurroundWorkload::kernel(Memory memory) const {
-  const std::array tables = {table_in(memory, map_->first), table_in(memory, map_->second),
-                             table_in(memory, map_->blend), table_in(memory, map_->patches),
-                             table_in(memory, std::array<kernels::RigGains, 2>())};
+  const auto table_of = [memory](const auto& entries) { return kernels::as_table(entries).copy_to(memory); };
+  const std::array tables = {table_of(map_->first), table_of(map_->second), table_of(map_->blend),
+                             table_of(map_->patches), table_of(std::vector<kernels::RigGains>(2))};
   return [tables, patches = map_->view().patch_count, turn = 0](
              std::span<const ImageView> inputs, const ImageView& out, const Executor& on) mutable {
     const auto table = [&](int index) { return tables[index].view().plane(); };
