@@ -25,7 +25,11 @@ Packet Packet::of(std::shared_ptr<const AVPacket> bytes, bool is_key, GstCaps* c
       GST_MEMORY_FLAG_READONLY, bytes->data, bytes->size, 0, bytes->size, new Owner(bytes),
       [](gpointer owner) { delete static_cast<Owner*>(owner); }));
   if (!is_key) GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DELTA_UNIT);
-  return {std::move(buffer), own(gst_caps_ref(caps)), time, {}, std::move(bytes), true};
+  return {.data = std::move(buffer),
+          .caps = own(gst_caps_ref(caps)),
+          .time = time,
+          .demuxed = std::move(bytes),
+          .owns_bytes = true};
 }
 
 bool Packet::is_key() const {

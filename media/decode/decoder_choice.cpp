@@ -116,7 +116,7 @@ DecoderChoice choose_decoder(const Packet& first, const DecodeRequest& request) 
     const auto make = [parameters, live = request.live](FrameListener listener, const StopDeadline&) {
       return make_libav_decoder(parameters, live, std::move(listener));
     };
-    return {{"avdec_" + name, "libavcodec " + name}, name, make};
+    return {.name = {.name = "avdec_" + name, .chain = "libavcodec " + name}, .id = name, .make = make};
   }
   const std::string software = best_software_decoder(essentials_of(first.caps.get()).get());
   if (software.empty() && parameters) refuse("this FFmpeg has no decoder for the codec {}", type);

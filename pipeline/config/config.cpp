@@ -98,8 +98,8 @@ class ConfigReader {
   OutputConfig read_output(const Node& item, const std::string& context) {
     auto output = read_endpoint<OutputConfig>(item, catalog_.outputs, context);
     if (output.from.empty()) output.from = stages_.back();
-    check_references(item, "from", {output.from}, stages_, context);
-    if (output.cameras) check_references(item, "cameras", *output.cameras, feeds_, context);
+    check_references(item, "from", {output.from}, Referent::stage, context);
+    if (output.cameras) check_references(item, "cameras", *output.cameras, Referent::camera, context);
     return output;
   }
 
@@ -122,14 +122,16 @@ class ConfigReader {
     keep_name(name);
   }
 
+  enum class Referent { stage, camera };
+
   void check_references(const Node& item, const char* key, const std::vector<std::string>& used,
-                        const std::vector<std::string>& known, const std::string& context) {
-    const bool stages = &known == &stages_;
+                        Referent referent, const std::string& context) {
+    const std::vector<std::string>& known = referent == Referent::stage ? stages_ : feeds_;
+    const char* noun = referent == Referent::stage ? "earlier stage" : "camera";
     for (const std::string& name : used) {
       if (contains(known, name)) continue;
       problems_.add(item.find(key)->place, context,
-                    fmt::format("\"{}\": there is no {} \"{}\"{}", key, stages ? "earlier stage" : "camera",
-                                name, suggest(name, known)));
+                    fmt::format("\"{}\": there is no {} \"{}\"{}", key, noun, name, suggest(name, known)));
     }
   }
 
@@ -163,8 +165,8 @@ class ConfigReader {
     stage.info = *info;
     stage.typed = item;
     stage.params = std::move(params);
-    check_references(item, "from", stage.from, stages_, context);
-    if (stage.cameras) check_references(item, "cameras", *stage.cameras, feeds_, context);
+    check_references(item, "from", stage.from, Referent::stage, context);
+    if (stage.cameras) check_references(item, "cameras", *stage.cameras, Referent::camera, context);
     if (stage.from.empty()) stage.from = {stages_.back()};
     if (stage.from.size() > 1 && !info->joins)
       problems_.add(item.place, context, "only a stage that joins can take several in \"from\"");
@@ -199,7 +201,7 @@ class ConfigReader {
       return;
     }
     for (const Node& camera : overrides->items) {
-      check_references(item, "per_camera", {camera.key}, feeds_, context);
+      check_references(item, "per_camera", {camera.key}, Referent::camera, context);
       Params params = stage.params;
       params.read(camera, stage.info.params, context + ", per_camera." + camera.key, problems_);
       stage.per_camera[camera.key] = std::move(params);

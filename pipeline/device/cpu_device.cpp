@@ -68,15 +68,15 @@ class CpuStream final : public Stream {
 
   void wait(Event& event) override {
     const auto& state = static_cast<CpuEvent&>(event).state;
-    commands_.push({nullptr, state, state->recorded, false});
+    commands_.push({.event = state, .record = state->recorded});
   }
 
   void record(Event& event) override {
     const auto& state = static_cast<CpuEvent&>(event).state;
-    commands_.push({nullptr, state, ++state->recorded, true});
+    commands_.push({.event = state, .record = ++state->recorded, .completes = true});
   }
 
-  void submit(Task& task) override { commands_.push({&task}); }
+  void submit(Task& task) override { commands_.push({.task = &task}); }
 
  private:
   struct Command {

@@ -81,7 +81,7 @@ void Retention::opened(const fs::path& file) {
   ledger_changed_ = true;
   std::erase_if(files_, [&](const Kept& kept) { return kept.name == name; });
   // First, so that even if the disk is too full for its line, the file before is no longer the newest.
-  files_.push_back({name, 0, true});
+  files_.push_back({.name = name, .is_open = true});
   File ledger(ledger_, File::Mode::append);
   const bool is_new = ledger.is_empty();
   ledger_is_stale_ |= is_new && files_.size() > 1;

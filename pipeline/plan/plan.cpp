@@ -37,7 +37,8 @@ class Planner {
 
   int add_step(Plan::Step step, const std::optional<FrameFormat>& format, Memory memory) {
     step.output = static_cast<int>(plan_.values.size());
-    plan_.values.push_back({format, memory, 0, static_cast<int>(plan_.steps.size())});
+    plan_.values.push_back(
+        {.format = format, .memory = memory, .step = static_cast<int>(plan_.steps.size())});
     plan_.steps.push_back(std::move(step));
     return plan_.steps.back().output;
   }

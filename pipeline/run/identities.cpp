@@ -26,10 +26,14 @@ void Identities::assign(Config& next, const Config* running) {
 /// An output that is given no name is named by its place, so its URI says more about which one it is.
 void Identities::assign_outputs(std::vector<OutputConfig>& next, std::vector<OutputConfig> unmatched) {
   constexpr int kNone = -1;
-  const auto match = [&](bool by_uri, bool by_name) {
+  struct Same {
+    bool uri = false;
+    bool name = false;
+  };
+  const auto match = [&](Same same) {
     for (OutputConfig& output : next) {
       const auto earlier = std::find_if(unmatched.begin(), unmatched.end(), [&](const OutputConfig& other) {
-        return (!by_uri || other.uri == output.uri) && (!by_name || other.name == output.name);
+        return (!same.uri || other.uri == output.uri) && (!same.name || other.name == output.name);
       });
       if (output.id != kNone || earlier == unmatched.end()) continue;
       output.id = earlier->id;
@@ -37,9 +41,9 @@ void Identities::assign_outputs(std::vector<OutputConfig>& next, std::vector<Out
     }
   };
   for (OutputConfig& output : next) output.id = kNone;
-  match(true, true);
-  match(true, false);
-  match(false, true);
+  match({.uri = true, .name = true});
+  match({.uri = true});
+  match({.name = true});
   for (OutputConfig& output : next) {
     if (output.id == kNone) output.id = outputs_++;
   }

@@ -33,7 +33,8 @@ bool Lane::inherit_stage(int node) {
   }
   on_behalf_of(mine.config->where, [&] { files.keep(claimant_of(node)); });
   mine.stage = earlier->stage;
-  instances_[node] = {previous_->instances_[earlier - theirs.begin()].prepared_for, true};
+  instances_[node] = {.prepared_for = previous_->instances_[earlier - theirs.begin()].prepared_for,
+                      .is_inherited = true};
   return true;
 }
 

@@ -62,7 +62,11 @@ void Topology::add_join(const FeedLayout& layout) {
     if (members.empty() || members.back() != &member) {
       members.push_back(&member);
       nodes.emplace_back();
-      input.members.push_back({member.id(), 0, its.live, its.has_outages, its.origins, its.lookahead});
+      input.members.push_back({.feed = member.id(),
+                               .live = its.live,
+                               .has_outages = its.has_outages,
+                               .origins = its.origins,
+                               .lookahead = its.lookahead});
     }
     nodes.back().push_back(point.node);
     ++input.members.back().nodes;

@@ -3,6 +3,7 @@
 #include "stages/filters/rig_copy.hpp"
 #include "stages/filters/surround.hpp"
 #include "stages/rig/ground_places.hpp"
+#include "stages/rig/lens_file.hpp"
 #include "stages/rig/path_guides.hpp"
 #include "stages/rig/rig_file.hpp"
 
@@ -37,7 +38,7 @@ const StageConfig* surround_before(const StageSetup& setup) {
   for (const StageConfig* stage : setup.upstream) {
     if (stage->params.has<SurroundParams>()) return stage;
     // Of a program's own stage nothing is known, and a change of size is caught later.
-    if (stage->info.boxes == BoxHandling::moves || stage->info.type == "undistort") {
+    if (stage->info.boxes == BoxHandling::moves || stage->params.has<LensParams>()) {
       refuse("it draws on a camera's own picture or on a surround view, so it must come before \"{}\"",
              stage->name);
     }

@@ -30,8 +30,8 @@ const char* reason_name(GapReason reason);
 /// Times count from the start of the run.
 struct RecordingIndex {
   struct Segment {
-    std::string camera;
-    std::string file;
+    std::string camera = {};
+    std::string file = {};
     /// Of its first frame. The others' are in the file.
     Nanos start = 0;
     std::int64_t first_frame = 0;

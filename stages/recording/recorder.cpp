@@ -59,8 +59,12 @@ void CameraRecorder::start(Nanos epoch, bool live) {
   track_->start(epoch, live);
   const auto next_path = [this, self = shared_from_this()](const Packet& first, std::int64_t frames) {
     const double fps = fps_ > 0 ? fps_.load() : first.stated_fps().value_or(kDefaultFps);
-    return track_->begin_segment(
-        {"", "", first.time, frames, fps, orientation_, size_, live_ ? first.info.refresh_frames : 0});
+    return track_->begin_segment({.start = first.time,
+                                  .first_frame = frames,
+                                  .fps = fps,
+                                  .orientation = orientation_,
+                                  .size = size_,
+                                  .refresh_frames = live_ ? first.info.refresh_frames : 0});
   };
   writer_ = std::make_shared<SegmentWriter>(SegmentWriter::Settings{
       .next_path = next_path,

@@ -168,14 +168,13 @@ Calibration calibrate_lens(const CalibrationRequest& request) {
         "fewer than the squares each way",
         views.corners.size());
   }
-  Lens lens = {request.fisheye ? LensModel::fisheye : LensModel::pinhole,
-               {},
-               {},
-               {views.picture.width, views.picture.height}};
+  Lens lens;
+  lens.model = request.fisheye ? LensModel::fisheye : LensModel::pinhole;
+  lens.size = {views.picture.width, views.picture.height};
   const double error = solve_lens(views.corners, request.board, lens);
   if (error > 20)
     fail("no {} lens fits these pictures; try the other --model, or more pictures with the board tilted",
-         request.fisheye ? "fisheye" : "pinhole");
+         name_of(lens.model));
   const double coverage = coverage_of(views);
   if (coverage < 0.5 || views.corners.size() < 8) {
     log::warn(

@@ -133,12 +133,10 @@ GroundFit fit_ground(const Lens& lens, const std::vector<GroundPoint>& points) {
         "line");
   const cv::Vec3d forward = cv::normalize(*to_ray * cv::Vec3d(1, 0, 0));
   const cv::Vec3d leftward = cv::normalize(*to_ray * cv::Vec3d(0, 1, 0));
-  GroundFit fit = {*to_ray,
-                   ground_hit(*to_ray, forward.cross(leftward)),
-                   {forward[2], leftward[2]},
-                   mean_error_cm(*to_ray, seen),
-                   0,
-                   ""};
+  GroundFit fit = {.to_ray = *to_ray,
+                   .position = ground_hit(*to_ray, forward.cross(leftward)),
+                   .heading = {forward[2], leftward[2]},
+                   .mean_error_cm = mean_error_cm(*to_ray, seen)};
   for (const Sighting& point : seen)
     fit.worst_error_cm = std::max(fit.worst_error_cm, error_cm(*to_ray, point));
   fit.doubt = doubt_about(seen, points, *to_ray,

@@ -20,7 +20,7 @@ struct GroundFit {
   double mean_error_cm = 0;
   double worst_error_cm = 0;
   /// Names a point that disagrees with the rest; empty if they agree.
-  std::string doubt;
+  std::string doubt = {};
   /// What each metre above the ground adds to a ray.
   cv::Vec3d up = {};
 

@@ -13,8 +13,8 @@ int calibrate_command(const CalibrateFlags& flags) {
   files.claim_replaceable(flags.output);
   if (!flags.overwrite && fs::is_regular_file(flags.output))
     refuse("{} exists already; pass --overwrite, or name another file", flags.output);
-  const stages::Calibration result =
-      stages::calibrate_lens({flags.inputs, board, flags.model == "fisheye", flags.output});
+  const stages::Calibration result = stages::calibrate_lens(
+      {.inputs = flags.inputs, .board = board, .fisheye = flags.model == "fisheye", .output = flags.output});
   replace_file(flags.output, result.file_text);
   print(fmt::format("{}\nwrote {}\n", result.summary, flags.output));
   return 0;

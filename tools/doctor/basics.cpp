@@ -49,7 +49,12 @@ void try_cameras(const Config& config, const std::shared_ptr<Device>& device, co
 /// Opens each as a run would, which writes nothing yet.
 void try_outputs(const Config& config, Device& device, const Findings& found) {
   stages::BuiltInFactory factory;
-  const RunContext context = {config, device, std::make_shared<FileClaims>(), 0, false, {}};
+  const RunContext context = {.config = config,
+                              .device = device,
+                              .files = std::make_shared<FileClaims>(),
+                              .start = 0,
+                              .check_only = false,
+                              .meters = nullptr};
   for (const OutputConfig& output : config.outputs) {
     found(attempt(fmt::format("output \"{}\"", output.name), [&] {
       const Graph graph(config);
