@@ -60,8 +60,9 @@ void extreme_rows(const ImageView& in, const ImageView& out, int size, int begin
 
 void morphology_rows(const ImageView& in, const ImageView& out, Morphology kind, int size, int begin,
                      int end) {
-  (kind == Morphology::erode ? extreme_rows<Morphology::erode>
-                             : extreme_rows<Morphology::dilate>)(in, out, size, begin, end);
+  const auto rows =
+      kind == Morphology::erode ? extreme_rows<Morphology::erode> : extreme_rows<Morphology::dilate>;
+  rows(in, out, size, begin, end);
 }
 
 }  // namespace HWY_NAMESPACE

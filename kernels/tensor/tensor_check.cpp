@@ -24,7 +24,11 @@ int nearest_half(double value) {
   int below = 0;
   for (int above = kHalfInfinity; above - below > 1;) {
     const int middle = (below + above) / 2;
-    (half_value(middle) <= size ? below : above) = middle;
+    if (half_value(middle) <= size) {
+      below = middle;
+    } else {
+      above = middle;
+    }
   }
   const bool rounds_up = half_value(below + 1) - size < size - half_value(below);
   return (value < 0 ? kHalfSign : 0) + below + (rounds_up ? 1 : 0);

@@ -114,7 +114,10 @@ struct GstCapture::Shared : std::enable_shared_from_this<Shared> {
               });
     const Owned<GstCaps> caps = caps_on(pad);
     const std::string type = media_type_of(caps.get());
-    if (is_raw_type(type) || type == "image/jpeg") return on_stream(pad);
+    if (is_raw_type(type) || type == "image/jpeg") {
+      on_stream(pad);
+      return;
+    }
     const std::string unpacking = unpacking_for(caps.get());
     std::vector<Owned<GstElement>> chain;
     if (!unpacking.empty()) chain.push_back(parse_chain(unpacking));

@@ -16,8 +16,11 @@ class NetworkCapture final : public Capture {
           try {
             // OpenSSL writes with no flag against SIGPIPE.
             block_write_signals();
-            const bool is_rtsp = camera->settings.address.scheme.starts_with("rtsp");
-            (is_rtsp ? capture_rtsp : capture_http)(*camera, stream, stop);
+            if (camera->settings.address.scheme.starts_with("rtsp")) {
+              capture_rtsp(*camera, stream, stop);
+            } else {
+              capture_http(*camera, stream, stop);
+            }
             stream->end({});
           } catch (const std::exception& error) {
             stream->end(PipeError{error.what()});

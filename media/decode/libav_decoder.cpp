@@ -43,7 +43,8 @@ class LibavDecoder final : public Decoder {
     capture_libav_log();
     const AvOwned<AVPacket> input = av_own(av_packet_clone(packet.demuxed.get()));
     // The decoder hands the stamp on to the frame. Which frames are hidden is decided after it.
-    input->pts = newest_ = packet.info.index;
+    input->pts = packet.info.index;
+    newest_ = packet.info.index;
     shows_half_drawn_ = packet.info.format->shows_half_drawn;
     input->dts = AV_NOPTS_VALUE;
     input->flags &= ~AV_PKT_FLAG_DISCARD;

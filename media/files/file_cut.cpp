@@ -98,7 +98,8 @@ std::optional<FileCut> cut_file(const FileSelection& source, Nanos from, Nanos t
   std::optional<FileCut> cut = cutter.finish();
   if (!cut) return {};
   // FFmpeg passes over a hole with no sign, so it is looked for even if the cut ends early.
-  FileFaults& faults = cut->faults = file.find_faults();
+  cut->faults = file.find_faults();
+  FileFaults& faults = cut->faults;
   faults.is_cut_short = !packet && (faults.is_cut_short || file.has_met_damage());
   if (faults.damage.empty() && (packet ? file.has_met_damage() : is_damaged_before_the_last))
     faults.damage = "a packet is corrupt";

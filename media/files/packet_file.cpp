@@ -26,7 +26,10 @@ FileInfo PacketFile::info() const {
 
 void PacketFile::rewind() {
   file_.start = 0;
-  if (!demuxer_->rewind()) return open();
+  if (!demuxer_->rewind()) {
+    open();
+    return;
+  }
   maker_->restart();
   seeker_ = Seeker(0);
 }
@@ -36,7 +39,10 @@ void PacketFile::try_the_index() {
   const Nanos ahead = file_.start - (first_shown_time_ - seeker_.origin().value_or(first_shown_time_));
   const std::int64_t ticks = av_rescale_q(ahead, {1, static_cast<int>(kSecond)}, demuxer_->track().time_base);
   const std::optional<std::int64_t> frames = demuxer_->skip_towards(av_sat_add64(*first_shown_dts_, ticks));
-  if (!frames) return open();
+  if (!frames) {
+    open();
+    return;
+  }
   if (*frames == 0) return;
   log::debug("{}: its index passes over {} frames", file_.name(), *frames);
   seeker_.note_jump(*frames);

@@ -27,7 +27,13 @@ class Timeline {
       offset_ = *latest_shown_ + duration - *pts;
     if (pts) latest_shown_ = std::max(latest_shown_.value_or(*pts + offset_), *pts + offset_);
     if (pts && dts && is_key) delay_ = *pts - *dts;
-    last_ = dts ? *dts + offset_ : last_ || !pts ? due_ : *pts;
+    if (dts) {
+      last_ = *dts + offset_;
+    } else if (pts && !last_) {
+      last_ = *pts;
+    } else {
+      last_ = due_;
+    }
     due_ = *last_ + duration;
     return pts ? *pts + offset_ : *last_ + delay_;
   }

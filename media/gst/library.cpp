@@ -107,7 +107,10 @@ void set_if_present(GstElement* element, const char* property, const std::string
   const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), property);
   if (spec == nullptr) return;
   // Text goes in as it is: a file's name is never parsed.
-  if (spec->value_type == G_TYPE_STRING) return g_object_set(element, property, value.c_str(), nullptr);
+  if (spec->value_type == G_TYPE_STRING) {
+    g_object_set(element, property, value.c_str(), nullptr);
+    return;
+  }
   gst_util_set_object_arg(G_OBJECT(element), property, value.c_str());
 }
 
@@ -130,7 +133,10 @@ void add_probe(GstPad* pad, int type, std::function<GstPadProbeReturn(GstPad*, G
 
 void for_each_source_pad(GstElement* element, std::function<void(GstPad*)> handler) {
   using Handler = decltype(handler);
-  if (const Owned<GstPad> pad{gst_element_get_static_pad(element, "src")}) return handler(pad.get());
+  if (const Owned<GstPad> pad{gst_element_get_static_pad(element, "src")}) {
+    handler(pad.get());
+    return;
+  }
   void (*added)(GstElement*, GstPad*, gpointer) = [](GstElement*, GstPad* pad, gpointer data) {
     (*static_cast<Handler*>(data))(pad);
   };

@@ -71,7 +71,12 @@ void RtpDepacketizer::note_loss(std::uint32_t next_timestamp) {
   is_in_fragment_ = false;
   if (was_cut) frame_.is_damaged = true;
   if (has_slice_ && next_timestamp != frame_.timestamp) finish_frame();
-  if (!was_cut) (has_slice_ ? frame_.is_damaged : frame_.follows_loss) = true;
+  if (was_cut) return;
+  if (has_slice_) {
+    frame_.is_damaged = true;
+  } else {
+    frame_.follows_loss = true;
+  }
 }
 
 void RtpDepacketizer::add_aggregate(std::string_view units, std::uint32_t timestamp) {

@@ -19,8 +19,10 @@ void HostConverter::operator()(const ImageView& from, const ImageView& to) {
     return;
   }
   kernels::to_rgba(from, rgba_.reset({PixelFormat::rgba, from.width(), from.height()}), here);
-  if (to.format.pixel == PixelFormat::rgb)
-    return cv::cvtColor(as_mat(rgba_.view()), as_mat(to), cv::COLOR_RGBA2RGB);
+  if (to.format.pixel == PixelFormat::rgb) {
+    cv::cvtColor(as_mat(rgba_.view()), as_mat(to), cv::COLOR_RGBA2RGB);
+    return;
+  }
   if (to.width() % 2 == 0 && to.height() % 2 == 0) {
     kernels::to_yuv420(rgba_.view(), to, here);
     return;

@@ -10,7 +10,8 @@ class HostPicture {
   /// Keeps its memory where it can. The contents are undefined.
   const ImageView& reset(const ImageFormat& format) {
     bytes_.resize(kernels::layout_bytes(format));
-    return view_ = kernels::lay_out(format, bytes_.data(), Memory::host);
+    view_ = kernels::lay_out(format, bytes_.data(), Memory::host);
+    return view_;
   }
 
   [[nodiscard]] const ImageView& view() const { return view_; }

@@ -142,10 +142,12 @@ class ConfigReader {
       if (type != nullptr && info.type == lower(type->text)) return &info;
       known.push_back(info.type);
     }
-    if (type == nullptr) problems_.add(item.place, context, "\"type\" is missing" + suggest("", known));
-    if (type != nullptr)
+    if (type == nullptr) {
+      problems_.add(item.place, context, "\"type\" is missing" + suggest("", known));
+    } else {
       problems_.add(type->place, context,
                     fmt::format("unknown stage type \"{}\"{}", type->text, suggest(type->text, known)));
+    }
     return nullptr;
   }
 

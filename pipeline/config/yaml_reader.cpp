@@ -126,8 +126,11 @@ class TreeBuilder final : public YAML::EventHandler {
         problems_.add(key.place, "",
                       "a key must be plain text; put quotes around a value that starts with { or [");
       } else if (key.text == "<<") {
-        if (value.is_list()) std::move(value.items.begin(), value.items.end(), std::back_inserter(merged));
-        if (!value.is_list()) merged.push_back(std::move(value));
+        if (value.is_list()) {
+          std::move(value.items.begin(), value.items.end(), std::back_inserter(merged));
+        } else {
+          merged.push_back(std::move(value));
+        }
       } else if (const auto [first, added] = lines.emplace(key.text, key.place.line); !added) {
         problems_.add(key.place, "",
                       fmt::format("the key \"{}\" is given twice (duplicate); the first is on line {}",

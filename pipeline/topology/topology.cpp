@@ -54,7 +54,11 @@ std::string note_on_passing_feeds(const std::vector<Point>& points, const Graph&
   for (const Point point : points) {
     const FeedLayout* feed = &graph.feeds()[point.feed];
     while (feed->kind == FeedKind::branch) feed = &graph.feeds()[feed->joined[0].feed];
-    (feed->kind == FeedKind::join ? joins : cameras).push_back(feed->name);
+    if (feed->kind == FeedKind::join) {
+      joins.push_back(feed->name);
+    } else {
+      cameras.push_back(feed->name);
+    }
   }
   if (joins.empty() || cameras.empty()) return "";
   return fmt::format(

@@ -193,8 +193,7 @@ StageInfo mosaic_stage() {
   return {.type = "mosaic",
           .summary =
               "Joins the cameras, or branches, into a grid or into panes. `cameras`, not `from`, orders the "
-              "tiles. A lost "
-              "camera's tile is hatched.",
+              "tiles. A lost camera's tile is hatched.",
           .params = {param::number("columns", &MosaicParams::columns, 1, 256,
                                    "The default makes the grid about square."),
                      param::number("width", &MosaicParams::width, 1, kernels::kMaxImageSide,

@@ -206,8 +206,11 @@ void Excerpt::warn_of_what_it_lacks(const std::string& camera, const std::string
         "camera \"{}\": its first {} of the span's segments are gone, as when max_gb has pruned them: {}",
         name, lost->second.segments, utc_text(lost->second.utc));
   }
-  if (!utc_of({camera})) return log::warn("camera \"{}\" has no video in this span", name);
-  warn_of_gaps(*this, camera, name);
+  if (utc_of({camera})) {
+    warn_of_gaps(*this, camera, name);
+  } else {
+    log::warn("camera \"{}\" has no video in this span", name);
+  }
 }
 
 void warn_of_unlisted_segments(const StoredRun& run, const std::string& camera) {

@@ -1,6 +1,7 @@
 #include "stages/recording/index.hpp"
 
 #include <fstream>
+#include <span>
 
 #include "pipeline/base/json.hpp"
 
@@ -49,9 +50,9 @@ bool stays_inside(const std::string& path) {
 }
 
 /// The first, for a name that is not among them.
-template <class Reason, class Names>
-Reason reason_named(const Names& names, const std::string& name) {
-  const auto* found = std::find(names.begin(), names.end(), name);
+template <class Reason>
+Reason reason_named(std::span<const char* const> names, const std::string& name) {
+  const auto found = std::find(names.begin(), names.end(), name);
   return static_cast<Reason>(found == names.end() ? 0 : found - names.begin());
 }
 
@@ -85,7 +86,10 @@ void read_event(const Json& line, const std::string& name, RecordingIndex& index
   const std::string event = text_at(line, "event");
   const std::optional<Nanos> time = whole_number(line, "time_ns", kLongestRun);
   if (!time) return;
-  if (event == "segment") return read_segment(line, *time, name, index);
+  if (event == "segment") {
+    read_segment(line, *time, name, index);
+    return;
+  }
   const std::string camera = text_at(line, "camera");
   const std::string reason = text_at(line, "reason");
   if (event == "end") index.end = *time;
@@ -221,8 +225,10 @@ std::vector<fs::path> find_runs(const fs::path& folder) {
   std::vector<fs::path> runs;
   std::vector<fs::path> excerpts;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    if (std::error_code ignored; fs::exists(entry->path() / kIndexName, ignored))
-      (is_excerpt(entry->path()) ? excerpts : runs).push_back(entry->path());
+    if (std::error_code ignored; fs::exists(entry->path() / kIndexName, ignored)) {
+      std::vector<fs::path>& list = is_excerpt(entry->path()) ? excerpts : runs;
+      list.push_back(entry->path());
+    }
   }
   if (runs.empty()) runs = std::move(excerpts);
   std::sort(runs.begin(), runs.end(),

@@ -102,8 +102,7 @@ TimeArgument parse_time(std::string_view text, const std::string& flag) {
   if (!civil) {
     refuse(
         "{} takes a time such as 2026-01-01T08:00:00Z, with an offset, or local without one, or seconds "
-        "before the "
-        "newest frame, as in -20; not \"{}\"",
+        "before the newest frame, as in -20; not \"{}\"",
         flag, text);
   }
   const std::set<std::time_t> moments = moments_of(*civil);

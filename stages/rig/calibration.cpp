@@ -24,7 +24,14 @@ class BoardViews {
   cv::Size picture;
 
   void add_input(const fs::path& path) {
-    if (fs::is_regular_file(path)) return is_picture_file(path) ? add_picture(path) : add_video(path);
+    if (fs::is_regular_file(path)) {
+      if (is_picture_file(path)) {
+        add_picture(path);
+      } else {
+        add_video(path);
+      }
+      return;
+    }
     const std::vector<fs::path> files = find_sequence(path);
     if (files.empty()) refuse("{}: no such file", path.string());
     for (const fs::path& file : files) add_picture(file);

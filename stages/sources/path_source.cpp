@@ -50,10 +50,8 @@ std::vector<std::string> find_videos(const fs::path& path) {
   if (is_folder) {
     refuse(
         "{} is a folder with no pictures and no videos of its own; name a video file itself, or for one "
-        "camera of "
-        "a recording that camera's own folder, which needs the index.jsonl beside it. `camlane batch` "
-        "replays "
-        "many videos",
+        "camera of a recording that camera's own folder, which needs the index.jsonl beside it. "
+        "`camlane batch` replays many videos",
         path.string());
   }
   refuse("{}: {}", path.string(),

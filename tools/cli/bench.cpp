@@ -18,11 +18,10 @@ std::string cell_of(const Json& row, const std::string& key) {
   if (!row[key].is_number_float())
     return row[key].is_string() ? row[key].get<std::string>() : row[key].dump();
   const double value = row[key];
-  return key.starts_with("share") ? fmt::format("{:.0f}%", 100 * value)
-                                  : fmt::format("{:.{}f}", value,
-                                                value < 1      ? 3
-                                                : value < 1000 ? 1
-                                                               : 0);
+  if (key.starts_with("share")) return fmt::format("{:.0f}%", 100 * value);
+  if (value < 1) return fmt::format("{:.3f}", value);
+  if (value < 1000) return fmt::format("{:.1f}", value);
+  return fmt::format("{:.0f}", value);
 }
 
 /// Leaves out the columns that no row has.
