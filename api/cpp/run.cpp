@@ -15,7 +15,7 @@ static_assert(static_cast<int>(LogLevel::error) == static_cast<int>(log::Level::
               "the public levels are the start of the log's own");
 
 /// For the time that the application's thread works for a pipeline.
-struct Borrowed {
+struct CallerScope {
   log::Scope log;
   pipeline::CudaContextGuard context = {};
 };
@@ -50,7 +50,7 @@ Run::Run(const std::filesystem::path& file, const std::optional<std::string>& te
   pipeline::Config config =
       text ? parse_config(*text, file, catalog, overrides) : load_config(file, catalog, overrides);
   log_ = log::open(api::log_settings_of(config, true), listener_of(options));
-  const Borrowed thread = {log::Scope(log_)};
+  const CallerScope scope = {log::Scope(log_)};
   try {
     open(std::move(config), options);
   } catch (...) {
@@ -68,7 +68,7 @@ void Run::open(pipeline::Config config, const Options& options) {
 }
 
 Run::~Run() {
-  const Borrowed thread = {log::Scope(log_)};
+  const CallerScope scope = {log::Scope(log_)};
   try {
     // The application's stages free their memory on the device that they took it on.
     pipeline().device().bind_thread();
@@ -121,7 +121,7 @@ std::shared_ptr<ReceiverQueue> Run::add_receiver(const std::string& stage, const
 void Run::start() {
   if (planned_) refuse("a pipeline starts once; load it again");
   planned_ = true;
-  const Borrowed thread = {log::Scope(log_)};
+  const CallerScope scope = {log::Scope(log_)};
   try {
     pipeline().plan();
     session_->start();
@@ -146,12 +146,12 @@ bool Run::push(const std::string& camera, const kernels::ImageView& picture,
 }
 
 void Run::reload() {
-  const Borrowed thread = {log::Scope(log_)};
+  const CallerScope scope = {log::Scope(log_)};
   session_->control().reload();
 }
 
 void Run::set(const std::string& setting) {
-  const Borrowed thread = {log::Scope(log_)};
+  const CallerScope scope = {log::Scope(log_)};
   const pipeline::StageEdit edit = pipeline::parse_edit(setting, pipeline().topology()->config());
   session_->control().edit({edit});
 }

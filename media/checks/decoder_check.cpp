@@ -110,7 +110,7 @@ Finding check_decoder(const CheckedCodec& checked, Device& device, const fs::pat
 
 }  // namespace
 
-void check_decoders(Device& device, const fs::path& scratch, const Findings& found) {
+void check_decoders(Device& device, const fs::path& scratch, const FindingListener& found) {
   for (const CheckedCodec& codec : {CheckedCodec{.codec = VideoCodec::h264, .is_optional = false},
                                     CheckedCodec{.codec = VideoCodec::h265, .is_optional = false},
                                     CheckedCodec{.codec = VideoCodec::vp9, .is_optional = true},

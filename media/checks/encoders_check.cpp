@@ -33,7 +33,7 @@ std::string check_encoder(const Chain& chain, Codec codec, const fs::path& scrat
 
 }  // namespace
 
-void check_encoders(Device& device, const fs::path& scratch, const Findings& found) {
+void check_encoders(Device& device, const fs::path& scratch, const FindingListener& found) {
   for (const Codec codec : {Codec::h264, Codec::h265}) {
     for (const Chain& chain : encoders(
              this_platform(), {.codec = codec, .bitrate_kbps = 2000, .gpu = device.info().gpu.value_or(0)})) {

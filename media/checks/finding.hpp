@@ -20,7 +20,7 @@ struct Finding {
 };
 
 /// Is told each finding as soon as it is made, so that a crash loses none.
-using Findings = std::function<void(const Finding&)>;
+using FindingListener = std::function<void(const Finding&)>;
 
 /// `trial` says what it used, or throws.
 inline Finding attempt(const std::string& subject, const std::function<std::string()>& trial) {

@@ -13,7 +13,7 @@ namespace {
 
 using Result = Finding::Result;
 
-void find_elements(const Findings& found) {
+void find_elements(const FindingListener& found) {
   std::vector<std::string> missing;
   for (const char* element : {"appsrc", "appsink", "videoconvert", "videotestsrc", "parsebin", "h264parse",
                               "h265parse", "jpegparse", "mp4mux", "matroskamux", "mpegtsmux", "rtpjpegdepay",
@@ -66,7 +66,7 @@ Finding try_decoder(const TrialCodec& trial, Preference kind, Device& device) {
   }
 }
 
-void try_encoders(Codec codec, const Findings& found) {
+void try_encoders(Codec codec, const FindingListener& found) {
   bool any_works = false;
   for (const Chain& chain : encoders(this_platform(), {codec, 2000})) {
     const std::string fault = try_encoder(chain, kTrialFormat);
@@ -86,7 +86,7 @@ void try_encoders(Codec codec, const Findings& found) {
 
 }  // namespace
 
-void try_gstreamer(Device& device, const Findings& found) {
+void try_gstreamer(Device& device, const FindingListener& found) {
   find_elements(found);
   if (!this_platform().board.empty()) found({Result::works, "board", this_platform().board});
   for (const TrialCodec& trial :

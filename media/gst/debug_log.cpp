@@ -11,7 +11,7 @@ namespace camlane::media {
 namespace {
 
 /// What was found when the capture began.
-struct Capture {
+struct HandlerState {
   std::mutex mutex;
   int holders = 0;
   bool has_begun = false;
@@ -20,9 +20,9 @@ struct Capture {
   std::atomic<bool> forwards = false;
 };
 
-Capture& capture() {
+HandlerState& handler_state() {
   // Never destroyed: GStreamer's threads may log while the process exits.
-  static auto* const kept = new Capture;
+  static auto* const kept = new HandlerState;
   return *kept;
 }
 
@@ -48,7 +48,7 @@ log::Channel& debug_channel() {
 void on_debug_message(GstDebugCategory* category, GstDebugLevel level, const gchar* file,
                       const gchar* function, gint line, GObject* object, GstDebugMessage* message,
                       gpointer /*data*/) {
-  if (!capture().forwards) return;
+  if (!handler_state().forwards) return;
   // Memory dumps would show a password in hexadecimal.
   if (level == GST_LEVEL_MEMDUMP) return;
   const std::string whole =
@@ -59,12 +59,12 @@ void on_debug_message(GstDebugCategory* category, GstDebugLevel level, const gch
 }  // namespace
 
 DebugLogCapture::DebugLogCapture() {
-  const std::lock_guard lock(capture().mutex);
-  ++capture().holders;
+  const std::lock_guard lock(handler_state().mutex);
+  ++handler_state().holders;
 }
 
 void DebugLogCapture::begin_if_wanted() {
-  Capture& state = capture();
+  HandlerState& state = handler_state();
   const std::lock_guard lock(state.mutex);
   if (state.holders == 0 || state.has_begun) return;
   state.has_begun = true;
@@ -75,7 +75,7 @@ void DebugLogCapture::begin_if_wanted() {
 }
 
 DebugLogCapture::~DebugLogCapture() {
-  Capture& state = capture();
+  HandlerState& state = handler_state();
   const std::lock_guard lock(state.mutex);
   --state.holders;
   if (state.holders > 0 || !state.has_begun) return;

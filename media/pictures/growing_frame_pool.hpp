@@ -14,15 +14,15 @@ class GrowingFramePool : public std::enable_shared_from_this<GrowingFramePool> {
   Frame acquire(const ImageFormat& format, Memory memory, Device& device);
 
  private:
-  struct Slot {
+  struct SizedBuffer {
     Buffer buffer;
     std::size_t bytes = 0;
   };
 
-  void give_back(Slot* slot);
+  void give_back(SizedBuffer* sized);
 
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Slot>> free_;
+  std::vector<std::unique_ptr<SizedBuffer>> free_;
 };
 
 }  // namespace camlane::media

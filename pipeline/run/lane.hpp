@@ -97,7 +97,7 @@ class Lane {
     FrameToken token;
   };
   /// What the next lane goes on with.
-  struct Bequest {
+  struct Handover {
     bool has_input = false;
     std::set<const Stage*> stages;
     std::set<const Consumer*> consumers;
@@ -120,7 +120,7 @@ class Lane {
   bool inherit_output_sizes();
   std::shared_ptr<Stage> stage_fit_for(int node, InputFormats formats);
   void take_over();
-  void finish_stages(const Bequest& bequest);
+  void finish_stages(const Handover& handover);
   void end();
 
   // Frames, in lane.cpp.
@@ -169,7 +169,7 @@ class Lane {
   bool has_ended_;
   std::shared_ptr<Flag> has_taken_over_ = std::make_shared<Flag>();
   /// Set before `is_replaced_`.
-  Bequest bequest_;
+  Handover handover_;
   std::atomic<bool> is_replaced_ = false;
   std::atomic<bool> leaves_input_ = false;
   Flag has_let_go_;

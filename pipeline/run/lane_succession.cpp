@@ -136,23 +136,23 @@ void Lane::take_over() {
 }
 
 void Lane::hand_over_to(const Lane& next) {
-  bequest_.has_input = &next.input_ == &input_;
-  for (const PlanRequest::StageNode& node : next.request_.nodes) bequest_.stages.insert(node.stage.get());
-  for (const Attached& attached : next.consumers_) bequest_.consumers.insert(attached.consumer);
+  handover_.has_input = &next.input_ == &input_;
+  for (const PlanRequest::StageNode& node : next.request_.nodes) handover_.stages.insert(node.stage.get());
+  for (const Attached& attached : next.consumers_) handover_.consumers.insert(attached.consumer);
   is_replaced_ = true;
-  if (!bequest_.has_input) return;
+  if (!handover_.has_input) return;
   leaves_input_ = true;
   input_.wake();
 }
 
-void Lane::finish_stages(const Bequest& bequest) {
+void Lane::finish_stages(const Handover& handover) {
   for (std::size_t node = 0; node < request_.nodes.size(); ++node) {
     Stage& stage = *request_.nodes[node].stage;
-    if (bequest.stages.contains(&stage) || (follows_the_end_ && instances_[node].is_inherited)) continue;
+    if (handover.stages.contains(&stage) || (follows_the_end_ && instances_[node].is_inherited)) continue;
     try {
       stage.finish();
     } catch (const std::exception& error) {
-      if (bequest.has_input) {
+      if (handover.has_input) {
         context_.meters.report_failure(layout_.title + ": " + error.what());
       } else {
         fail_with(error.what());
@@ -169,21 +169,21 @@ void Lane::end() {
     is_replaced = is_replaced_;
     if (!is_replaced) has_ended_ = true;
   }
-  const Bequest bequest = is_replaced ? bequest_ : Bequest();
-  if (!bequest.has_input) finish_stages(bequest);
-  const bool failed = !bequest.has_input && input_.close();
+  const Handover handover = is_replaced ? handover_ : Handover();
+  if (!handover.has_input) finish_stages(handover);
+  const bool failed = !handover.has_input && input_.close();
   for (const Attached& attached : consumers_) {
     if (follows_the_end_ && attached.is_inherited) continue;
-    if (!bequest.consumers.contains(attached.consumer)) {
+    if (!handover.consumers.contains(attached.consumer)) {
       attached.consumer->feed_ended(failed);
-    } else if (!bequest.has_input && layout_.kind == FeedKind::camera) {
+    } else if (!handover.has_input && layout_.kind == FeedKind::camera) {
       attached.consumer->camera_lost();
     }
   }
-  if (!bequest.has_input) input_.set_loss_listener({});
+  if (!handover.has_input) input_.set_loss_listener({});
   has_let_go_.raise();
   // Only now, since that may wait for a file while frames come.
-  if (bequest.has_input) finish_stages(bequest);
+  if (handover.has_input) finish_stages(handover);
 }
 
 }  // namespace camlane::pipeline

@@ -10,40 +10,41 @@ namespace camlane::pipeline {
 namespace {
 
 /// A thread of a camera or an output that is on its way out, and what it may still hold.
-struct Leaver {
+struct EndingThread {
   std::string feed;
   std::string uri;
   std::optional<int> output;
   SharedFlag ended;
 };
 
-std::vector<Leaver> leavers_of(const std::vector<const Topology*>& earlier, const Topology& next) {
+std::vector<EndingThread> ending_threads_of(const std::vector<const Topology*>& earlier,
+                                            const Topology& next) {
   const std::vector<const PartThread*> threads = next.threads();
   const std::set<const PartThread*> staying(threads.begin(), threads.end());
   const auto leaves = [&](const PartThread& thread) {
     return thread.is_running() && !staying.contains(&thread);
   };
-  std::vector<Leaver> leavers;
+  std::vector<EndingThread> ending;
   for (const Topology* topology : earlier) {
     for (const auto& feed : topology->feeds()) {
       const FeedLayout& layout = feed->layout();
       if (const auto& camera = feed->input().camera; camera && leaves(camera->thread()))
-        leavers.push_back(
+        ending.push_back(
             {layout.name, topology->config().cameras[layout.index].uri, {}, camera->thread().ended()});
       for (const auto& [config, node, output] : feed->outputs()) {
         if (leaves(output->thread()))
-          leavers.push_back({layout.name, config->uri, config->id, output->thread().ended()});
+          ending.push_back({layout.name, config->uri, config->id, output->thread().ended()});
       }
     }
   }
-  return leavers;
+  return ending;
 }
 
-std::vector<SharedFlag> ends_of(const std::vector<Leaver>& leavers,
-                                const std::function<bool(const Leaver&)>& matters) {
+std::vector<SharedFlag> ends_of(const std::vector<EndingThread>& ending,
+                                const std::function<bool(const EndingThread&)>& matters) {
   std::vector<SharedFlag> ends;
-  for (const Leaver& leaver : leavers) {
-    if (matters(leaver)) ends.push_back(leaver.ended);
+  for (const EndingThread& old : ending) {
+    if (matters(old)) ends.push_back(old.ended);
   }
   return ends;
 }
@@ -163,7 +164,7 @@ std::vector<std::string> Topology::remarks() const {
 }
 
 void Topology::start(const Launch& launch, const Hooks& hooks, const std::vector<const Topology*>& earlier) {
-  const std::vector<Leaver> leavers = leavers_of(earlier, *this);
+  const std::vector<EndingThread> ending = ending_threads_of(earlier, *this);
   for (const auto& detection : detections_) {
     if (!detection->thread().was_started()) detection->start(launch, hooks.find_jam);
   }
@@ -172,18 +173,17 @@ void Topology::start(const Launch& launch, const Hooks& hooks, const std::vector
     try {
       for (const Feed::PlacedOutput& placed : feed->outputs()) {
         if (placed.output->thread().was_started()) continue;
-        placed.output->start(
-            launch, ends_of(leavers, [&](const Leaver& leaver) {
-              return leaver.output && leaver.feed == name &&
-                     (leaver.output == placed.config->id || leaver.uri == placed.config->uri);
-            }));
+        placed.output->start(launch, ends_of(ending, [&](const EndingThread& old) {
+                               return old.output && old.feed == name &&
+                                      (old.output == placed.config->id || old.uri == placed.config->uri);
+                             }));
       }
       feed->start_lane(launch);
       if (!feed->has_new_camera()) continue;
       const std::string& uri = config().cameras[feed->layout().index].uri;
-      feed->input().camera->start(launch, ends_of(leavers, [&](const Leaver& leaver) {
-                                    return !leaver.output &&
-                                           (leaver.feed == name || (feed->is_live() && leaver.uri == uri));
+      feed->input().camera->start(launch, ends_of(ending, [&](const EndingThread& old) {
+                                    return !old.output &&
+                                           (old.feed == name || (feed->is_live() && old.uri == uri));
                                   }));
     } catch (const std::exception& error) {
       fail("\"{}\": {}", name, error.what());

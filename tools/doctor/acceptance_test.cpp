@@ -58,7 +58,7 @@ bool all_work(const std::vector<Finding>& findings) {
   });
 }
 
-void check_part(const std::string& part, const DoctorSetup& setup, const Findings& found) {
+void check_part(const std::string& part, const DoctorSetup& setup, const FindingListener& found) {
   if (part == "basics") {
     try_basics(setup, found);
     return;
@@ -88,7 +88,7 @@ void check_part(const std::string& part, const DoctorSetup& setup, const Finding
 
 void run_acceptance_part(const std::string& part, const DoctorSetup& setup) {
   File file(findings_file(setup.scratch, part), File::Mode::append);
-  const Findings found = [&](const Finding& finding) { file.write(to_text(json_of(finding)) + "\n"); };
+  const FindingListener found = [&](const Finding& finding) { file.write(to_text(json_of(finding)) + "\n"); };
   try {
     check_part(part, setup, found);
   } catch (const std::exception& error) {

@@ -11,7 +11,7 @@ using media::attempt;
 using Result = Finding::Result;
 
 /// The GPU if it works, and else the CPU.
-std::shared_ptr<Device> try_device(const DoctorSetup& setup, const Findings& found) {
+std::shared_ptr<Device> try_device(const DoctorSetup& setup, const FindingListener& found) {
   const std::vector<Size> sizes = {{75, 43}};
   std::shared_ptr<Device> device = make_cpu_device();
   found(attempt("CPU kernels", [&] { return check_kernels(*device, sizes); }));
@@ -29,7 +29,7 @@ std::shared_ptr<Device> try_device(const DoctorSetup& setup, const Findings& fou
   return device;
 }
 
-void try_cameras(const Config& config, const std::shared_ptr<Device>& device, const Findings& found) {
+void try_cameras(const Config& config, const std::shared_ptr<Device>& device, const FindingListener& found) {
   std::vector<CameraReport> rows(config.cameras.size());
   in_parallel(rows.size(), [&](std::size_t i) {
     rows[i] = try_camera(config_of_camera(config, config.cameras[i]), device,
@@ -47,7 +47,7 @@ void try_cameras(const Config& config, const std::shared_ptr<Device>& device, co
 }
 
 /// Opens each as a run would, which writes nothing yet.
-void try_outputs(const Config& config, Device& device, const Findings& found) {
+void try_outputs(const Config& config, Device& device, const FindingListener& found) {
   stages::BuiltInFactory factory;
   const RunContext context = {.config = config,
                               .device = device,
@@ -84,7 +84,7 @@ std::string check_kernels(const Device& device, const std::vector<Size>& sizes) 
   return "all match the plain CPU reference on " + name;
 }
 
-void try_basics(const DoctorSetup& setup, const Findings& found) {
+void try_basics(const DoctorSetup& setup, const FindingListener& found) {
   const std::shared_ptr<Device> device = try_device(setup, found);
   media::try_gstreamer(*device, found);
   if (!setup.config) return;

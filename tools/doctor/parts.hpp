@@ -7,7 +7,7 @@
 namespace camlane::tools {
 
 using media::Finding;
-using media::Findings;
+using media::FindingListener;
 
 struct DoctorSetup {
   std::optional<Config> config;
@@ -19,7 +19,7 @@ struct DoctorSetup {
 };
 
 /// The GPU, a few frames through each codec, and the config's cameras, outputs and plan.
-void try_basics(const DoctorSetup& setup, const Findings& found);
+void try_basics(const DoctorSetup& setup, const FindingListener& found);
 
 /// Every kernel against the plain reference, at these sizes. Returns what it found, or throws.
 std::string check_kernels(const Device& device, const std::vector<Size>& sizes);

@@ -14,7 +14,7 @@ from ._detector import Detector, DetectorCall
 from ._log import LogRelay, OnLog
 from ._native import Error
 from ._pictures import FORMATS, Format, Matrix, Picture
-from ._receiver import Receiver, Receivers, slots_for
+from ._receiver import Receiver, Receivers, native_depth_for
 from ._run import STEP_S, Run, wait_in_steps
 from ._stalls import Stall
 from ._values import Flag, index_of, stream_address
@@ -128,7 +128,7 @@ class Pipeline:
         """
         on_gpu = index_of("memory", memory, ("host", "gpu")) == 1
         format_index = index_of("format", format, FORMATS)
-        native = self._run.native.receive(stage, camera or "", on_gpu, format_index, slots_for(depth))
+        native = self._run.native.receive(stage, camera or "", on_gpu, format_index, native_depth_for(depth))
         receiver = Receiver(native, stage, depth, self._run, self._receivers)
         self._receivers.add(receiver)
         return receiver

@@ -16,7 +16,7 @@ from ._values import Count, Flag
 DEEPEST = 1024
 
 
-def slots_for(depth: int) -> int:
+def native_depth_for(depth: int) -> int:
     """One more, since a loop's variables keep the last frame while it waits for the next."""
     return depth + 1 if 0 < depth < DEEPEST else depth
 
@@ -90,14 +90,14 @@ class Receiver:
         camera, is_live, waiting = full
         held = self._native.held().get(camera, 0)
         # Any others are with a CUDA stream, which gives them back by itself.
-        slots = slots_for(self._depth)
-        if held >= slots and (is_being_read or not is_live):
+        most_out = native_depth_for(self._depth)
+        if held >= most_out and (is_being_read or not is_live):
             message = (
                 f'camera "{camera}" can give no more frames of "{self._stage}", since the program keeps {held} '
                 f"of them and depth is {self._depth}. Copy the pictures that you keep, with numpy.array(frame) or "
                 "a tensor's clone(), or give receive() a greater depth"
             )
-        elif held + waiting >= slots and not is_being_read and not is_live:
+        elif held + waiting >= most_out and not is_being_read and not is_live:
             message = (
                 f'camera "{camera}" waits for the receiver of "{self._stage}", which is not being read and has '
                 "reached its depth. Read it, give it a greater depth, close() it, or stop() the pipeline"
