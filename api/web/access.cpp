@@ -51,8 +51,10 @@ Access::Access(const WebParams& params, const std::string& host)
 }
 
 bool Access::has_token(const HttpRequest& request) const {
+  constexpr std::string_view kBearer = "bearer ";
   const std::string given = request.header("authorization");
-  return !token_.empty() && lower(given.substr(0, 7)) == "bearer " && is_same_secret(given.substr(7), token_);
+  return !token_.empty() && lower(given).starts_with(kBearer) &&
+         is_same_secret(given.substr(kBearer.size()), token_);
 }
 
 std::optional<HttpResponse> Access::screen(const HttpRequest& request) const {

@@ -1,7 +1,6 @@
 #include "api/web/control_routes.hpp"
 
 #include "pipeline/base/json.hpp"
-#include "pipeline/base/secrets.hpp"
 #include "pipeline/config/changes.hpp"
 
 namespace camlane::api {
@@ -132,9 +131,9 @@ HttpResponse ControlRoutes::serve(const HttpRequest& request) {
     const auto edits = edits_in(body, pipeline::stage_named(stage, pipeline_.topology()->config()));
     return changes_answer(control_.edit(edits));
   } catch (const pipeline::Refusal& refusal) {
-    return HttpResponse::text(400, pipeline::redact(refusal.what()));
+    return HttpResponse::text(400, refusal.what());
   } catch (const std::exception& error) {
-    return HttpResponse::text(500, pipeline::redact(error.what()));
+    return HttpResponse::text(500, error.what());
   }
 }
 

@@ -33,7 +33,6 @@ constexpr Nanos kTimeToTakeAnswer = 30 * kSecond;
 constexpr Nanos kTimeToHangUp = 3 * kSecond;
 /// In place of each of those while all connections are in use, so that slow clients cannot keep others out.
 constexpr Nanos kTimeWhenCrowded = kSecond / 2;
-constexpr Nanos kNoDeadline = std::numeric_limits<Nanos>::max();
 
 std::string field_of(const HttpFields& fields, const std::string& name) {
   const auto found = fields.find(name);
@@ -181,7 +180,7 @@ class HttpServer::Loop {
   }
 
   [[nodiscard]] Nanos deadline_of(const HttpConnection& connection) const {
-    if (connection.phase == Phase::suspended || connection.phase == Phase::cut_off) return kNoDeadline;
+    if (connection.phase == Phase::suspended || connection.phase == Phase::cut_off) return pipeline::kNever;
     if (is_crowded()) return connection.since + kTimeWhenCrowded;
     return connection.since + (connection.phase == Phase::asking ? kTimeToAsk : kTimeToTakeAnswer);
   }
@@ -192,12 +191,12 @@ class HttpServer::Loop {
 
   /// For `poll`: negative while nothing is due.
   [[nodiscard]] int milliseconds_to_sleep() const {
-    Nanos next = timers_.empty() ? kNoDeadline : timers_.begin()->first;
+    Nanos next = timers_.empty() ? pipeline::kNever : timers_.begin()->first;
     for (const auto& [handle, connection] : connections_) next = std::min(next, deadline_of(connection));
     for (const LingeringSocket& lingering : lingering_) next = std::min(next, deadline_of(lingering));
     if (MHD_UNSIGNED_LONG_LONG wanted = 0; MHD_get_timeout(daemon_.get(), &wanted) == MHD_YES)
       next = std::min(next, now() + static_cast<Nanos>(wanted) * kMillisecond);
-    if (next == kNoDeadline) return -1;
+    if (next == pipeline::kNever) return -1;
     return static_cast<int>((std::max<Nanos>(next - now(), 0) + kMillisecond - 1) / kMillisecond);
   }
 

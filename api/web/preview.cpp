@@ -11,9 +11,9 @@ FrameRequirements Preview::requirements() const {
 }
 
 bool Preview::wants(const FrameInfo& /*info*/) {
-  if (step_ != Step::asked || now() - wanted_at_ < shared_for()) return false;
+  if (phase_ != Phase::asked || now() - wanted_at_ < shared_for()) return false;
   wanted_at_ = now();
-  step_ = Step::under_way;
+  phase_ = Phase::under_way;
   return true;
 }
 
@@ -21,43 +21,43 @@ void Preview::deliver(std::span<const Frame> frames) {
   const std::lock_guard lock(mutex_);
   const bool is_polled = std::exchange(is_polled_, false);
   if (waiting_.empty() && !is_polled) {
-    step_ = Step::idle;
+    phase_ = Phase::idle;
     return;
   }
   frame_ = frames[0];
-  step_ = Step::encoding;
+  phase_ = Phase::encoding;
   to_encode_.push(shared_from_this());
 }
 
 void Preview::feed_ended(bool /*failed*/) {
   const std::lock_guard lock(mutex_);
   ended_ = true;
-  if (step_ != Step::encoding) answer(nullptr, now());
+  if (phase_ != Phase::encoding) answer(nullptr, now());
 }
 
-void Preview::ask(Taker taker) {
+void Preview::ask(JpegListener listener) {
   const std::lock_guard lock(mutex_);
   if (now() - encoded_at_ <= shared_for()) {
-    taker(jpeg_);
+    listener(jpeg_);
   } else if (ended_) {
-    taker(nullptr);
+    listener(nullptr);
   } else {
-    waiting_.push_back({now(), std::move(taker)});
-    if (step_ == Step::idle) step_ = Step::asked;
+    waiting_.push_back({now(), std::move(listener)});
+    if (phase_ == Phase::idle) phase_ = Phase::asked;
   }
 }
 
 Preview::Latest Preview::poll() {
   const std::lock_guard lock(mutex_);
   is_polled_ = true;
-  if (step_ == Step::idle) step_ = Step::asked;
+  if (phase_ == Phase::idle) phase_ = Phase::asked;
   if (now() - encoded_at_ > kLongestWait) return {};
   return {jpeg_, encoded_at_};
 }
 
 void Preview::give_up_on_late() {
   const std::lock_guard lock(mutex_);
-  if (step_ != Step::encoding) answer(nullptr, now() - kLongestWait);
+  if (phase_ != Phase::encoding) answer(nullptr, now() - kLongestWait);
 }
 
 void Preview::encode() {
@@ -75,13 +75,13 @@ void Preview::encode() {
   lock.lock();
   jpeg_ = std::move(encoded);
   encoded_at_ = now();
-  step_ = Step::idle;
+  phase_ = Phase::idle;
   answer(jpeg_, encoded_at_);
 }
 
 void Preview::answer(const Jpeg& jpeg, Nanos asked_by) {
   for (; !waiting_.empty() && waiting_.front().since <= asked_by; waiting_.pop_front())
-    waiting_.front().taker(jpeg);
+    waiting_.front().listener(jpeg);
 }
 
 }  // namespace camlane::api

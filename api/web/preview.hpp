@@ -15,7 +15,7 @@ class Preview final : public Consumer, public std::enable_shared_from_this<Previ
  public:
   using Jpeg = std::shared_ptr<const std::string>;
   /// Is given null if no frame comes soon: an old picture must not pass for a live one.
-  using Taker = std::function<void(const Jpeg&)>;
+  using JpegListener = std::function<void(const Jpeg&)>;
 
   struct Latest {
     Jpeg jpeg;
@@ -31,9 +31,9 @@ class Preview final : public Consumer, public std::enable_shared_from_this<Previ
   Preview(int max_side, Device& device, ToEncode& to_encode)
       : max_side_(max_side), encoder_(device), to_encode_(to_encode) {}
 
-  /// Never waits. The taker is called once, on any thread, and must not call the preview. After
+  /// Never waits. The listener is called once, on any thread, and must not call the preview. After
   /// `kLongestWait`, call `give_up_on_late`.
-  void ask(Taker taker);
+  void ask(JpegListener listener);
   void give_up_on_late();
   /// For a viewer that keeps asking, and so holds no connection while it waits. Gives the latest picture if
   /// that is fresh, and has the next frame encoded.
@@ -46,10 +46,10 @@ class Preview final : public Consumer, public std::enable_shared_from_this<Previ
   void feed_ended(bool failed) override;
 
  private:
-  enum class Step { idle, asked, under_way, encoding };
+  enum class Phase { idle, asked, under_way, encoding };
   struct Waiting {
     Nanos since;
-    Taker taker;
+    JpegListener listener;
   };
 
   /// However many watch, this bounds how often a picture is encoded.
@@ -58,11 +58,11 @@ class Preview final : public Consumer, public std::enable_shared_from_this<Previ
   void answer(const Jpeg& jpeg, Nanos asked_by);
 
   int max_side_;
-  /// Used only in the `encoding` step.
+  /// Used only in the `encoding` phase.
   media::JpegEncoder encoder_;
   ToEncode& to_encode_;
   std::mutex mutex_;
-  std::atomic<Step> step_ = Step::idle;
+  std::atomic<Phase> phase_ = Phase::idle;
   /// Only the lane's thread uses it.
   Nanos wanted_at_ = 0;
   bool ended_ = false;

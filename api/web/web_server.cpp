@@ -26,7 +26,8 @@ constexpr const char* kJpegType = "image/jpeg";
 
 /// Takes HOST:PORT, :PORT, PORT or HOST.
 media::NetworkUri parse_address(std::string address) {
-  if (address.starts_with("http://")) address.erase(0, 7);
+  constexpr std::string_view kScheme = "http://";
+  if (address.starts_with(kScheme)) address.erase(0, kScheme.size());
   if (parse_number(address)) address.insert(0, ":");
   if (address.starts_with(':')) address.insert(0, "127.0.0.1");
   const bool any_port = address.ends_with(":0");

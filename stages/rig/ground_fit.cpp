@@ -108,6 +108,23 @@ std::string doubt_about(const Sightings& seen, const std::vector<GroundPoint>& p
   return "the points disagree, and none stands out; measure again, add points, and check the lens";
 }
 
+/// Seen from a point that is far too far away, all the others lie in a line.
+void refuse_a_stray_point(const std::vector<GroundPoint>& points) {
+  constexpr double kTimesAsFar = 10;
+  const auto is_nearer = [](const GroundPoint& a, const GroundPoint& b) {
+    return cv::norm(a.ground) < cv::norm(b.ground);
+  };
+  const auto farthest = std::max_element(points.begin(), points.end(), is_nearer);
+  const auto is_about_as_far = [&](const GroundPoint& point) {
+    return kTimesAsFar * cv::norm(point.ground) > cv::norm(farthest->ground);
+  };
+  if (std::count_if(points.begin(), points.end(), is_about_as_far) > 1) return;
+  refuse(
+      "ground_points[{}] (ground [{:g}, {:g}]) lies far beyond the rest; is its decimal point in the wrong "
+      "place?",
+      farthest - points.begin(), farthest->ground.x, farthest->ground.y);
+}
+
 }  // namespace
 
 GroundFit fit_ground(const Lens& lens, const std::vector<GroundPoint>& points) {
@@ -127,10 +144,12 @@ GroundFit fit_ground(const Lens& lens, const std::vector<GroundPoint>& points) {
     seen.push_back({{ground.x, ground.y, 1}, *ray});
   }
   const std::optional<cv::Matx33d> to_ray = solve_homography(seen);
-  if (!to_ray)
+  if (!to_ray) {
+    refuse_a_stray_point(points);
     refuse(
         "its ground points lie in a line (collinear), or all but one do; it needs four with no three in a "
         "line");
+  }
   const cv::Vec3d forward = cv::normalize(*to_ray * cv::Vec3d(1, 0, 0));
   const cv::Vec3d leftward = cv::normalize(*to_ray * cv::Vec3d(0, 1, 0));
   GroundFit fit = {.to_ray = *to_ray,

@@ -59,8 +59,8 @@ class LensReader {
     // ROS pads a fisheye's four with a zero.
     while (lens.distortion.size() > wanted && lens.distortion.back() == 0) lens.distortion.pop_back();
     if (lens.distortion.size() > wanted || (count > 0 && count < 4)) {
-      reject(terms, fmt::format("it has {} values, and a {} lens has {}", count,
-                                wanted == 4 ? "fisheye" : "pinhole", wanted == 4 ? "4" : "4 to 14"));
+      reject(terms, fmt::format("it has {} values, and a {} lens has {}", count, name_of(lens.model),
+                                wanted == 4 ? "4" : "4 to 14"));
     }
     lens.distortion.resize(wanted);
     lens.size = size();

@@ -112,6 +112,8 @@ TEST_F(RigFile, ALensIsAFileOrItsKeysButNeverBoth) {
 TEST_F(RigFile, APointThatDisagreesIsNamed) {
   EXPECT_THAT(changed("[5, 2.5]", "[5, 2.9]").cameras[0].describe(), HasSubstr("ground_points[2]"));
   EXPECT_THAT(changed("[3, -1.5]", "[3, 1.5]").cameras[0].describe(), HasSubstr("ground_points[1]"));
+  EXPECT_THAT(error_of([&] { return changed("[5, 2.5]", "[500, 2.5]"); }),
+              HasSubstr("ground_points[2] (ground [500, 2.5]) lies far"));
 }
 
 TEST_F(RigFile, OrdinaryClickingErrorIsNotBlamed) {

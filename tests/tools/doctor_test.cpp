@@ -41,6 +41,13 @@ TEST_P(FullDoctor, PassesASoundMachineAndLeavesOneFile) {
 
 using Doctor = Workspace;
 
+TEST_F(Doctor, ALiveCamerasFilesFromEarlierRunsAreNoFault) {
+  write("c.yaml",
+        "cameras: [{uri: 'test://', width: 64, height: 48}]\noutputs: ['out/{time}.jpg']\nbackend: cpu");
+  expect(0, "camlane run c.yaml --frames 1");
+  EXPECT_THAT(sh("camlane doctor c.yaml").out, ::testing::ContainsRegex("ok +output"));
+}
+
 TEST_F(Doctor, ACrashCostsOnlyItsOwnPartAndNoSecretIsReported) {
   write("c.yaml",
         "cameras: [{name: a, uri: 'rtsp://me:${PASSWORD}@127.0.0.1:" + free_port() + "/cam?key=hunter3'}]");

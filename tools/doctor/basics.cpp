@@ -46,6 +46,15 @@ void try_cameras(const Config& config, const std::shared_ptr<Device>& device, co
   }
 }
 
+/// An output of live frames may add to a folder that has files already.
+bool is_live(const Graph& graph, FeedIndex index, Factory& factory, const RunContext& context) {
+  const FeedLayout& feed = graph.feeds()[index];
+  if (feed.kind == FeedKind::camera)
+    return factory.make_source(context.config.cameras[index], context)->is_live();
+  return std::any_of(feed.joined.begin(), feed.joined.end(),
+                     [&](Point point) { return is_live(graph, point.feed, factory, context); });
+}
+
 /// Opens each as a run would, which writes nothing yet.
 void try_outputs(const Config& config, Device& device, const FindingListener& found) {
   stages::BuiltInFactory factory;
@@ -60,8 +69,9 @@ void try_outputs(const Config& config, Device& device, const FindingListener& fo
       const Graph graph(config);
       std::string chain;
       for (const Point point : graph.points_of(output)) {
+        const bool live = is_live(graph, point.feed, factory, context);
         const std::unique_ptr<Sink> sink =
-            factory.make_sink(output, graph.feeds()[point.feed].name, false, context);
+            factory.make_sink(output, graph.feeds()[point.feed].name, live, context);
         sink->open();
         chain = sink->chain();
       }
