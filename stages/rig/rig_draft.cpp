@@ -229,7 +229,7 @@ Json RigDraft::solve(const Json& draft) const {
   std::vector<std::string> with_a_lens;
   for (const Json& given : draft.at("cameras")) {
     const Json& camera = cameras.emplace_back(with_defaults(given));
-    if (camera.at("lens") != "") with_a_lens.push_back(camera.at("name"));
+    if (!camera.value("lens", "").empty()) with_a_lens.push_back(camera.at("name"));
   }
   const Stills jpegs = take_stills_(with_a_lens);
 
