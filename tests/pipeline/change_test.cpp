@@ -281,7 +281,11 @@ TEST_F(Changing, AJoinOfFilesTakesNewFilesButNoneThatIsBeingRead) {
     ASSERT_TRUE(writes_more(20));
   }
   stop();
-  EXPECT_EQ(std::ssize(fakes.seen["output/join"]), pipeline->report().cameras[0].frames_received);
+  // A new file starts where the foremost has got to, so the others may make a few sets without it.
+  const Report report = pipeline->report();
+  EXPECT_GE(std::ssize(fakes.seen["output/join"]), report.cameras[0].frames_received);
+  EXPECT_EQ(report.cameras[0].frames_out, report.cameras[0].frames_received);
+  EXPECT_THAT(row_named(report.stages, "join")->dropped, IsEmpty());
   EXPECT_THAT(pipeline->report().errors, IsEmpty());
 }
 

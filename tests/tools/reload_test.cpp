@@ -105,6 +105,8 @@ TEST_P(Reload, AChangedOutputLosesNeitherItsFileNorAFrame) {
   EXPECT_THAT(reload(config("out/a.mp4", "{type: resize, width: 48, height: 32}")).body,
               HasSubstr("stays at 96x64"));
   ASSERT_TRUE(gives_more_frames("a"));
+  ASSERT_TRUE(eventually([&] { return count_of(read("rows.csv"), "\n") > 5; }));
+  const std::string first_rows = read("rows.csv");
   EXPECT_EQ(reload(config("{uri: out/a.mp4, bitrate_kbps: 300}", stats)).status, 200);
   ASSERT_TRUE(gives_more_frames("a"));
   EXPECT_EQ(running->interrupt().status, 0);
@@ -114,7 +116,7 @@ TEST_P(Reload, AChangedOutputLosesNeitherItsFileNorAFrame) {
   for (const fs::path& file : files_in("out")) frames += probe(file)["frames"].get<int>();
   EXPECT_EQ(frames + overload_of("a"), report()["cameras"][0]["frames_received"]);
   EXPECT_EQ(count_of(read("rows.csv"), "camera,frame"), 1);
-  EXPECT_THAT(read("rows.csv"), HasSubstr("\na,1,"));
+  EXPECT_THAT(read("rows.csv"), ::testing::StartsWith(first_rows));
   EXPECT_GE(count_of(read("rows.csv"), "\n"), 10);
 }
 
