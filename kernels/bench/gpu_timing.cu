@@ -7,7 +7,7 @@
 namespace camlane::kernels {
 namespace {
 
-constexpr int kRotation = 16;
+constexpr int kRotation = RotatingBuffers::kTurns;
 
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;

@@ -20,6 +20,8 @@ double time_on_gpu(const Launch& call, bool held = true);
 /// Copies of an operation's pictures, enough to overflow the cache as a stream of frames does.
 class RotatingBuffers {
  public:
+  static constexpr int kTurns = 16;
+
   RotatingBuffers(const std::vector<Picture>& inputs, const ImageFormat& output);
   [[nodiscard]] std::span<const ImageView> inputs(int turn) const { return inputs_[turn % inputs_.size()]; }
   [[nodiscard]] const ImageView& output(int turn) const { return outputs_[turn % outputs_.size()]; }

@@ -46,7 +46,7 @@ class Comparison {
   Comparison& with() {
     constexpr std::array kNames = {"shared", "shared unpacked", "global", "texture"};
     std::map<const void*, Texture> textures;
-    for (int turn = 0; kFetch == Fetch::texture && turn < 16; ++turn)
+    for (int turn = 0; kFetch == Fetch::texture && turn < RotatingBuffers::kTurns; ++turn)
       textures.try_emplace(buffers_.inputs(turn)[0].plane().data, buffers_.inputs(turn)[0]);
     time(std::string(kNames[static_cast<int>(kFetch)]) + ", block " + to_string({kBlockX, kBlockY}) + ", " +
              std::to_string(kRows) + " rows a thread" + (kRolled ? ", rolled" : ""),

@@ -1,3 +1,4 @@
+#include "kernels/bilateral/symmetric.cuh"
 #include "kernels/bilateral/unrolled.cuh"
 
 namespace camlane::kernels::cuda {
@@ -28,8 +29,12 @@ void launch_for_radius(const ImageView& in, const ImageView& out, const Bilatera
   if constexpr (kRadius == 0) {
     bilateral_looped(in, out, params, stream);
   } else if (params.radius() == kRadius) {
-    launch_unrolled<decltype(chosen_shape<kChannels, kRadius, kSquare>())>(
-        unrolled_arguments(in, out, params), stream);
+    const UnrolledArguments arguments = unrolled_arguments(in, out, params);
+    // Beyond these radii its code outgrows the instruction cache, and it gains nothing.
+    if constexpr (kChannels == 4 && !kSquare && kRadius >= 2 && kRadius <= 5) {
+      if (suits_symmetric<kRadius>(arguments.size)) return launch_symmetric<kRadius>(arguments, stream);
+    }
+    launch_unrolled<decltype(chosen_shape<kChannels, kRadius, kSquare>())>(arguments, stream);
   } else {
     launch_for_radius<kChannels, kSquare, kRadius - 1>(in, out, params, stream);
   }

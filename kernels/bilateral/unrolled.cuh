@@ -3,17 +3,9 @@
 // The bilateral kernel for small radii, fully unrolled. Its floor is one hardware exponential per tap, which
 // takes as long as eight other instructions. Colour runs in half precision to fit the rest under that floor.
 
-#include <cuda_fp16.h>
-
-#include <bit>
-#include <cstring>
-
-#include "kernels/bilateral/bilateral.hpp"
-#include "kernels/launch.cuh"
+#include "kernels/bilateral/taps.cuh"
 
 namespace camlane::kernels::cuda {
-
-inline constexpr int kMaxUnrolledRadius = 7;
 
 /// Where taps are read from. `unpacked` is shared memory that holds each colour pixel as halves too.
 enum class Fetch { shared, unpacked, global, texture };
@@ -31,92 +23,6 @@ struct UnrolledShape {
   static constexpr int rows = kRows;
   /// Columns of one height share their code in a loop, so that the kernel fits the instruction cache.
   static constexpr bool rolled = kRolled;
-};
-
-struct UnrolledArguments {
-  Plane in;
-  Plane out;
-  Size size;
-  cudaTextureObject_t texture;
-  float color_scale;
-  /// The same in both halves, and that times minus `kCountingHalf`.
-  std::uint32_t half_scale;
-  std::uint32_t half_offset;
-  /// The space term by horizontal and vertical distance: a float for grey, twin halves for colour.
-  std::array<Words<kMaxUnrolledRadius + 1>, kMaxUnrolledRadius + 1> space;
-};
-
-__device__ __forceinline__ __half2 as_half2(std::uint32_t bits) {
-  __half2_raw raw;
-  std::memcpy(&raw, &bits, sizeof bits);
-  return raw;
-}
-
-__device__ __forceinline__ std::uint32_t bits_of(__half2 halves) {
-  const __half2_raw raw = halves;
-  std::uint32_t bits;
-  std::memcpy(&bits, &raw, sizeof bits);
-  return bits;
-}
-
-__device__ __forceinline__ float fast_exp2(float exponent) {
-  float power;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(exponent));
-  return power;
-}
-
-__device__ __forceinline__ __half fast_exp2(__half exponent) {
-#if __CUDA_ARCH__ >= 750
-  unsigned short power;
-  asm("ex2.approx.f16 %0, %1;" : "=h"(power) : "h"(__half_as_ushort(exponent)));
-  return __ushort_as_half(power);
-#else
-  return __float2half(fast_exp2(__half2float(exponent)));
-#endif
-}
-
-/// `base` plus the sum of the four bytes' absolute differences, in one instruction.
-__device__ __forceinline__ std::uint32_t add_distance(std::uint32_t a, std::uint32_t b, std::uint32_t base) {
-  std::uint32_t sum;
-  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(base));
-  return sum;
-}
-
-// Halves from 1024 to 2047 count in ones. So a byte under 0x64, the high byte of 1024, is the half 1024 plus
-// that byte: levels become halves, and halves levels, with no conversion.
-inline constexpr int kCountingHalf = 1024;
-inline constexpr std::uint32_t kCountingHighByte = 0x64;
-
-/// The bits of the two halves 1024 + `kLow` and 1024 + `kHigh`.
-template <int kLow, int kHigh>
-inline constexpr std::uint32_t kCountingHalves = ((kCountingHighByte << 8) + kLow) |
-                                                 ((kCountingHighByte << 8) + kHigh) << 16;
-
-// A prepared colour pixel has that high byte in place of its alpha, and these make halves of it.
-inline constexpr unsigned kRedGreenHalves = kBytes<0, 3, 1, 3>;
-/// The second half is 1024 plus the high byte itself.
-inline constexpr unsigned kBlueHalves = kBytes<2, 3, 3, 3>;
-
-/// A pixel made ready for the taps. Grey is a scaled float in `word`. Colour's halves count from 128, which
-/// halves the rounding error, and the spare one is 1, so that the sum of the blues also sums the weights.
-struct ReadyPixel {
-  __device__ __forceinline__ explicit ReadyPixel(std::uint32_t stored) : word(stored) {
-    red_green =
-        __hsub2(as_half2(__byte_perm(stored, 0, kRedGreenHalves)), as_half2(kCountingHalves<128, 128>));
-    blue_one = __hsub2(as_half2(__byte_perm(stored, 0, kBlueHalves)),
-                       as_half2(kCountingHalves<128, kCountingHighByte - 1>));
-  }
-
-  __device__ __forceinline__ explicit ReadyPixel(uint4 packed)
-      : word(packed.x), red_green(as_half2(packed.y)), blue_one(as_half2(packed.z)) {}
-
-  __device__ __forceinline__ uint4 packed_with(std::uint32_t original) const {
-    return {word, bits_of(red_green), bits_of(blue_one), original};
-  }
-
-  std::uint32_t word;
-  __half2 red_green;
-  __half2 blue_one;
 };
 
 /// A thread's view of the pixels around it.
@@ -180,11 +86,6 @@ class Neighbours {
  private:
   static constexpr int kTileWidth = Shape::block_x + 2 * Shape::radius;
 
-  /// One mirroring is enough, since the picture is larger than the radius.
-  static __device__ __forceinline__ int mirror(int index, int size) {
-    return max(min(abs(index), 2 * size - 2 - index), 0);
-  }
-
   __device__ __forceinline__ std::uint32_t read(int x, int y) const {
     x = mirror(x, arguments_.size.width);
     y = mirror(y, arguments_.size.height);
@@ -193,7 +94,7 @@ class Neighbours {
   }
 
   __device__ __forceinline__ std::uint32_t prepared(std::uint32_t pixel) const {
-    if constexpr (Shape::channels == 4) return (pixel & ~kOpaque) | kCountingHighByte << 24;
+    if constexpr (Shape::channels == 4) return prepared_color(pixel);
     return __float_as_uint(channel_as_float(pixel, 0) * arguments_.color_scale);
   }
 
@@ -203,57 +104,17 @@ class Neighbours {
   const Stored* origin_ = nullptr;
 };
 
-/// Weighted sums of (red, green) and (blue, 1).
-struct HalfSums {
-  __half2 red_green = as_half2(0);
-  __half2 blue_weight = as_half2(0);
-
-  __device__ __forceinline__ void add(const ReadyPixel& pixel, __half weight) {
-    const __half2 both = __half2half2(weight);
-    red_green = __hfma2(both, pixel.red_green, red_green);
-    blue_weight = __hfma2(both, pixel.blue_one, blue_weight);
-  }
-
-  __device__ __forceinline__ void add(const HalfSums& other) {
-    red_green = __hadd2(red_green, other.red_green);
-    blue_weight = __hadd2(blue_weight, other.blue_weight);
-  }
-
-  /// The centre joins last, as the place that the others pull from, or its weight of 1 would swallow theirs.
-  __device__ __forceinline__ std::uint32_t mean_with(const ReadyPixel& centre) const {
-    float reciprocal;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(__high2float(blue_weight) + 1.0F));
-    const __half2 scale = __float2half2_rn(reciprocal);
-    // The centre is added as a counting half, so the sum is rounded, and its low byte is the level.
-    const auto levels = [&](__half2 sums, __half2 own, std::uint32_t selector) {
-      const __half2 pull = __hfma2(__hneg2(own), __high2half2(blue_weight), sums);
-      const __half2 mean = __hfma2(pull, scale, as_half2(__byte_perm(centre.word, 0, selector)));
-      return bits_of(
-          __hmin2(__hmax2(mean, as_half2(kCountingHalves<0, 0>)), as_half2(kCountingHalves<255, 255>)));
-    };
-    return __byte_perm(levels(red_green, centre.red_green, kRedGreenHalves),
-                       levels(blue_weight, centre.blue_one, kBlueHalves), kLanesLowBytes);
-  }
-};
-
 template <int kReach, bool kCentral>
 struct Column {
   static constexpr int reach = kReach;
   static constexpr bool central = kCentral;
 };
 
-template <class Shape>
-CAMLANE_HOST_DEVICE constexpr int last_offset_like(int offset) {
-  const int reach = window_reach(Shape::radius, offset, Shape::square);
-  while (offset < Shape::radius && window_reach(Shape::radius, offset + 1, Shape::square) == reach) ++offset;
-  return offset;
-}
-
 /// Calls `body(Column, dx, |dx|)` for each column of the window, with its reach as a constant.
 template <class Shape, int kFirst = 0, class Body>
 __device__ __forceinline__ void for_each_column(const Body& body) {
   constexpr int kReach = window_reach(Shape::radius, kFirst, Shape::square);
-  constexpr int kLast = kFirst == 0 ? 0 : last_offset_like<Shape>(kFirst);
+  constexpr int kLast = kFirst == 0 ? 0 : last_offset_like(Shape::radius, kFirst, Shape::square);
   constexpr int kUnroll = Shape::rolled && kReach > 0 ? 1 : 2 * kMaxUnrolledRadius;
   if constexpr (kFirst == 0) {
     body(Column<kReach, true>{}, 0, 0);
@@ -287,15 +148,8 @@ __device__ __forceinline__ Words<Shape::rows> filter_color(const Neighbours<Shap
       for (int row = 0; row < kRows; row += 2) {
         const ReadyPixel upper = pixel(dx, row + dy);
         const ReadyPixel lower = pixel(dx, row + dy + 1);
-        // Both rows' colour distances, each under 1024, as a pair of counting halves. The offset takes the
-        // 1024 off.
-        const std::uint32_t lower_distance = add_distance(lower.word, centre[row + 1], 0);
-        const std::uint32_t distances =
-            add_distance(upper.word, centre[row], lower_distance * (1 << 16) + kCountingHalves<0, 0>);
-        const __half2 scaled =
-            __hfma2(as_half2(distances), as_half2(arguments.half_scale), as_half2(arguments.half_offset));
-        const __half2 exponents =
-            __hfma2(__hneg2(scaled), scaled, as_half2(arguments.space[across][dy < 0 ? -dy : dy]));
+        const __half2 exponents = exponents_between({upper.word, lower.word}, {centre[row], centre[row + 1]},
+                                                    arguments.space[across][dy < 0 ? -dy : dy], arguments);
         column[row].add(upper, fast_exp2(__low2half(exponents)));
         column[row + 1].add(lower, fast_exp2(__high2half(exponents)));
       }
@@ -369,9 +223,6 @@ __global__ void __launch_bounds__(Shape::block_x* Shape::block_y)
     if (y + row < arguments.size.height) store_pixel<Shape::channels>(arguments.out, x, y + row, result[row]);
   }
 }
-
-UnrolledArguments unrolled_arguments(const ImageView& in, const ImageView& out,
-                                     const BilateralParams& params);
 
 template <class Shape>
 void launch_unrolled(const UnrolledArguments& arguments, CudaStream stream) {
