@@ -20,6 +20,17 @@ void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t sh
   check_cuda(cudaGetLastError(), "launching a kernel");
 }
 
+inline constexpr int kWarp = 32;
+inline constexpr unsigned kWholeWarp = 0xFFFFFFFFU;
+
+/// Over each group of so many neighbouring lanes. The whole warp calls it.
+template <int kLanes, class Number>
+__device__ __forceinline__ Number sum_over_lanes(Number value) {
+#pragma unroll
+  for (int step = kLanes / 2; step > 0; step /= 2) value += __shfl_xor_sync(kWholeWarp, value, step);
+  return value;
+}
+
 template <int kWords>
 using Words = std::array<std::uint32_t, kWords>;
 
@@ -108,8 +119,20 @@ __device__ __forceinline__ void store_quad(const Plane& plane, int x, int y, int
   }
 }
 
-template <int kChannels, class Make>
-__global__ void __launch_bounds__(256) quads_kernel(const __grid_constant__ Make make, Plane out, Size size) {
+template <int kChannels>
+struct ReadQuad {
+  Plane in;
+  __device__ Quad operator()(int x, int y, int count) const { return load_quad<kChannels>(in, x, y, count); }
+};
+
+struct Unchanged {
+  __device__ __forceinline__ Quad operator()(const Quad& quad) const { return quad; }
+};
+
+template <int kChannels, class Make, class Finish>
+__global__ void __launch_bounds__(256)
+    quads_kernel(const __grid_constant__ Make make, const __grid_constant__ Finish finish, Plane out,
+                 Size size) {
   const int x = 4 * (blockIdx.x * blockDim.x + threadIdx.x);
   const int y = 2 * (blockIdx.y * blockDim.y + threadIdx.y);
   if (x >= size.width || y >= size.height) return;
@@ -117,15 +140,17 @@ __global__ void __launch_bounds__(256) quads_kernel(const __grid_constant__ Make
   // Both rows are read before either is written, to keep two loads in flight.
   const Quad upper = make(x, y, count);
   const Quad lower = make(x, min(y + 1, size.height - 1), count);
-  store_quad<kChannels>(out, x, y, count, upper);
-  if (y + 1 < size.height) store_quad<kChannels>(out, x, y + 1, count, lower);
+  store_quad<kChannels>(out, x, y, count, finish(upper));
+  if (y + 1 < size.height) store_quad<kChannels>(out, x, y + 1, count, finish(lower));
 }
 
 /// Fills `out` from `make(x, y, count)`, which gives up to four pixels: for kernels bound by memory.
-template <int kChannels, class Make>
-void launch_quads(const Make& make, const ImageView& out, CudaStream stream) {
-  launch(quads_kernel<kChannels, Make>, dim3(blocks_for(out.width(), 128), blocks_for(out.height(), 16)),
-         dim3(32, 8), 0, stream, make, out.plane(), out.format.size());
+/// Arithmetic in `finish(quad)` does not hold up the loads.
+template <int kChannels, class Make, class Finish = Unchanged>
+void launch_quads(const Make& make, const ImageView& out, CudaStream stream, const Finish& finish = {}) {
+  launch(quads_kernel<kChannels, Make, Finish>,
+         dim3(blocks_for(out.width(), 128), blocks_for(out.height(), 16)), dim3(32, 8), 0, stream, make,
+         finish, out.plane(), out.format.size());
 }
 
 template <int kChannels, int kRows, class Make>

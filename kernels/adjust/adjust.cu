@@ -1,14 +1,15 @@
 #include "kernels/adjust/adjust.hpp"
+#include "kernels/fast_math.cuh"
 #include "kernels/launch.cuh"
 
 namespace camlane::kernels::cuda {
 namespace {
 
 /// The hardware's logarithm and exponential take the place of a table, which each block would have to load.
-template <int kChannels>
+template <int kChannels, bool kCurved>
 struct Adjusted {
-  Adjusted(const ImageView& picture, const Adjustment& adjustment)
-      : in(picture.plane()), exponent(1 / adjustment.gamma), saturation(adjustment.saturation) {
+  explicit Adjusted(const Adjustment& adjustment)
+      : exponent(1 / adjustment.gamma), saturation(adjustment.saturation) {
     for (int c = 0; c < 3; ++c)
       scale[c] = (kChannels == 1 ? adjustment.gray_gain() : adjustment.gain[c]) / 255;
   }
@@ -16,7 +17,7 @@ struct Adjusted {
   /// From 0 to 1.
   __device__ float curved(std::uint32_t pixel, int c) const {
     const float linear = __saturatef(scale[c] * channel_as_float(pixel, c));
-    return exponent == 1 ? linear : __powf(linear, exponent);
+    return kCurved ? fast_exp2(exponent * fast_log2(linear)) : linear;
   }
 
   __device__ std::uint32_t adjusted(std::uint32_t pixel) const {
@@ -32,22 +33,29 @@ struct Adjusted {
     }
   }
 
-  __device__ Quad operator()(int x, int y, int count) const {
-    const Quad quad = load_quad<kChannels>(in, x, y, count);
+  __device__ Quad operator()(const Quad& quad) const {
     return {adjusted(quad[0]), adjusted(quad[1]), adjusted(quad[2]), adjusted(quad[3])};
   }
 
-  Plane in;
   std::array<float, 3> scale;
   float exponent;
   float saturation;
 };
 
+template <int kChannels>
+void launch_adjust(const ImageView& in, const ImageView& out, const Adjustment& adjustment,
+                   CudaStream stream) {
+  const ReadQuad<kChannels> original = {in.plane()};
+  if (adjustment.gamma == 1)
+    return launch_quads<kChannels>(original, out, stream, Adjusted<kChannels, false>(adjustment));
+  launch_quads<kChannels>(original, out, stream, Adjusted<kChannels, true>(adjustment));
+}
+
 }  // namespace
 
 void adjust(const ImageView& in, const ImageView& out, const Adjustment& adjustment, CudaStream stream) {
-  if (in.is_gray()) return launch_quads<1>(Adjusted<1>(in, adjustment), out, stream);
-  launch_quads<4>(Adjusted<4>(in, adjustment), out, stream);
+  if (in.is_gray()) return launch_adjust<1>(in, out, adjustment, stream);
+  launch_adjust<4>(in, out, adjustment, stream);
 }
 
 }  // namespace camlane::kernels::cuda

@@ -4,12 +4,6 @@
 namespace camlane::kernels::cuda {
 namespace {
 
-template <int kChannels>
-struct ReadQuad {
-  Plane in;
-  __device__ Quad operator()(int x, int y, int count) const { return load_quad<kChannels>(in, x, y, count); }
-};
-
 bool has_pool_layout(const ImageView& view) {
   const ImageView expected = lay_out(view.format, view.plane().data, view.memory);
   for (int plane = 0; plane < plane_count(view.format.pixel); ++plane) {
