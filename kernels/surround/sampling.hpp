@@ -46,32 +46,28 @@ CAMLANE_HOST_DEVICE std::uint32_t ground_pixel(const SurroundJob& job, Spot firs
   return has_first ? mix(shade(first), shade(second), blend) : shade(second);
 }
 
-/// By camera and neighbour: the camera's red, green and blue summed over their overlap, and the count.
-using OverlapSums = std::array<std::array<std::array<int, 4>, kMaxRigCameras>, kMaxRigCameras>;
+CAMLANE_HOST_DEVICE bool is_seen(const SurroundJob& job, const OverlapPatch& patch) {
+  return is_seen(job, patch.first[0]) && is_seen(job, patch.second[0]);
+}
 
-/// Calls `accumulate(total, amount)` for what one patch adds to the sums.
-template <class Accumulate>
-CAMLANE_HOST_DEVICE void measure_patch(const SurroundJob& job, const OverlapPatch& patch, OverlapSums& sums,
-                                       const Accumulate& accumulate) {
-  if (!is_seen(job, patch.first[0]) || !is_seen(job, patch.second[0])) return;
-  const int one = camera_of(patch.first[0]);
-  const int other = camera_of(patch.second[0]);
-  std::array<int, 4> in_one = {};
-  std::array<int, 4> in_other = {};
-  for (int i = 0; i < OverlapPatch::kSpots; ++i) {
-    const std::uint32_t a = sample(job.cameras[one], patch.first[i]);
-    const std::uint32_t b = sample(job.cameras[other], patch.second[i]);
-    // A clipped pixel says nothing of the exposure.
-    const int usable = channel(a, 1) < 252 && channel(b, 1) < 252 ? 1 : 0;
-    for (int c = 0; c < 4; ++c) {
-      in_one[c] += usable * (c < 3 ? channel(a, c) : 1);
-      in_other[c] += usable * (c < 3 ? channel(b, c) : 1);
-    }
-  }
-  for (int c = 0; c < 4; ++c) {
-    accumulate(sums[one][other][c], in_one[c]);
-    accumulate(sums[other][one][c], in_other[c]);
-  }
+/// What one of a patch's spots adds to the sums of its first camera, and of its second: red, green, blue and
+/// the count, a byte each.
+CAMLANE_HOST_DEVICE std::array<std::uint32_t, 2> measure_spot(const SurroundJob& job,
+                                                              const OverlapPatch& patch, int spot) {
+  const std::uint32_t a = sample(job.cameras[camera_of(patch.first[0])], patch.first[spot]);
+  const std::uint32_t b = sample(job.cameras[camera_of(patch.second[0])], patch.second[spot]);
+  // A clipped pixel says nothing of the exposure.
+  if (channel(a, 1) >= 252 || channel(b, 1) >= 252) return {};
+  constexpr std::uint32_t kCountedOnce = 1 << 24;
+  return {(a & ~kOpaque) | kCountedOnce, (b & ~kOpaque) | kCountedOnce};
+}
+
+CAMLANE_HOST_DEVICE float log_of_ratio(float above, float below) {
+#ifdef __CUDA_ARCH__
+  return __logf(__fdividef(above, below));
+#else
+  return logf(above / below);
+#endif
 }
 
 /// One camera and channel's part of a least-squares fit of log gains, solved by damped Jacobi steps.
@@ -88,25 +84,29 @@ class GainEquation {
       // Adding two levels keeps noise in the dark from driving the gains.
       const float floor = 2 * count + 1;
       weights_[other] = count;
-      offset_ += count * logf((static_cast<float>(sums[other][camera][color]) + floor) /
-                              (static_cast<float>(sums[camera][other][color]) + floor));
+      offset_ += count * log_of_ratio(static_cast<float>(sums[other][camera][color]) + floor,
+                                      static_cast<float>(sums[camera][other][color]) + floor);
       total += count;
     }
-    scale_ = 1 / total;
+    const float scale = kDamping / total;
+    for (float& weight : weights_) weight *= scale;
+    offset_ *= scale;
   }
 
   /// `log_of(camera)` gives the current estimates.
   template <class LogOf>
   [[nodiscard]] CAMLANE_HOST_DEVICE float step(float own, const LogOf& log_of) const {
-    float sum = offset_;
-    for (int other = 0; other < kMaxRigCameras; ++other) sum += weights_[other] * log_of(other);
-    return 0.25F * own + 0.75F * sum * scale_;
+    // Two short chains, since a GPU's frame waits for these steps.
+    std::array<float, 2> sums = {offset_, (1 - kDamping) * own};
+    for (int other = 0; other < kMaxRigCameras; ++other) sums[other % 2] += weights_[other] * log_of(other);
+    return sums[0] + sums[1];
   }
 
  private:
+  static constexpr float kDamping = 0.75F;
+
   std::array<float, kMaxRigCameras> weights_ = {};
   float offset_ = 0;
-  float scale_ = 1;
 };
 
 /// `lowest` is the least of all the log gains. A gain under 1 turns a clipped white grey, so all are lifted,

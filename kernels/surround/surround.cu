@@ -8,60 +8,123 @@ namespace {
 // touch a cache line for each of its pixels.
 constexpr int kViewBlockX = 8;
 constexpr int kViewBlockY = 32;
-constexpr int kPixelsPerThread = 4;
-// Bounds the registers, which the measuring would otherwise raise for all. Turing holds fewer threads.
+constexpr int kPixelsPerThread = 2;
+// Bounds the registers, which the measuring would otherwise raise for all, to what a full multiprocessor has.
 #if __CUDA_ARCH__ == 750
 constexpr int kBlocksAtOnce = 4;
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+constexpr int kBlocksAtOnce = 8;
 #else
 constexpr int kBlocksAtOnce = 6;
 #endif
 
-__device__ void measure_gains(const SurroundJob& job) {
-  __shared__ OverlapSums sums;
-  const int thread = threadIdx.y * kViewBlockX + threadIdx.x;
-  static_assert(sizeof sums == kViewBlockX * kViewBlockY * sizeof(int));
-  sums[thread / 32][thread / 4 % 8][thread % 4] = 0;
-  __syncthreads();
-  for (int patch = thread; patch < job.map.patch_count; patch += kViewBlockX * kViewBlockY) {
-    measure_patch(job, job.map.patches[patch], sums,
-                  [](int& total, int amount) { atomicAdd(&total, amount); });
+// The measuring is spread over blocks. Its reads are scattered, and would take one block longer than the view
+// takes all the others.
+constexpr int kMeasuringBlocks = 8;
+
+/// Each row of the block's threads takes a patch: a spot each, and then a sum each.
+__device__ void add_overlaps(const SurroundJob& job) {
+  static_assert(kViewBlockX == OverlapPatch::kSpots);
+  const unsigned row_lanes = 0xFFU << (threadIdx.y % 4 * kViewBlockX);
+  for (int index = blockIdx.x * kViewBlockY + threadIdx.y; index < job.map.patch_count;
+       index += kMeasuringBlocks * kViewBlockY) {
+    const OverlapPatch& patch = job.map.patches[index];
+    if (!is_seen(job, patch)) continue;
+    const auto [in_one, in_other] = measure_spot(job, patch, threadIdx.x);
+    const bool is_of_first = threadIdx.x < 4;
+    const int c = threadIdx.x % 4;
+    int sum = 0;
+    for (int spot = 0; spot < OverlapPatch::kSpots; ++spot) {
+      const std::uint32_t first = __shfl_sync(row_lanes, in_one, spot, kViewBlockX);
+      const std::uint32_t second = __shfl_sync(row_lanes, in_other, spot, kViewBlockX);
+      sum += channel(is_of_first ? first : second, c);
+    }
+    const int one = camera_of(patch.first[0]);
+    const int other = camera_of(patch.second[0]);
+    atomicAdd(is_of_first ? &job.survey->sums[one][other][c] : &job.survey->sums[other][one][c], sum);
   }
-  __syncthreads();
-  if (threadIdx.y >= 3) return;
-  const GainEquation equation(sums, threadIdx.x, threadIdx.y);
-  float log_gain = 0;
-  for (int step = 0; step < GainEquation::kSteps; ++step) {
-    log_gain = equation.step(
-        log_gain, [&](int camera) { return __shfl_sync(0x00FFFFFFU, log_gain, camera, kMaxRigCameras); });
-  }
-  float lowest = 0;
-  for (int lane = 0; lane < 3 * kMaxRigCameras; ++lane)
-    lowest = fminf(lowest, __shfl_sync(0x00FFFFFFU, log_gain, lane));
-  adapt_gain(job, threadIdx.x, threadIdx.y, log_gain, lowest);
 }
 
-/// The first row of blocks draws nothing: one of them measures, beside the drawing and so at no cost in time.
+/// Whether every other measuring block has added its sums.
+__device__ bool is_last_to_finish(OverlapSurvey& survey) {
+  __threadfence();
+  __syncthreads();
+  const bool counts = threadIdx.x == 0 && threadIdx.y == 0;
+  const bool is_last = counts && atomicInc(&survey.blocks_done, kMeasuringBlocks - 1) == kMeasuringBlocks - 1;
+  __threadfence();
+  return __syncthreads_or(is_last) != 0;
+}
+
+__device__ void measure_gains(const SurroundJob& job) {
+  add_overlaps(job);
+  if (!is_last_to_finish(*job.survey)) return;
+  __shared__ OverlapSums sums;
+  static_assert(sizeof sums == kViewBlockX * kViewBlockY * sizeof(int));
+  const int camera = threadIdx.y / 4;
+  const int c = threadIdx.y % 4;
+  sums[camera][threadIdx.x][c] = atomicExch(&job.survey->sums[camera][threadIdx.x][c], 0);
+  __syncthreads();
+  // One warp solves: a row for each colour, and a fourth that only keeps the warp whole.
+  if (threadIdx.y >= kWarp / kViewBlockX) return;
+  const int color = min(threadIdx.y, 2);
+  const GainEquation equation(sums, threadIdx.x, color);
+  float log_gain = 0;
+#pragma unroll 1
+  for (int step = 0; step < GainEquation::kSteps; ++step) {
+    log_gain = equation.step(
+        log_gain, [&](int other) { return __shfl_sync(kWholeWarp, log_gain, other, kMaxRigCameras); });
+  }
+  float lowest = fminf(log_gain, 0);
+  for (int step = kWarp / 2; step > 0; step /= 2)
+    lowest = fminf(lowest, __shfl_xor_sync(kWholeWarp, lowest, step));
+  if (threadIdx.y < 3) adapt_gain(job, threadIdx.x, threadIdx.y, log_gain, lowest);
+}
+
+/// As `sample`, and then the camera's gain. It takes half the instructions, since it leaves alpha out and
+/// mixes by dot products.
+__device__ __forceinline__ std::uint32_t shaded(const SurroundJob& job, Spot spot) {
+  const RigPicture& picture = job.cameras[camera_of(spot)];
+  const float4 gain = __ldg(reinterpret_cast<const float4*>(job.gains) + camera_of(spot));
+  const unsigned x = spot_x(spot, picture.size.width);
+  const unsigned y = spot_y(spot, picture.size.height);
+  const unsigned pitch = picture.plane.pitch;
+  const std::uint8_t* corner = picture.plane.data + ((y >> 8) * pitch + (x >> 8) * 4);
+  // The two weights of a mix, in 16 bits each. A mixed level, rounded, is the second byte of their product.
+  const auto weights = [](unsigned place) { return (place & 255) * 0xFFFFU + 256; };
+  constexpr unsigned kHalf = 128;
+  const auto mixed_across = [&](const std::uint8_t* row) {
+    const std::uint32_t left = __ldg(reinterpret_cast<const std::uint32_t*>(row));
+    const std::uint32_t right = __ldg(reinterpret_cast<const std::uint32_t*>(row) + 1);
+    const std::uint32_t reds_greens = __byte_perm(left, right, kBytes<0, 4, 1, 5>);
+    const std::uint32_t blues = __byte_perm(left, right, kBytes<2, 6>);
+    return Words<3>{__dp2a_lo(weights(x), reds_greens, kHalf), __dp2a_hi(weights(x), reds_greens, kHalf),
+                    __dp2a_lo(weights(x), blues, kHalf)};
+  };
+  const Words<3> upper = mixed_across(corner);
+  const Words<3> lower = mixed_across(corner + pitch);
+  const auto level = [&](int c, float by) {
+    const std::uint32_t mixed = __dp2a_lo(weights(y), __byte_perm(upper[c], lower[c], kBytes<1, 5>), kHalf);
+    // Positive floats compare as their bits do.
+    return min(round_to_low_byte(static_cast<float>(mixed >> 8) * by), round_to_low_byte(255));
+  };
+  return pack_low_bytes({level(0, gain.x), level(1, gain.y), level(2, gain.z), 255});
+}
+
+/// The first row of blocks draws nothing: some of them measure, beside the drawing.
 __global__ void __launch_bounds__(kViewBlockX* kViewBlockY, kBlocksAtOnce)
     surround_kernel(const __grid_constant__ SurroundJob job, Plane out, Size size) {
   if (blockIdx.y == 0) {
-    if (blockIdx.x == 0 && job.next_gains != nullptr) measure_gains(job);
+    if (blockIdx.x < kMeasuringBlocks && job.next_gains != nullptr) measure_gains(job);
     return;
   }
   const int left = blockIdx.x * kViewBlockX * kPixelsPerThread + threadIdx.x;
   const int y = (blockIdx.y - 1) * kViewBlockY + threadIdx.y;
   if (y >= size.height) return;
-  const auto shade = [&](Spot spot) {
-    const float4 gain = __ldg(reinterpret_cast<const float4*>(job.gains) + camera_of(spot));
-    const std::uint32_t pixel = sample(job.cameras[camera_of(spot)], spot);
-    const auto scaled = [&](int c, float by) {
-      return round_to_low_byte(fminf(channel_as_float(pixel, c) * by, 255.0F));
-    };
-    return pack_low_bytes({scaled(0, gain.x), scaled(1, gain.y), scaled(2, gain.z), 255});
-  };
+  const auto shade = [&](Spot spot) { return shaded(job, spot); };
   Words<kPixelsPerThread> firsts, blends;
 #pragma unroll
   for (int i = 0; i < kPixelsPerThread; ++i) {
-    const int index = y * size.width + min(left + i * kViewBlockX, size.width - 1);
+    const unsigned index = y * size.width + min(left + i * kViewBlockX, size.width - 1);
     firsts[i] = __ldg(job.map.first + index);
     blends[i] = __ldg(job.map.blend + index);
   }
@@ -76,7 +139,7 @@ __global__ void __launch_bounds__(kViewBlockX* kViewBlockY, kBlocksAtOnce)
 }  // namespace
 
 void surround(const SurroundJob& job, const ImageView& out, CudaStream stream) {
-  const dim3 grid(std::max(1, blocks_for(out.width(), kViewBlockX * kPixelsPerThread)),
+  const dim3 grid(std::max(kMeasuringBlocks, blocks_for(out.width(), kViewBlockX * kPixelsPerThread)),
                   1 + blocks_for(out.height(), kViewBlockY));
   launch(surround_kernel, grid, dim3(kViewBlockX, kViewBlockY), 0, stream, job, out.plane(),
          out.format.size());

@@ -46,6 +46,15 @@ struct alignas(16) CameraGain {
 };
 using RigGains = std::array<CameraGain, kMaxRigCameras>;
 
+/// By camera and neighbour: the camera's red, green and blue summed over their overlap, and the count.
+using OverlapSums = std::array<std::array<std::array<int, 4>, kMaxRigCameras>, kMaxRigCameras>;
+
+/// Where a GPU's blocks gather their sums. It starts as zeros, and is left so.
+struct OverlapSurvey {
+  OverlapSums sums = {};
+  unsigned blocks_done = 0;
+};
+
 /// An RGBA picture of at least 2x2, or no data for a camera that is lost.
 struct RigPicture {
   Plane plane;
@@ -60,6 +69,8 @@ struct SurroundJob {
   /// one.
   RigGains* next_gains = nullptr;
   float adaptation = 1;
+  /// A GPU needs it for `next_gains`.
+  OverlapSurvey* survey = nullptr;
 };
 
 /// Draws the view and measures the next gains in one pass. An empty `out` only measures.

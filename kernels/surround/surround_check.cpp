@@ -12,7 +12,7 @@ namespace camlane::kernels {
 namespace {
 
 /// A job's inputs are the cameras' pictures, and then these tables.
-enum Table { kFirstSpots, kSecondSpots, kBlends, kPatches, kGains, kTableCount };
+enum Table { kFirstSpots, kSecondSpots, kBlends, kPatches, kGains, kSurvey, kTableCount };
 
 constexpr int kNoneLost = -1;
 constexpr int kPatchesPerPair = 5;
@@ -78,8 +78,12 @@ std::vector<Picture> made_up_tables(Size view, int cameras) {
   for (CameraGain& gain : gains) {
     for (float& value : gain.rgb) value = static_cast<float>(24 + below(17)) / 32;
   }
-  return {as_table(first), as_table(second), as_table(blends), as_table(patches),
-          as_table(std::vector{gains})};
+  return {as_table(first),
+          as_table(second),
+          as_table(blends),
+          as_table(patches),
+          as_table(std::vector{gains}),
+          as_table(std::vector<OverlapSurvey>(1))};
 }
 
 int camera_seeing(Spot spot) { return static_cast<int>(spot >> 29); }
@@ -205,6 +209,9 @@ Operation gains_operation(Size size) {
   const auto run = [](Inputs inputs, const ImageView& output, const Executor& on) {
     SurroundJob job = job_for(inputs, kLost);
     job.next_gains = &gains_in(output);
+    job.survey = inputs.last(kTableCount)[kSurvey].plane().row<OverlapSurvey>(0);
+    // The second time shows that the first left the survey clear.
+    surround(job, {}, on);
     surround(job, {}, on);
   };
   return {.name = "surround gains",

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "kernels/simd.hpp"
 #include "kernels/surround/sampling.hpp"
@@ -167,11 +168,25 @@ HWY_EXPORT(surround_rows);
 
 namespace {
 
-void measure_gains(const SurroundJob& job) {
+OverlapSums overlap_sums(const SurroundJob& job) {
   OverlapSums sums = {};
-  for (int patch = 0; patch < job.map.patch_count; ++patch) {
-    measure_patch(job, job.map.patches[patch], sums, [](int& total, int amount) { total += amount; });
+  for (const OverlapPatch& patch : std::span(job.map.patches, job.map.patch_count)) {
+    if (!is_seen(job, patch)) continue;
+    const int one = camera_of(patch.first[0]);
+    const int other = camera_of(patch.second[0]);
+    for (int spot = 0; spot < OverlapPatch::kSpots; ++spot) {
+      const auto [in_one, in_other] = measure_spot(job, patch, spot);
+      for (int c = 0; c < 4; ++c) {
+        sums[one][other][c] += channel(in_one, c);
+        sums[other][one][c] += channel(in_other, c);
+      }
+    }
   }
+  return sums;
+}
+
+void measure_gains(const SurroundJob& job) {
+  const OverlapSums sums = overlap_sums(job);
   std::array<std::array<float, kMaxRigCameras>, 3> all_logs = {};
   float lowest = 0;
   for (int color = 0; color < 3; ++color) {

@@ -89,6 +89,7 @@ class Surround final : public Stage {
     map_ = {upload(first_, map.first), upload(second_, map.second), upload(blend_, map.blend),
             upload(patches_, map.patches), static_cast<int>(map.patches.size())};
     upload(gains_, std::array<kernels::RigGains, 2>());
+    upload(survey_, std::array<kernels::OverlapSurvey, 1>());
     seen_ = 0;
     has_map_ = true;
   }
@@ -142,6 +143,7 @@ class Surround final : public Stage {
       turn_ = 1 - turn_;
       job.next_gains = gains + turn_;
       job.adaptation = adaptation;
+      job.survey = reinterpret_cast<kernels::OverlapSurvey*>(survey_.get());
     }
     kernels::surround(job, out, on);
   }
@@ -154,6 +156,7 @@ class Surround final : public Stage {
   Buffer blend_ = no_buffer();
   Buffer patches_ = no_buffer();
   Buffer gains_ = no_buffer();
+  Buffer survey_ = no_buffer();
   kernels::SurroundMap map_;
   bool has_map_ = false;
   std::array<bool, kernels::kMaxRigCameras> misfits_ = {};

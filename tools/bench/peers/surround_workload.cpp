@@ -69,8 +69,12 @@ SurroundWorkload::SurroundWorkload(View view)
 
 SurroundWorkload::Draw SurroundWorkload::kernel(Memory memory) const {
   const auto table_of = [memory](const auto& entries) { return kernels::as_table(entries).copy_to(memory); };
-  const std::array tables = {table_of(map_->first), table_of(map_->second), table_of(map_->blend),
-                             table_of(map_->patches), table_of(std::vector<kernels::RigGains>(2))};
+  const std::array tables = {table_of(map_->first),
+                             table_of(map_->second),
+                             table_of(map_->blend),
+                             table_of(map_->patches),
+                             table_of(std::vector<kernels::RigGains>(2)),
+                             table_of(std::vector<kernels::OverlapSurvey>(1))};
   return [tables, patches = map_->view().patch_count, turn = 0](
              std::span<const ImageView> inputs, const ImageView& out, const Executor& on) mutable {
     const auto table = [&](int index) { return tables[index].view().plane(); };
@@ -80,6 +84,7 @@ SurroundWorkload::Draw SurroundWorkload::kernel(Memory memory) const {
                                  table(2).data, table(3).row<kernels::OverlapPatch>(0), patches},
                                 gains + turn,
                                 gains + 1 - turn};
+    job.survey = table(5).row<kernels::OverlapSurvey>(0);
     turn = 1 - turn;
     for (std::size_t i = 0; i < inputs.size(); ++i)
       job.cameras[i] = {inputs[i].plane(), inputs[i].format.size()};
