@@ -14,6 +14,7 @@ struct ThreadPool::Loop {
   Call call;
   int count;
   int bands;
+  std::vector<bool> is_taken = std::vector<bool>(bands);
   int started = 0;
   /// Changed only under the lock.
   std::atomic<int> finished = 0;
@@ -29,7 +30,7 @@ ThreadPool::ThreadPool(int threads) {
   const int total = threads > 0 ? threads : usable_cores();
   workers_.reserve(total);
   try {
-    for (int i = 1; i < total; ++i) workers_.emplace_back([this] { serve(); });
+    for (int i = 1; i < total; ++i) workers_.emplace_back([this, i, total] { serve(1.0 * i / total); });
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
     // Callers work on their own loops, so fewer workers only make them slower.
   }
@@ -51,7 +52,7 @@ void ThreadPool::run(int count, const void* body, Call call) {
   std::unique_lock lock(mutex_);
   open_loops_.push_back(&loop);
   work_ready_.notify_all();
-  while (loop.started < loop.bands) work_on(loop, lock);
+  while (loop.started < loop.bands) work_on(loop, 0, lock);
   // The others are usually about to finish, and going to sleep would take longer than waiting for them.
   lock.unlock();
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
@@ -62,8 +63,13 @@ void ThreadPool::run(int count, const void* body, Call call) {
   loop_done_.wait(lock, [&] { return loop.finished == loop.bands; });
 }
 
-void ThreadPool::work_on(Loop& loop, std::unique_lock<std::mutex>& lock) {
-  const int band = loop.started++;
+void ThreadPool::work_on(Loop& loop, double home, std::unique_lock<std::mutex>& lock) {
+  // A thread starts at the same rows in every loop, so its core's cache often holds them from the stage
+  // before.
+  int band = static_cast<int>(home * loop.bands);
+  while (loop.is_taken[band]) band = (band + 1) % loop.bands;
+  loop.is_taken[band] = true;
+  ++loop.started;
   if (loop.started == loop.bands) std::erase(open_loops_, &loop);
   lock.unlock();
   loop.call(loop.body, loop.count * band / loop.bands, loop.count * (band + 1) / loop.bands);
@@ -71,12 +77,12 @@ void ThreadPool::work_on(Loop& loop, std::unique_lock<std::mutex>& lock) {
   if (++loop.finished == loop.bands) loop_done_.notify_all();
 }
 
-void ThreadPool::serve() {
+void ThreadPool::serve(double home) {
   std::unique_lock lock(mutex_);
   while (true) {
     work_ready_.wait(lock, [&] { return stopping_ || !open_loops_.empty(); });
     if (stopping_) return;
-    work_on(*open_loops_.front(), lock);
+    work_on(*open_loops_.front(), home, lock);
   }
 }
 

@@ -30,8 +30,9 @@ class ThreadPool {
   struct Loop;
 
   void run(int count, const void* body, Call call);
-  void work_on(Loop& loop, std::unique_lock<std::mutex>& lock);
-  void serve();
+  /// `home` is where in a loop the thread starts, from 0 to 1.
+  void work_on(Loop& loop, double home, std::unique_lock<std::mutex>& lock);
+  void serve(double home);
 
   std::mutex mutex_;
   std::condition_variable work_ready_;
