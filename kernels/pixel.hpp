@@ -20,6 +20,16 @@ CAMLANE_HOST_DEVICE constexpr int clamp_byte(int value) {
   return positive < 255 ? positive : 255;
 }
 
+/// A pixel of an RGBA picture.
+CAMLANE_HOST_DEVICE std::uint32_t& word_at(const Plane& picture, int x, int y) {
+#ifdef __CUDA_ARCH__
+  // One index of 32 bits takes half the instructions.
+  return picture.row<std::uint32_t>(0)[y * (static_cast<unsigned>(picture.pitch) / 4) + x];
+#else
+  return picture.row<std::uint32_t>(y)[x];
+#endif
+}
+
 /// From `a` at weight 0 to `b` at weight 256, two channels per multiplication.
 CAMLANE_HOST_DEVICE std::uint32_t mix(std::uint32_t a, std::uint32_t b, std::uint32_t weight) {
   constexpr std::uint32_t kEven = 0x00FF00FFU;

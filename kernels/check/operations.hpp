@@ -22,6 +22,7 @@ Operation morphology_operation(const ImageFormat& in, Morphology kind, int windo
 Operation add_operation(Size size, const std::vector<float>& weights);
 Operation adjust_operation(const ImageFormat& in, const Adjustment& adjustment);
 Operation denoise_operation(Size size);
+Operation moving_denoise_operation(Size size);
 Operation guides_operation(Size size, double curvature);
 Operation stats_operation(const ImageFormat& in);
 Operation tensor_operation(const ImageFormat& in, const TensorFormat& format);

@@ -37,12 +37,12 @@ Operation series_operation(const ImageFormat& in, float sigma) {
 }
 
 /// Waves under noise. They drift by fractions of a pixel and brighten, and a stripe crosses them.
-Picture frame_of_waves(const ImageFormat& format, int number, double scale) {
+Picture frame_of_waves(const ImageFormat& format, int number, double scale, double speed = 1) {
   Picture frame(format);
   std::minstd_rand random(number + 1);
   paint(frame.view(), [&](int x, int y) {
-    const double u = scale * (x + 5.3 * number);
-    const double v = scale * (y - 1.4 * number);
+    const double u = scale * (x + 5.3 * speed * number);
+    const double v = scale * (y - 1.4 * speed * number);
     const bool is_stripe = (x + 9 * number) % 50 < 6;
     Values pixel = {0, 0, 0, 200};
     for (int c = 0; c < 3; ++c) {
@@ -67,14 +67,26 @@ Operation denoise_operation(Size size) {
   operation.run_next = [=](Inputs inputs, const ImageView& output, const Executor& on) {
     if (!running->contains(output.memory)) running->emplace(output.memory, Series{memory_for(output), 0});
     Series& series = running->at(output.memory);
-    denoise(inputs[0], output, {series.memory.view().plane().data, series.age++}, on);
+    const ImageView& frame = inputs[series.age % inputs.size()];
+    denoise(frame, output, {series.memory.view().plane().data, series.age++}, on);
   };
+  return operation;
+}
+
+Operation moving_denoise_operation(Size size) {
+  Operation operation = denoise_operation(size);
+  operation.name += ", moving";
+  operation.input_count = 0;
+  // Back and forth by 1.3 and 0.35 pixels, so every block's history is interpolated.
+  for (int number = 0; number < 2; ++number)
+    operation.tables.push_back(frame_of_waves(operation.in, number, 1, 0.25));
   return operation;
 }
 
 std::vector<Operation> denoise_cases(Size size) {
   const auto [rgba, gray] = rgba_and_gray(size);
-  std::vector<Operation> cases = {series_operation(rgba, 0), series_operation(gray, 7)};
+  std::vector<Operation> cases = {series_operation(rgba, 0), series_operation(gray, 7),
+                                  series_operation(gray, 0)};
   for (Operation& operation : cases) {
     operation.input_count = 0;
     for (int number = 0; number < 3; ++number)

@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "kernels/denoise/sequence.hpp"
+#include "kernels/denoise/spatial_cpu.hpp"
+#include "kernels/denoise/temporal_cpu.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/denoise/denoise_cpu.cpp"
@@ -26,6 +28,11 @@ struct Loops {
   }
 
   template <class Body>
+  void each_within(Size whole, Size part, const Body& body) const {
+    each(std::min(whole.width, part.width), std::min(whole.height, part.height), body);
+  }
+
+  template <class Body>
   void each_counting(int width, int height, const Body& body) const {
     for (int y = 0; y < height; ++y) {
       for (int x = 0; x < width; ++x) body(x, y);
@@ -45,19 +52,20 @@ struct Loops {
     return sums;
   }
 
-  template <class Key>
-  [[nodiscard]] std::uint32_t least(int count, const Key& key) const {
-    std::uint32_t lowest = key(0);
-    for (int index = 1; index < count; ++index) lowest = std::min<std::uint32_t>(lowest, key(index));
+  template <int kSide, int kReach>
+  [[nodiscard]] std::uint32_t best_fit(const Search<kSide, kReach>& search) const {
+    std::uint32_t lowest = UINT32_MAX;
+    each_counting(2 * kReach + 1, 2 * kReach + 1,
+                  [&](int left, int top) { lowest = std::min(lowest, key_at(search, left, top)); });
     return lowest;
   }
 
-  template <int kSide, class Square, class Area>
-  [[nodiscard]] std::uint32_t mismatch(const Square& square, const Area& area, int left, int top) const {
+  template <int kSide, int kReach>
+  static std::uint32_t key_at(const Search<kSide, kReach>& search, int left, int top) {
     // Side by side, the rows make one long loop.
     std::array<std::uint8_t, std::size_t{kSide} * kSide> part;
-    for (int y = 0; y < kSide; ++y) std::copy_n(&area[top + y][left], kSide, &part[y * kSide]);
-    const auto* levels = reinterpret_cast<const std::uint8_t*>(&square);
+    for (int y = 0; y < kSide; ++y) std::copy_n(&search.area[top + y][left], kSide, &part[y * kSide]);
+    const auto* levels = reinterpret_cast<const std::uint8_t*>(&search.square);
     int sum = 0;
     int squares = 0;
     for (int i = 0; i < kSide * kSide; ++i) {
@@ -65,7 +73,7 @@ struct Loops {
       sum += difference;
       squares += difference * difference;
     }
-    return mismatch_of(sum, squares, kSide * kSide);
+    return search.key_of(left, top, sum, squares);
   }
 
   static void count(int& bin) { ++bin; }
@@ -86,6 +94,19 @@ struct OnBands {
   void run(const Frame& frame) const {
     on.for_bands(frame.size.height,
                  [&](int begin, int end) HWY_ATTR { pass_over_rows<Pass>(frame, begin, end); });
+  }
+
+  template <int kChannels>
+  void update_history(const Frame& frame) const {
+    run<UpdateHistory<kChannels>>(frame);
+  }
+
+  template <int kChannels>
+  void smooth(const Frame& frame) const {
+    run<Smooth<kChannels, 0>>(frame);
+    // This one reads no picture, so it is the same for grey.
+    run<Smooth<4, 1>>(frame);
+    run<Smooth<kChannels, 2>>(frame);
   }
 
   Executor on;

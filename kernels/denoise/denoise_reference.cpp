@@ -214,7 +214,13 @@ class Filter {
     });
     const Grid<double> spatial(size, kBlock,
                                [&](int x, int y) { return spatial_noise(now, kBlock * x, kBlock * y); });
-    const double by_neighbors = low_quantile(spatial.items);
+    int step = 1;
+    while (std::ceil(spatial.size.width / (1.0 * step)) * std::ceil(spatial.size.height / (1.0 * step)) >
+           kMostSurveyedBlocks)
+      ++step;
+    const std::vector<double> surveyed =
+        Grid<double>(spatial.size, step, [&](int x, int y) { return spatial(step * x, step * y); }).items;
+    const double by_neighbors = low_quantile(surveyed);
     bool starts_afresh = history_.items.empty();
     motions_ = starts_afresh ? Grid<Motion>(size, kBlock, [](int, int) { return Motion(); })
                              : find_motions(now, thumbnail);
@@ -227,6 +233,7 @@ class Filter {
         for (int left = 0; left < size.width; left += kBlock) {
           const auto [fine, with_coarse] =
               update_block(now, left, top, spatial(left / kBlock, top / kBlock), next);
+          if (left / kBlock % step != 0 || top / kBlock % step != 0) continue;
           temporal.push_back(fine);
           steady.push_back(with_coarse);
         }
@@ -234,9 +241,8 @@ class Filter {
       history_ = next;
       const double by_history = low_quantile(temporal);
       starts_afresh = !is_fresh_ && by_history > kCutRatio * std::max(noise_, by_neighbors);
-      const double measured =
-          std::max(std::min(by_history, kMostTemporalToSpatial * by_neighbors),
-                   std::min(typical(steady), kMostTemporalToSpatial * typical(spatial.items)));
+      const double measured = std::max(std::min(by_history, kMostTemporalToSpatial * by_neighbors),
+                                       std::min(typical(steady), kMostTemporalToSpatial * typical(surveyed)));
       noise_ += kNoiseAdaptation * (measured - noise_);
     }
     is_fresh_ = starts_afresh;

@@ -8,20 +8,31 @@ namespace camlane::kernels::denoising {
 inline constexpr int kShrinkWidth = 64;
 using ShrinkTile = Tile<int, kShrinkWidth, kBlock>;
 
-template <int kChannels, class Team>
-CAMLANE_HOST_DEVICE void shrink(const Team& team, ShrinkTile& tile, const Frame& frame, int column, int row) {
-  each_pixel(team, {kShrinkWidth * column, kBlock * row, kShrinkWidth, kBlock}, frame.size,
-             [&](int x, int y, int u, int v) { tile[y][x] = brightness_at<kChannels>(frame.in, u, v); });
-  constexpr int kWidth = kShrinkWidth / kShrink;
-  constexpr int kHeight = kBlock / kShrink;
-  each_pixel_inside(team, {kWidth * column, kHeight * row, kWidth, kHeight}, frame.in_parts_of(kShrink),
-                    [&](int x, int y, int u, int v) {
-                      int sum = 0;
-                      for (int i = 0; i < kShrink * kShrink; ++i)
-                        sum += tile[kShrink * y + i / kShrink][kShrink * x + i % kShrink];
-                      constexpr int kLevels = 3 * kShrink * kShrink;
-                      frame.thumbnail.row(v)[u] = static_cast<std::uint8_t>((sum + kLevels / 2) / kLevels);
-                    });
+template <int kChannels>
+struct Shrink : PassOver<ShrinkTile, kShrinkWidth, kBlock, 128> {
+  template <class Team>
+  static CAMLANE_HOST_DEVICE void run(const Team& team, ShrinkTile& tile, const Frame& frame, int column,
+                                      int row) {
+    each_pixel(team, {kShrinkWidth * column, kBlock * row, kShrinkWidth, kBlock}, frame.size,
+               [&](int x, int y, int u, int v) { tile[y][x] = brightness_at<kChannels>(frame.in, u, v); });
+    constexpr int kAcross = kShrinkWidth / kShrink;
+    constexpr int kDown = kBlock / kShrink;
+    each_pixel_inside(team, {kAcross * column, kDown * row, kAcross, kDown}, frame.in_parts_of(kShrink),
+                      [&](int x, int y, int u, int v) {
+                        int sum = 0;
+                        for (int i = 0; i < kShrink * kShrink; ++i)
+                          sum += tile[kShrink * y + i / kShrink][kShrink * x + i % kShrink];
+                        constexpr int kLevels = 3 * kShrink * kShrink;
+                        frame.thumbnail.row(v)[u] = static_cast<std::uint8_t>((sum + kLevels / 2) / kLevels);
+                      });
+  }
+};
+
+/// How unlike two squares of `pixels` bytes are, whatever their mean levels, from the sums of their
+/// differences and of those squared. It takes at most 24 bits.
+CAMLANE_HOST_DEVICE std::uint32_t mismatch_of(int sum, int squares, int pixels) {
+  const auto size = static_cast<std::uint32_t>(sum < 0 ? -sum : sum);
+  return static_cast<std::uint32_t>(squares) - size * size / static_cast<std::uint32_t>(pixels);
 }
 
 /// A square, and the area in which it is looked for. Rows are whole words, with one to spare.
@@ -36,12 +47,14 @@ struct alignas(16) Search {
     std::uint32_t mismatch;
   };
 
+  /// For the square at this place in the area, from the sums of the differences and of those squared.
+  static CAMLANE_HOST_DEVICE std::uint32_t key_of(int left, int top, int sum, int squares) {
+    return mismatch_of(sum, squares, kSide * kSide) << 8 | (top * kShiftsInRow + left);
+  }
+
   template <class Team>
   [[nodiscard]] CAMLANE_HOST_DEVICE Best run(const Team& team) const {
-    const std::uint32_t key = team.least(kShiftsInRow * kShiftsInRow, [&](int index) {
-      return team.template mismatch<kSide>(square, area, index % kShiftsInRow, index / kShiftsInRow) << 8 |
-             index;
-    });
+    const std::uint32_t key = team.best_fit(*this);
     const auto index = static_cast<int>(key & 0xFFU);
     return {{index % kShiftsInRow - kReach, index / kShiftsInRow - kReach}, key >> 8};
   }
@@ -52,21 +65,24 @@ struct alignas(16) Search {
 
 using CellSearch = Search<kCell / kShrink, kCellReach>;
 
-template <class Team>
-CAMLANE_HOST_DEVICE void match_cell(const Team& team, CellSearch& search, const Frame& frame, int column,
-                                    int row) {
-  constexpr int kSide = kCell / kShrink;
-  const Size size = frame.in_parts_of(kShrink);
-  const Rect square = {kSide * column, kSide * row, kSide, kSide};
-  each_pixel(team, square, size,
-             [&](int x, int y, int u, int v) { search.square[y][x] = frame.thumbnail.row(v)[u]; });
-  each_pixel(team, {square.x - kCellReach, square.y - kCellReach, CellSearch::kArea, CellSearch::kArea}, size,
-             [&](int x, int y, int u, int v) { search.area[y][x] = frame.earlier_thumbnail.row(v)[u]; });
-  const Shift best = search.run(team).shift;
-  team.each(1, 1, [&](int, int) {
-    frame.cell_shifts.row<Shift>(row)[column] = {kShrink * best.x, kShrink * best.y};
-  });
-}
+struct MatchCells : PassOver<CellSearch, kCell, kCell, 32> {
+  template <class Team>
+  static CAMLANE_HOST_DEVICE void run(const Team& team, CellSearch& search, const Frame& frame, int column,
+                                      int row) {
+    constexpr int kSide = kCell / kShrink;
+    const Size size = frame.in_parts_of(kShrink);
+    const Rect square = {kSide * column, kSide * row, kSide, kSide};
+    each_pixel(team, square, size,
+               [&](int x, int y, int u, int v) { search.square[y][x] = frame.thumbnail.row(v)[u]; });
+    each_pixel(team, {square.x - kCellReach, square.y - kCellReach, CellSearch::kArea, CellSearch::kArea},
+               size,
+               [&](int x, int y, int u, int v) { search.area[y][x] = frame.earlier_thumbnail.row(v)[u]; });
+    const Shift best = search.run(team).shift;
+    team.each(1, 1, [&](int, int) {
+      frame.cell_shifts.row<Shift>(row)[column] = {kShrink * best.x, kShrink * best.y};
+    });
+  }
+};
 
 struct BlockSearch : Search<kBlock, kBlockReach> {
   /// Sums of the three colours: the block's, and the history's with a rim of one pixel.
@@ -74,8 +90,9 @@ struct BlockSearch : Search<kBlock, kBlockReach> {
   Tile<int, kBlock + 2> before;
 };
 
+/// A third, rounded.
 CAMLANE_HOST_DEVICE std::uint8_t mean_level(int brightness) {
-  return static_cast<std::uint8_t>((brightness + 1) / 3);
+  return static_cast<std::uint8_t>((brightness + 1) * 21846 >> 16);
 }
 
 /// The median motion of a block's surroundings in the frame before. It saves a block whose cell was misled by
@@ -126,8 +143,11 @@ CAMLANE_HOST_DEVICE Shift whole_shift(const Team& team, BlockSearch& search, con
   }
   if (best.shift.x == 0 && best.shift.y == 0) return best.shift;
   load_area(block);
-  const std::uint32_t still =
-      team.least(1, [&](int) { return team.template mismatch<kBlock>(search.square, search.area, 0, 0); });
+  const auto [sum, squares] = team.template sum<2>(kBlock, kBlock, [&](int x, int y) {
+    const int difference = search.square[y][x] - search.area[y][x];
+    return std::array{difference, difference * difference};
+  });
+  const std::uint32_t still = mismatch_of(sum, squares, kBlock * kBlock);
   return kBias * best.cost < static_cast<float>(still + 1) ? best.shift : Shift{0, 0};
 }
 
@@ -193,23 +213,28 @@ CAMLANE_HOST_DEVICE float spatial_noise(const Team& team, const Frame& frame, Re
   return static_cast<float>(sums[0]) / static_cast<float>(at_least(sums[1], 1));
 }
 
-template <int kChannels, class Team>
-CAMLANE_HOST_DEVICE void match_block(const Team& team, BlockSearch& search, const Frame& frame, int column,
-                                     int row) {
-  const Rect block = {kBlock * column, kBlock * row, kBlock, kBlock};
-  Match match = {};
-  if (!frame.is_first) {
-    each_pixel(team, block, frame.size, [&](int x, int y, int u, int v) {
-      search.now[y][x] = brightness_at<kChannels>(frame.in, u, v);
-      search.square[y][x] = mean_level(search.now[y][x]);
-    });
-    const Shift shift = whole_shift(team, search, frame, block);
-    each_pixel(team, {block.x + shift.x - 1, block.y + shift.y - 1, kBlock + 2, kBlock + 2}, frame.size,
-               [&](int x, int y, int u, int v) { search.before[y][x] = frame.earlier.brightness(u, v); });
-    match = refined(team, search, shift);
+template <int kChannels>
+struct MatchBlocks : PassOver<BlockSearch, kBlock, kBlock, 32> {
+  template <class Team>
+  static CAMLANE_HOST_DEVICE void run(const Team& team, BlockSearch& search, const Frame& frame, int column,
+                                      int row) {
+    const Rect block = {kBlock * column, kBlock * row, kBlock, kBlock};
+    Match match = {};
+    if (!frame.is_first) {
+      each_pixel(team, block, frame.size, [&](int x, int y, int u, int v) {
+        search.now[y][x] = brightness_at<kChannels>(frame.in, u, v);
+        search.square[y][x] = mean_level(search.now[y][x]);
+      });
+      const Shift shift = whole_shift(team, search, frame, block);
+      each_pixel(team, {block.x + shift.x - 1, block.y + shift.y - 1, kBlock + 2, kBlock + 2}, frame.size,
+                 [&](int x, int y, int u, int v) { search.before[y][x] = frame.earlier.brightness(u, v); });
+      match = refined(team, search, shift);
+    }
+    // The survey needs it, and so does a history that is interpolated.
+    if (frame.is_surveyed(column, row) || match.x != rintf(match.x) || match.y != rintf(match.y))
+      match.spatial_noise = spatial_noise<kChannels>(team, frame, block);
+    team.each(1, 1, [&](int, int) { frame.matches.row<Match>(row)[column] = match; });
   }
-  match.spatial_noise = spatial_noise<kChannels>(team, frame, block);
-  team.each(1, 1, [&](int, int) { frame.matches.row<Match>(row)[column] = match; });
-}
+};
 
 }  // namespace camlane::kernels::denoising

@@ -55,14 +55,16 @@ struct NoiseHistogram {
 };
 
 struct NoiseSurvey {
-  NoiseHistogram temporal;
-  NoiseHistogram spatial;
-  NoiseHistogram steady;
+  enum Kind { kTemporal, kSpatial, kSteady, kKinds };
+
+  std::array<NoiseHistogram, kKinds> histograms;
+  std::array<float, kKinds> low_quantiles;
+  std::array<float, kKinds> medians;
 };
 
-CAMLANE_HOST_DEVICE NoiseLevel next_level(const Frame& frame, const NoiseSurvey& survey, int blocks) {
-  const float temporal = survey.temporal.low_quantile(blocks);
-  const float spatial = survey.spatial.low_quantile(blocks);
+CAMLANE_HOST_DEVICE NoiseLevel next_level(const Frame& frame, const NoiseSurvey& survey) {
+  const float temporal = survey.low_quantiles[NoiseSurvey::kTemporal];
+  const float spatial = survey.low_quantiles[NoiseSurvey::kSpatial];
   const float given = frame.sigma * frame.sigma;
   const NoiseLevel fresh = {frame.sigma > 0 ? given : spatial, true};
   if (frame.is_first) return fresh;
@@ -71,28 +73,33 @@ CAMLANE_HOST_DEVICE NoiseLevel next_level(const Frame& frame, const NoiseSurvey&
   if (!known.is_fresh && temporal > kCutRatio * at_least(known.variance, spatial)) return fresh;
   if (frame.sigma > 0) return {given, false};
   // An encoder leaves the noise of some blocks out, so the quietest say too little.
-  const float typical =
-      within(survey.steady.median(blocks), 0.0F, kMostTemporalToSpatial * survey.spatial.median(blocks));
+  const float typical = within(survey.medians[NoiseSurvey::kSteady], 0.0F,
+                               kMostTemporalToSpatial * survey.medians[NoiseSurvey::kSpatial]);
   const float measured =
       at_least(within(temporal, kLeastVariance, kMostTemporalToSpatial * spatial), typical);
   return {known.variance + kNoiseAdaptation * (measured - known.variance), false};
 }
 
-template <class Team>
-CAMLANE_HOST_DEVICE void survey_noise(const Team& team, NoiseSurvey& survey, const Frame& frame) {
-  team.each(kBinsInOctave, NoiseHistogram::kOctaves, [&](int bin, int octave) {
-    survey.temporal.clear(octave, bin);
-    survey.spatial.clear(octave, bin);
-    survey.steady.clear(octave, bin);
-  });
-  const Size blocks = frame.in_parts_of(kBlock);
-  team.each_counting(blocks.width, blocks.height, [&](int column, int row) {
-    const Match& match = frame.matches.row<Match>(row)[column];
-    survey.temporal.add(team, match.temporal_noise);
-    survey.spatial.add(team, match.spatial_noise);
-    survey.steady.add(team, match.steady_noise);
-  });
-  team.each(1, 1, [&](int, int) { *frame.noise = next_level(frame, survey, blocks.width * blocks.height); });
-}
+struct SurveyNoise : PassOver<NoiseSurvey, kMaxImageSide, kMaxImageSide, 1024> {
+  template <class Team>
+  static CAMLANE_HOST_DEVICE void run(const Team& team, NoiseSurvey& survey, const Frame& frame,
+                                      int /*column*/, int /*row*/) {
+    team.each(kBinsInOctave, NoiseHistogram::kOctaves, [&](int bin, int octave) {
+      for (NoiseHistogram& histogram : survey.histograms) histogram.clear(octave, bin);
+    });
+    const Size blocks = frame.surveyed();
+    team.each_counting(blocks.width, blocks.height, [&](int column, int row) {
+      const Match match = frame.matches.row<Match>(frame.survey_step * row)[frame.survey_step * column];
+      survey.histograms[NoiseSurvey::kTemporal].add(team, match.temporal_noise);
+      survey.histograms[NoiseSurvey::kSpatial].add(team, match.spatial_noise);
+      survey.histograms[NoiseSurvey::kSteady].add(team, match.steady_noise);
+    });
+    team.each(NoiseSurvey::kKinds, 1, [&](int kind, int) {
+      survey.low_quantiles[kind] = survey.histograms[kind].low_quantile(blocks.width * blocks.height);
+      survey.medians[kind] = survey.histograms[kind].median(blocks.width * blocks.height);
+    });
+    team.each(1, 1, [&](int, int) { *frame.noise = next_level(frame, survey); });
+  }
+};
 
 }  // namespace camlane::kernels::denoising

@@ -2,11 +2,11 @@
 
 #include "kernels/denoise/passes.hpp"
 
-// The passes that smooth what noise the history has left. Each takes eight neighbours, twice as far away as
-// the pass before, so three cover 15x15 pixels. A neighbour counts as far as noise explains its difference.
+// The CPU's passes that smooth what noise the history has left. Each takes eight neighbours, twice as far
+// away as the pass before, so three cover 15x15 pixels. A neighbour counts as far as noise explains its
+// difference.
 namespace camlane::kernels::denoising {
 
-inline constexpr int kSpatialPasses = 3;
 inline constexpr int kSpatialWidth = 32;
 inline constexpr int kSpatialHeight = 16;
 
@@ -17,13 +17,13 @@ struct SpatialTile {
   /// The colours and the variance.
   std::array<Tile<float, kSpatialWidth + 2 * kStep, kSpatialHeight + 2 * kStep>, 4> planes;
 
-  [[nodiscard]] CAMLANE_HOST_DEVICE Estimate at(int x, int y) const {
+  [[nodiscard]] Estimate at(int x, int y) const {
     return {{planes[0][y][x], planes[1][y][x], planes[2][y][x]}, planes[3][y][x]};
   }
 };
 
 template <int kPass>
-CAMLANE_HOST_DEVICE Estimate smoothed(const SpatialTile<kPass>& tile, int x, int y, float per_noise) {
+Estimate smoothed(const SpatialTile<kPass>& tile, int x, int y, float per_noise) {
   constexpr int kStep = SpatialTile<kPass>::kStep;
   const Estimate own = tile.at(x + kStep, y + kStep);
   Rgb pull = {};
@@ -60,52 +60,53 @@ CAMLANE_HOST_DEVICE Estimate smoothed(const SpatialTile<kPass>& tile, int x, int
 }
 
 template <int kChannels>
-CAMLANE_HOST_DEVICE void write_result(const Frame& frame, int x, int y, const Rgb& color) {
+void write_result(const Frame& frame, int x, int y, const Rgb& color) {
   const auto byte = [&](int c) { return clamp_byte(rounded(color[c])); };
   if constexpr (kChannels == 1) {
     frame.out.row(y)[x] = static_cast<std::uint8_t>(byte(0));
   } else {
-    const std::uint32_t alpha = frame.in.row<std::uint32_t>(y)[x] | ~kOpaque;
-    frame.out.row<std::uint32_t>(y)[x] = pack_rgb(byte(0), byte(1), byte(2)) & alpha;
+    const std::uint32_t alpha = word_at(frame.in, x, y) | ~kOpaque;
+    word_at(frame.out, x, y) = pack_rgb(byte(0), byte(1), byte(2)) & alpha;
   }
 }
 
-/// The history stays as it is, or the smoothing would add up from frame to frame.
-template <int kChannels, int kPass, class Team>
-CAMLANE_HOST_DEVICE void smooth(const Team& team, SpatialTile<kPass>& tile, const Frame& frame, int column,
-                                int row) {
-  constexpr int kStep = SpatialTile<kPass>::kStep;
-  constexpr int kWidth = kSpatialWidth;
-  constexpr int kHeight = kSpatialHeight;
-  const Estimates from = kPass == 0 ? frame.history : (kPass == 1 ? frame.spare : frame.earlier);
-  const Estimates to = kPass == 0 ? frame.spare : frame.earlier;
-  const Rect part = {kWidth * column, kHeight * row, kWidth, kHeight};
-  const auto load = [&](const auto& estimate_at) {
-    each_pixel(team, {part.x - kStep, part.y - kStep, kWidth + 2 * kStep, kHeight + 2 * kStep}, frame.size,
-               [&](int x, int y, int u, int v) {
-                 const Estimate estimate = estimate_at(u, v);
-                 for (int c = 0; c < 3; ++c) tile.planes[c][y][x] = estimate.color[c];
-                 tile.planes[3][y][x] = estimate.variance;
-               });
-  };
-  if (kPass == 0 && frame.noise->is_fresh) {
-    // The history starts again, from this frame alone.
-    load([&](int u, int v) { return as_taken<kChannels>(frame, u, v); });
-    each_pixel_inside(team, part, frame.size, [&](int x, int y, int u, int v) {
-      frame.history.store(u, v, tile.at(x + kStep, y + kStep));
-    });
-  } else {
-    load([&](int u, int v) { return from.load(u, v); });
-  }
-  const float per_noise = 1 / frame.noise->variance;
-  each_pixel_inside(team, part, frame.size, [&](int x, int y, int u, int v) {
-    const Estimate estimate = smoothed(tile, x, y, per_noise);
-    if constexpr (kPass + 1 < kSpatialPasses) {
-      to.store(u, v, estimate);
+template <int kChannels, int kPass>
+struct Smooth : PassOver<SpatialTile<kPass>, kSpatialWidth, kSpatialHeight> {
+  template <class Team>
+  static void run(const Team& team, SpatialTile<kPass>& tile, const Frame& frame, int column, int row) {
+    constexpr int kStep = SpatialTile<kPass>::kStep;
+    constexpr int kWidth = kSpatialWidth;
+    constexpr int kHeight = kSpatialHeight;
+    const Estimates from = frame.smoothing_input(kPass);
+    const Estimates to = frame.smoothing_input(kPass + 1);
+    const Rect part = {kWidth * column, kHeight * row, kWidth, kHeight};
+    const auto load = [&](const auto& estimate_at) {
+      each_pixel(team, {part.x - kStep, part.y - kStep, kWidth + 2 * kStep, kHeight + 2 * kStep}, frame.size,
+                 [&](int x, int y, int u, int v) {
+                   const Estimate estimate = estimate_at(u, v);
+                   for (int c = 0; c < 3; ++c) tile.planes[c][y][x] = estimate.color[c];
+                   tile.planes[3][y][x] = estimate.variance;
+                 });
+    };
+    if (kPass == 0 && frame.noise->is_fresh) {
+      // The history starts again, from this frame alone.
+      load([&](int u, int v) { return as_taken<kChannels>(frame, u, v); });
+      each_pixel_inside(team, part, frame.size, [&](int x, int y, int u, int v) {
+        frame.history.store(u, v, tile.at(x + kStep, y + kStep));
+      });
     } else {
-      write_result<kChannels>(frame, u, v, estimate.color);
+      load([&](int u, int v) { return from.load(u, v); });
     }
-  });
-}
+    const float per_noise = 1 / frame.noise->variance;
+    each_pixel_inside(team, part, frame.size, [&](int x, int y, int u, int v) {
+      const Estimate estimate = smoothed(tile, x, y, per_noise);
+      if constexpr (kPass + 1 < kSpatialPasses) {
+        to.store(u, v, estimate);
+      } else {
+        write_result<kChannels>(frame, u, v, estimate.color);
+      }
+    });
+  }
+};
 
 }  // namespace camlane::kernels::denoising

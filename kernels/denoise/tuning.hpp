@@ -42,6 +42,8 @@ inline constexpr float kUnknown = 1000;
 
 // The noise level.
 
+/// A larger picture is sampled, in every second block or third along both axes.
+inline constexpr int kMostSurveyedBlocks = 2048;
 /// In levels. Less is a black bar or a clipped white, which says nothing of the camera.
 inline constexpr float kLeastVariance = 0.25F;
 inline constexpr int kBinsInOctave = 16;
@@ -62,6 +64,7 @@ inline constexpr float kNoiseAdaptation = 0.3F;
 
 // Smoothing.
 
+inline constexpr int kSpatialPasses = 3;
 /// The squared difference at which a neighbour counts for nothing, in variances of that difference.
 inline constexpr float kTolerance = 27;
 /// Of an equal neighbour to the side. One at a corner has its square.

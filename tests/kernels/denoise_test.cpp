@@ -129,17 +129,29 @@ TEST_P(Denoise, StartsAfreshAtACut) {
 
 TEST_P(Denoise, AgreesWithTheCpuOnARealPicture) {
   NEEDS_DATA()
-  const Clip truth =
-      panned(picture_at(data_folder() / "rig/front.jpg")(cv::Rect(200, 200, 400, 300)).clone(), {3, 1});
-  const Clip noisy = with_noise(truth, 10);
-  const double own = psnr(denoised(noisy), truth);
-  EXPECT_GT(own, best_bilateral(noisy[10], truth[10], 10) + 4);
-  EXPECT_NEAR(own, psnr(denoised(noisy, 0, false), truth), 0.1);
+  const cv::Mat scene = picture_at(data_folder() / "rig/front.jpg")(cv::Rect(200, 200, 400, 300)).clone();
+  for (const auto& [speed, least_gain] : {std::pair{cv::Point2d(3, 1), 4.0}, {{2.37, 0.61}, 0.0}}) {
+    const Clip truth = panned(scene, speed);
+    const Clip noisy = with_noise(truth, 10);
+    const double own = psnr(denoised(noisy), truth);
+    EXPECT_GT(own, best_bilateral(noisy[10], truth[10], 10) + least_gain) << speed;
+    EXPECT_NEAR(own, psnr(denoised(noisy, 0, false), truth), 0.1) << speed;
+  }
 }
 
 TEST_P(Denoise, AFlatPictureIsCleanRightToItsEdges) {
   const Clip truth(kFrames, cv::Mat(48, 64, CV_8UC3, cv::Scalar::all(115)));
   EXPECT_GT(psnr(denoised(with_noise(truth, 10)), truth), 46);
+}
+
+TEST_P(Denoise, FindsTheNoiseOfALargePictureFromSomeOfItsBlocks) {
+  cv::Mat scene;
+  cv::resize(scenery(6), scene, {808, 700});
+  const Clip truth(kSettled + 1, scene);
+  const Clip noisy = with_noise(truth, 10);
+  const double told = psnr(denoised(noisy, 10), truth);
+  EXPECT_GT(told, 37);
+  EXPECT_NEAR(psnr(denoised(noisy), truth), told, 0.2);
 }
 
 }  // namespace
