@@ -110,7 +110,7 @@ TEST_P(Live, ACameraIsAbsentKilledAndFrozenAndComesBackEachTime) {
   camera->signal(SIGSTOP);
   ASSERT_TRUE(running->logs("no frames for 1 s"));
   camera->signal(SIGCONT);
-  ASSERT_TRUE(logs_times(*running, "\"gate\" is back", 2));
+  ASSERT_TRUE(logs_times(*running, "\"gate\" is back", 2)) << running->log();
   camera->signal(SIGSTOP);
   EXPECT_EQ(running->interrupt().status, 0) << running->log();
   EXPECT_GE(report()["cameras"][0]["reconnects"], 2);
