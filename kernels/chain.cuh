@@ -30,7 +30,7 @@ class KernelChain {
                                        .attrs = &early,
                                        .numAttrs = may_start_early_.value_or(false) ? 1U : 0U};
     check_cuda(cudaLaunchKernelEx(&config, kernel, argument), "launching a kernel");
-    if (may_start_early_) return;
+    if (may_start_early_.has_value()) return;
     // Code that the driver compiled from an older GPU's PTX would not wait for its turn.
     cudaFuncAttributes attributes = {};
     check_cuda(cudaFuncGetAttributes(&attributes, kernel), "launching a kernel");

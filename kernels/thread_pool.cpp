@@ -30,7 +30,7 @@ ThreadPool::ThreadPool(int threads) {
   const int total = threads > 0 ? threads : usable_cores();
   workers_.reserve(total);
   try {
-    for (int i = 1; i < total; ++i) workers_.emplace_back([this, i, total] { serve(1.0 * i / total); });
+    for (int i = 1; i < total; ++i) workers_.emplace_back([this, i] { serve(i); });
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
     // Callers work on their own loops, so fewer workers only make them slower.
   }
@@ -47,8 +47,9 @@ ThreadPool::~ThreadPool() {
 
 void ThreadPool::run(int count, const void* body, Call call) {
   constexpr int kSmallestBand = 16;
-  Loop loop{body, call, count, std::clamp(count / kSmallestBand, 1, 2 * threads())};
-  if (loop.bands == 1 || workers_.empty()) return call(body, 0, count);
+  const int bands = std::clamp(count / kSmallestBand, 1, 2 * threads());
+  if (bands == 1 || workers_.empty()) return call(body, 0, count);
+  Loop loop{body, call, count, bands};
   std::unique_lock lock(mutex_);
   open_loops_.push_back(&loop);
   work_ready_.notify_all();
@@ -63,10 +64,10 @@ void ThreadPool::run(int count, const void* body, Call call) {
   loop_done_.wait(lock, [&] { return loop.finished == loop.bands; });
 }
 
-void ThreadPool::work_on(Loop& loop, double home, std::unique_lock<std::mutex>& lock) {
+void ThreadPool::work_on(Loop& loop, int thread, std::unique_lock<std::mutex>& lock) {
   // A thread starts at the same rows in every loop, so its core's cache often holds them from the stage
   // before.
-  int band = static_cast<int>(home * loop.bands);
+  int band = thread * loop.bands / threads();
   while (loop.is_taken[band]) band = (band + 1) % loop.bands;
   loop.is_taken[band] = true;
   ++loop.started;
@@ -77,12 +78,12 @@ void ThreadPool::work_on(Loop& loop, double home, std::unique_lock<std::mutex>& 
   if (++loop.finished == loop.bands) loop_done_.notify_all();
 }
 
-void ThreadPool::serve(double home) {
+void ThreadPool::serve(int thread) {
   std::unique_lock lock(mutex_);
   while (true) {
     work_ready_.wait(lock, [&] { return stopping_ || !open_loops_.empty(); });
     if (stopping_) return;
-    work_on(*open_loops_.front(), home, lock);
+    work_on(*open_loops_.front(), thread, lock);
   }
 }
 

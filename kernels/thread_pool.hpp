@@ -30,9 +30,9 @@ class ThreadPool {
   struct Loop;
 
   void run(int count, const void* body, Call call);
-  /// `home` is where in a loop the thread starts, from 0 to 1.
-  void work_on(Loop& loop, double home, std::unique_lock<std::mutex>& lock);
-  void serve(double home);
+  /// The caller is thread 0.
+  void work_on(Loop& loop, int thread, std::unique_lock<std::mutex>& lock);
+  void serve(int thread);
 
   std::mutex mutex_;
   std::condition_variable work_ready_;

@@ -17,7 +17,7 @@ std::vector<Operation> operations_to_time(Size size) {
   // Minutes on a small CPU at the larger sizes.
   if (size == kPortrait) all.push_back(bilateral_operation(gray, {.diameter = 64}));
   all.push_back(denoise_operation(size));
-  // Its frames are slow to make up.
+  // Its frames take much memory at the larger sizes.
   if (size == kFullHd) all.push_back(moving_denoise_operation(size));
   all.push_back(gray_operation(size));
   all.push_back(orient_operation(rgba, {.mirror_x = true}));

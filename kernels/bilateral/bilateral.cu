@@ -32,7 +32,7 @@ void launch_for_radius(const ImageView& in, const ImageView& out, const Bilatera
     const UnrolledArguments arguments = unrolled_arguments(in, out, params);
     // Beyond these radii its code outgrows the instruction cache, and it gains nothing.
     if constexpr (kChannels == 4 && !kSquare && kRadius >= 2 && kRadius <= 5) {
-      if (suits_symmetric<kRadius>(arguments.size)) return launch_symmetric<kRadius>(arguments, stream);
+      if (gpu_suits_symmetric<kRadius>()) return launch_symmetric<kRadius>(arguments, stream);
     }
     launch_unrolled<decltype(chosen_shape<kChannels, kRadius, kSquare>())>(arguments, stream);
   } else {

@@ -141,35 +141,40 @@ class SymmetricColumn {
   std::array<HalfSums, kRows> total_;
 };
 
-/// The smaller radii need fewer registers.
-CAMLANE_HOST_DEVICE constexpr int symmetric_blocks_at_once(int radius) { return std::max(4, 8 - radius); }
+/// With fewer on a multiprocessor, their waits would show.
+inline constexpr int kSymmetricBlocksAtOnce = 4;
 
 template <int kRadius>
-__global__ void __launch_bounds__(kSymmetricThreads, symmetric_blocks_at_once(kRadius))
+__global__ void __launch_bounds__(kSymmetricThreads, kSymmetricBlocksAtOnce)
     symmetric_kernel(const __grid_constant__ UnrolledArguments arguments) {
   __shared__ typename SymmetricColumn<kRadius>::Memory memory;
   const int place = static_cast<int>(threadIdx.x) - kRadius;
   const int x = static_cast<int>(blockIdx.x) * symmetric_width(kRadius) + place;
-  // The last blocks overlap the ones above them, and write the same.
-  const int top = min(static_cast<int>(blockIdx.y) * kSymmetricRows, arguments.size.height - kSymmetricRows);
+  const int top = static_cast<int>(blockIdx.y) * kSymmetricRows;
   SymmetricColumn<kRadius> column(arguments, memory, x, top);
   column.weigh_columns();
   if (place < 0 || place >= symmetric_width(kRadius) || x >= arguments.size.width) return;
+  const auto store = [&](int rows) {
 #pragma unroll
-  for (int row = 0; row < kSymmetricRows; ++row)
-    store_pixel<4>(arguments.out, x, top + row, column.result(row));
+    for (int row = 0; row < kSymmetricRows; ++row) {
+      if (row < rows) store_pixel<4>(arguments.out, x, top + row, column.result(row));
+    }
+  };
+  // Twice, so that a whole column has no branches between its rows.
+  if (top + kSymmetricRows <= arguments.size.height) return store(kSymmetricRows);
+  store(arguments.size.height - top);
 }
 
-/// Some GPUs' shared memory holds too few of its blocks to hide their waits.
+/// Whether its shared memory holds that many blocks.
 template <int kRadius>
-bool suits_symmetric(Size picture) {
+bool gpu_suits_symmetric() {
   int gpu = 0;
   int shared_bytes = 0;
   check_cuda(cudaGetDevice(&gpu), "describing a GPU");
   check_cuda(cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerMultiprocessor, gpu),
              "describing a GPU");
   constexpr int kBlockBytes = sizeof(typename SymmetricColumn<kRadius>::Memory);
-  return picture.height >= kSymmetricRows && shared_bytes >= 4 * kBlockBytes;
+  return shared_bytes >= kSymmetricBlocksAtOnce * kBlockBytes;
 }
 
 template <int kRadius>

@@ -1,12 +1,10 @@
 #include "kernels/check/operation.hpp"
 
-#include <algorithm>
-
 namespace camlane::kernels {
 
 std::size_t Operation::bytes_moved() const {
   const bool reads_only_a_part = settings.kind == Settings::Kind::crop;
-  return std::max(input_count, 1) * payload_bytes(reads_only_a_part ? out : in) + payload_bytes(out);
+  return input_count * payload_bytes(reads_only_a_part ? out : in) + payload_bytes(out);
 }
 
 std::vector<ImageView> Operation::views_with_tables(const std::vector<Picture>& inputs) const {

@@ -134,7 +134,7 @@ struct OnStream {
 
   template <int kChannels>
   void smooth(const denoising::Frame& frame) const {
-    smooth_in_halves<kChannels>(frame, chain);
+    smooth_as_twins<kChannels>(frame, chain);
   }
 
   KernelChain& chain;

@@ -6,6 +6,7 @@
 #include "kernels/check/reference.hpp"
 #include "kernels/denoise/denoise.hpp"
 #include "kernels/denoise/denoise_reference.hpp"
+#include "kernels/pixel.hpp"
 
 namespace camlane::kernels {
 namespace {
@@ -67,7 +68,8 @@ Operation denoise_operation(Size size) {
   operation.run_next = [=](Inputs inputs, const ImageView& output, const Executor& on) {
     if (!running->contains(output.memory)) running->emplace(output.memory, Series{memory_for(output), 0});
     Series& series = running->at(output.memory);
-    const ImageView& frame = inputs[series.age % inputs.size()];
+    // Where there are tables, they take turns in place of the still picture.
+    const ImageView& frame = inputs.size() == 1 ? inputs[0] : inputs[1 + series.age % 2];
     denoise(frame, output, {series.memory.view().plane().data, series.age++}, on);
   };
   return operation;
@@ -76,10 +78,17 @@ Operation denoise_operation(Size size) {
 Operation moving_denoise_operation(Size size) {
   Operation operation = denoise_operation(size);
   operation.name += ", moving";
-  operation.input_count = 0;
-  // Back and forth by 1.3 and 0.35 pixels, so every block's history is interpolated.
-  for (int number = 0; number < 2; ++number)
-    operation.tables.push_back(frame_of_waves(operation.in, number, 1, 0.25));
+  // Back and forth by 1.3 and 0.35 pixels, so the history is interpolated. Waves are slow to paint, so a
+  // small picture of them repeats.
+  constexpr int kSide = 256;
+  for (int number = 0; number < 2; ++number) {
+    const Picture waves = frame_of_waves({PixelFormat::rgba, kSide, kSide}, number, 1, 0.25);
+    const Plane frame = operation.tables.emplace_back(operation.in).view().plane();
+    for (int y = 0; y < size.height; ++y) {
+      for (int x = 0; x < size.width; ++x)
+        word_at(frame, x, y) = word_at(waves.view().plane(), x % kSide, y % kSide);
+    }
+  }
   return operation;
 }
 

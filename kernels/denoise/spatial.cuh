@@ -131,7 +131,7 @@ __device__ __forceinline__ TwinEstimate smoothed_twins(const Neighbor& neighbor)
           __hmul2(__hmul2(share, share), variance)};
 }
 
-/// A block's tile is two halves, one above the other, and each gives one of the twins.
+/// A block's tile has two parts, one above the other, and each gives one of the twins.
 inline constexpr int kTwinWidth = 32;
 inline constexpr int kTwinThreadsDown = 4;
 inline constexpr int kTwinRows = 4;
@@ -235,7 +235,7 @@ __global__ void __launch_bounds__(kTwinThreads, 8)
 }
 
 template <int kChannels>
-void smooth_in_halves(const denoising::Frame& frame, KernelChain& chain) {
+void smooth_as_twins(const denoising::Frame& frame, KernelChain& chain) {
   const dim3 grid(blocks_for(frame.size.width, kTwinWidth), blocks_for(frame.size.height, 2 * kTwinHeight));
   const dim3 block(kTwinWidth, kTwinThreadsDown);
   chain.launch(smooth_kernel<kChannels, 0>, grid, block, frame);

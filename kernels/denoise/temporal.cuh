@@ -93,13 +93,12 @@ class MovedColumn {
   std::array<RunningSum<float, denoising::kTaps>, 3> sums_;
 };
 
-/// The change in the window whose last row it was given. Half precision halves the work, and a sum that
-/// overflows only makes the history count for nothing, as it should.
+/// The change in the window whose last row it was given, summed in half precision.
 class ChangeWindow {
  public:
   __device__ __forceinline__ void add_row(const denoising::Rgb& change, float squares) {
     const std::array row = {__floats2half2_rn(change[0], change[1]),
-                            __floats2half2_rn(change[2], squares * (1 / kPixels))};
+                            __floats2half2_rn(change[2], squares * (1 / (kPixels * kSquaresUnit)))};
 #pragma unroll
     for (int i = 0; i < 2; ++i)
       columns_[i] =
@@ -121,11 +120,13 @@ class ChangeWindow {
     };
     const auto [red, green] = across(columns_[0]);
     const auto [blue, texture] = across(columns_[1]);
-    return {texture, (red * red + green * green + blue * blue) * (1 / (kPixels * kPixels))};
+    return {texture * kSquaresUnit, (red * red + green * green + blue * blue) * (1 / (kPixels * kPixels))};
   }
 
  private:
   static constexpr float kPixels = denoising::kWindow * denoising::kWindow;
+  /// Keeps the largest change within a half's range.
+  static constexpr float kSquaresUnit = 16;
 
   std::array<RunningSum<__half2, denoising::kWindow>, 2> sums_;
   std::array<__half2, 2> columns_;

@@ -1,3 +1,5 @@
+#include <stdexcept>
+
 #include "kernels/launch.cuh"
 #include "kernels/surround/sampling.hpp"
 
@@ -9,7 +11,8 @@ namespace {
 constexpr int kViewBlockX = 8;
 constexpr int kViewBlockY = 32;
 constexpr int kPixelsPerThread = 2;
-// Bounds the registers, which the measuring would otherwise raise for all, to what a full multiprocessor has.
+// Bounds the registers, which the measuring would otherwise raise for all. GPUs differ in how many threads
+// they hold.
 #if __CUDA_ARCH__ == 750
 constexpr int kBlocksAtOnce = 4;
 #elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
@@ -139,6 +142,8 @@ __global__ void __launch_bounds__(kViewBlockX* kViewBlockY, kBlocksAtOnce)
 }  // namespace
 
 void surround(const SurroundJob& job, const ImageView& out, CudaStream stream) {
+  if (job.next_gains != nullptr && job.survey == nullptr)
+    throw std::logic_error("surround: measuring needs a survey");
   const dim3 grid(std::max(kMeasuringBlocks, blocks_for(out.width(), kViewBlockX * kPixelsPerThread)),
                   1 + blocks_for(out.height(), kViewBlockY));
   launch(surround_kernel, grid, dim3(kViewBlockX, kViewBlockY), 0, stream, job, out.plane(),

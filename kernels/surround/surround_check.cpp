@@ -15,7 +15,8 @@ namespace {
 enum Table { kFirstSpots, kSecondSpots, kBlends, kPatches, kGains, kSurvey, kTableCount };
 
 constexpr int kNoneLost = -1;
-constexpr int kPatchesPerPair = 5;
+/// For eight cameras, more than a GPU measures in one round.
+constexpr int kPatchesPerPair = 70;
 constexpr float kAdaptation = 0.5F;
 
 template <class Entry>
@@ -70,7 +71,9 @@ std::vector<Picture> made_up_tables(Size view, int cameras) {
   for (int patch = 0; patch < cameras / 2 * kPatchesPerPair; ++patch) {
     const int camera = 2 * (patch / kPatchesPerPair);
     OverlapPatch& spots = patches.emplace_back();
-    for (Spot& spot : spots.first) spot = any_spot(camera, random);
+    // Each lies further across, so that one which is left out changes the sums.
+    for (Spot& spot : spots.first)
+      spot = make_spot(camera, 1.0 * (patch % kPatchesPerPair) / kPatchesPerPair, below(101) / 100.0);
     for (Spot& spot : spots.second) spot = any_spot(camera + 1, random);
   }
   // From 0.75 to 1.25, in steps that the CPU's fixed point holds exactly.
@@ -200,8 +203,8 @@ Operation gains_operation(Size size) {
   for (int camera = 0; camera < kMaxRigCameras; ++camera) {
     paint(tables.emplace_back(format).view(), [&](int x, int y) {
       if (camera == kClipped) return Values{255, 255, 255, 255};
-      const double ripple = (7 * x + 3 * y) % 20;
-      return Values{60 + 20 * camera + ripple, 200 - 15 * camera + ripple, 90 + 70 * (camera % 2) + ripple,
+      const double ripple = (7 * x + 3 * y) % 10 + 40.0 * x / format.width;
+      return Values{60 + 20 * camera + ripple, 190 - 15 * camera + ripple, 90 + 70 * (camera % 2) + ripple,
                     255};
     });
   }
@@ -210,8 +213,10 @@ Operation gains_operation(Size size) {
     SurroundJob job = job_for(inputs, kLost);
     job.next_gains = &gains_in(output);
     job.survey = inputs.last(kTableCount)[kSurvey].plane().row<OverlapSurvey>(0);
-    // The second time shows that the first left the survey clear.
-    surround(job, {}, on);
+    // Another frame first, which must leave nothing behind.
+    SurroundJob other = job;
+    std::reverse(other.cameras.begin(), other.cameras.end());
+    surround(other, {}, on);
     surround(job, {}, on);
   };
   return {.name = "surround gains",

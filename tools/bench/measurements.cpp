@@ -65,8 +65,7 @@ Json Bench::time_operation(const Operation& operation) {
     row["kernel_us"] = kernel;
     row["share_of_memory_limit"] = copies_.device_copy(operation.bytes_moved()) / kernel;
     if (const std::optional<double> npp = time_npp(operation, inputs)) row["npp_us"] = *npp;
-    add_transfers(row, std::max<std::size_t>(inputs.size(), 1) * payload_bytes(operation.in),
-                  payload_bytes(operation.out));
+    add_transfers(row, inputs.size() * payload_bytes(operation.in), payload_bytes(operation.out));
   }
   return row;
 }

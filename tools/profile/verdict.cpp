@@ -62,8 +62,7 @@ std::vector<std::string> software_decoded(const Report& report) {
 }
 
 std::string advice_for(const Report& report) {
-  const auto stage = std::find_if(report.stages.begin(), report.stages.end(),
-                                  [&](const StageReport& row) { return row.name == report.bottleneck; });
+  const StageReport* stage = row_named(report.stages, report.bottleneck);
   const bool on_gpu = report.backend == "cuda";
   if (stage->busy < 0.5)
     return "no stage is busy half the time, so the host's cost per frame is the limit; use fewer stages, or "
