@@ -1,6 +1,6 @@
 #include "stages/rig/bowl_map.hpp"
 
-#include "stages/rig/ground_map.hpp"
+#include "stages/rig/overlaps.hpp"
 #include "stages/rig/sight.hpp"
 #include "stages/rig/vehicle_model.hpp"
 
@@ -37,10 +37,7 @@ ViewMap make_bowl_map(const Rig& rig, const BowlView& view) {
     if (!place || covered.contains({(*place)[0], (*place)[1]})) return MapEntry::painted(kUnseen);
     return sight.entry_for(*place);
   });
-  // The cameras are balanced on the ground all around, so that every view has the same colours.
-  constexpr Size kOverlapView = {450, 600};
-  map.patches =
-      make_ground_map(rig, {kOverlapView, std::max(rig.vehicle.length, 2 * rig.vehicle.width) / 175}).patches;
+  map.patches = overlap_patches(rig.vehicle, sight);
   return map;
 }
 

@@ -1,6 +1,6 @@
 #include "stages/rig/ground_map.hpp"
 
-#include "kernels/surround/sampling.hpp"
+#include "stages/rig/overlaps.hpp"
 #include "stages/rig/sight.hpp"
 #include "stages/rig/vehicle_picture.hpp"
 
@@ -28,40 +28,6 @@ void paint_vehicle(ViewMap& map, const Vehicle& vehicle, const cv::Rect2d& cover
   }
 }
 
-/// Spreads samples evenly over each pair's seam, where both cameras see best.
-void choose_patches(ViewMap& map, const Vehicle& vehicle, const GroundView& view) {
-  constexpr std::size_t kPatches = 256;
-  constexpr std::ptrdiff_t kFewestNear = 1000;
-  // Farther out, one camera may well see a parked car where the other sees the ground behind it.
-  const auto is_near = [&](int index) {
-    const std::div_t at = std::div(index, view.size.width);
-    const cv::Point2d ground = view.ground_at(at.rem, at.quot);
-    return std::max(std::abs(ground.x) - vehicle.length / 2, std::abs(ground.y) - vehicle.width / 2) <
-           0.6 * vehicle.length;
-  };
-  std::map<std::pair<int, int>, std::vector<int>> seams;
-  for (int index = 0; index < std::ssize(map.blend); ++index) {
-    if (map.blend[index] == 0 || map.blend[index] == kernels::kPainted) continue;
-    seams[{kernels::camera_of(map.first[index]), kernels::camera_of(map.second[index])}].push_back(index);
-  }
-  for (auto& [pair, indices] : seams) {
-    if (std::count_if(indices.begin(), indices.end(), is_near) >= kFewestNear)
-      std::erase_if(indices, std::not_fn(is_near));
-    const std::size_t count = std::min(kPatches / seams.size(), indices.size() / 200);
-    double share = 0;
-    for (std::size_t made = 0; made < count; ++made) {
-      kernels::OverlapPatch& patch = map.patches.emplace_back();
-      for (int i = 0; i < kernels::OverlapPatch::kSpots; ++i) {
-        // Steps of the golden ratio fall in step with no pattern on the ground.
-        share = std::fmod(share + 0.6180339887498949, 1.0);
-        const int index = indices[static_cast<std::size_t>(share * static_cast<double>(indices.size()))];
-        patch.first[i] = map.first[index];
-        patch.second[i] = map.second[index];
-      }
-    }
-  }
-}
-
 }  // namespace
 
 ViewMap make_ground_map(const Rig& rig, const GroundView& view) {
@@ -71,7 +37,7 @@ ViewMap make_ground_map(const Rig& rig, const GroundView& view) {
     return sight.entry_for({ground.x, ground.y, 0});
   });
   paint_vehicle(map, rig.vehicle, sight.covered_ground(), view);
-  choose_patches(map, rig.vehicle, view);
+  map.patches = overlap_patches(rig.vehicle, sight);
   return map;
 }
 

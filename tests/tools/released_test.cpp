@@ -23,7 +23,9 @@ class Released : public Workspace {
 };
 
 TEST_F(Released, ItsRecordingConfigLensAndRigGiveThePicturesThatTheyGave) {
-  expect(0, "camlane replay config.yaml recordings/" + old_run + " --report r.json");
+  // That release wrongly left a view as small as this one unbalanced.
+  expect(0, "camlane replay config.yaml recordings/" + old_run +
+                " --report r.json --set stages.surround.balance=false");
   const json cameras = report()["cameras"];
   ASSERT_EQ(cameras.size(), 4);
   for (const json& camera : cameras) EXPECT_EQ(camera["frames_out"], 6);

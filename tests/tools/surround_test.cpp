@@ -72,6 +72,13 @@ TEST_P(Surround, TheRealRigMatchesOpenCvStraightOutFromEachSide) {
               ::testing::ContainsRegex("camera \"left\" looks out left;.* error [0-9.]+ cm"));
 }
 
+TEST_P(Surround, AViewThatShowsLittleOfTheSeamsHasTheSameColours) {
+  NEEDS_DATA()
+  const cv::Mat whole = real_view("");
+  const cv::Mat strip = real_view("--set stages.0.height=540");
+  EXPECT_LE(difference(strip, whole(cv::Rect(0, 530, 1200, 540))), 2);
+}
+
 TEST_P(Surround, TheVirtualRigGivesTheTrueGroundAcrossTheSeams) {
   drive("--frames 1");
   const cv::Mat view = picture_at(folder / "out/000000.png");
@@ -96,6 +103,13 @@ TEST_P(Surround, BalanceEvensTheCamerasWithoutFlicker) {
   const cv::Rect lane(225, 270, 20, 260);
   for (std::size_t i = 1; i < views.size(); ++i)
     EXPECT_NEAR(cv::mean(picture_at(views[i])(lane))[1], cv::mean(picture_at(views[i - 1])(lane))[1], 1) << i;
+}
+
+TEST_P(Surround, ATinyViewIsBalancedToo) {
+  drive("--frames 1");
+  const double large = cv::mean(picture_at(folder / "out/000000.png")(cv::Rect(100, 300, 100, 200)))[1];
+  drive("--frames 1 --set stages.0.width=60 --set stages.0.height=80 --set stages.0.meters_per_pixel=0.2");
+  EXPECT_NEAR(cv::mean(picture_at(folder / "out/000000.png")(cv::Rect(10, 30, 10, 20)))[1], large, 5);
 }
 
 TEST_P(Surround, NeighboursCoverWhatTheyCanOfAnAbsentCamera) {
