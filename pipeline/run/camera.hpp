@@ -5,6 +5,7 @@
 #include "pipeline/run/feed_context.hpp"
 #include "pipeline/run/identities.hpp"
 #include "pipeline/run/lane_input.hpp"
+#include "pipeline/run/overload_warning.hpp"
 #include "pipeline/run/part_thread.hpp"
 
 namespace camlane::pipeline {
@@ -112,6 +113,7 @@ class Camera final : public SourcePort, public LaneInput {
   std::atomic<bool> is_retired_ = false;
   bool delivering_ = false;
   std::string lost_because_;
+  OverloadWarning overload_;
   PartThread thread_;
 };
 

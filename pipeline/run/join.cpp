@@ -42,6 +42,7 @@ class Join::JoinInput final : public Consumer {
       join_.synchronizer_.drop_oldest(*index);
       for (std::size_t i = 0; i < frames.size(); ++i) queued.pop();
       join_.meter_.drop("queue_full");
+      join_.overload_.note_drop([&] { return fmt::format("stage \"{}\"", join_.meter_.name()); });
     }
     for (const Frame& frame : frames) queued.push(frame);
     const FrameInfo& info = frames[0].info;

@@ -5,6 +5,7 @@
 #include "pipeline/metrics/meters.hpp"
 #include "pipeline/run/jam.hpp"
 #include "pipeline/run/lane_input.hpp"
+#include "pipeline/run/overload_warning.hpp"
 #include "pipeline/run/synchronizer.hpp"
 
 namespace camlane::pipeline {
@@ -64,6 +65,7 @@ class Join final : public LaneInput {
 
   std::atomic<std::int64_t>& next_number_;
   StageMeter& meter_;
+  OverloadWarning overload_;
   Meters& meters_;
   std::mutex mutex_;
   std::condition_variable has_news_;

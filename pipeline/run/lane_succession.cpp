@@ -90,9 +90,9 @@ std::vector<std::string> Lane::remarks() const {
       const Plan::Step& step = plan.steps[value->step];
       if (step.is_configured()) break;
       if (step.work == StepKind::rescale) {
-        lines.push_back(fmt::format("output \"{}\" of \"{}\" stays at {}, since it is open",
-                                    attached.row->name(), feed_.name,
-                                    kernels::to_string(value->format->image.size())));
+        lines.push_back(fmt::format(
+            "output \"{}\" of \"{}\" stays at {}, since it is open, and its pictures are stretched to fit",
+            attached.row->name(), feed_.name, kernels::to_string(value->format->image.size())));
       }
       value = &plan.values[step.inputs[0]];
     }

@@ -2,6 +2,7 @@
 
 #include "pipeline/base/queue.hpp"
 #include "pipeline/metrics/meters.hpp"
+#include "pipeline/run/overload_warning.hpp"
 #include "pipeline/run/part_thread.hpp"
 #include "pipeline/run/rate_limiter.hpp"
 #include "pipeline/sink.hpp"
@@ -61,6 +62,7 @@ class Output final : public Consumer {
   std::atomic<Nanos> lost_at_ = 0;
   std::atomic<Nanos> writing_since_ = 0;
   std::atomic<bool> stalled_ = false;
+  OverloadWarning overload_;
   std::atomic<bool> has_given_up_ = false;
   std::string failure_;
   Nanos retry_at_ = 0;

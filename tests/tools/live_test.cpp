@@ -148,7 +148,8 @@ TEST_P(Live, OverloadDropsTheOldestAndCountsIt) {
         "cameras: [{uri: 'test://', width: 640, height: 360, fps: 2000}]\nstages: [{type: bilateral, "
         "diameter: " +
             std::string(on_gpu() ? "129" : "15") + "}]\noutputs: [null]");
-  expect(0, camlane("run c.yaml --duration 1"));
+  const Outcome outcome = expect(0, camlane("run c.yaml --duration 1 --log-level warn"));
+  EXPECT_EQ(count_of(outcome.err, "camera \"cam0\" has dropped 30 frames"), 1) << outcome.err;
   EXPECT_GT(report()["cameras"][0]["dropped"]["queue_full"], 100);
   expect_balanced();
 }
