@@ -142,10 +142,10 @@ class SymmetricColumn {
 };
 
 /// With fewer on a multiprocessor, their waits would show.
-inline constexpr int kSymmetricBlocksAtOnce = 4;
+CAMLANE_HOST_DEVICE constexpr int symmetric_blocks_at_once(int radius) { return radius == 2 ? 6 : 4; }
 
 template <int kRadius>
-__global__ void __launch_bounds__(kSymmetricThreads, kSymmetricBlocksAtOnce)
+__global__ void __launch_bounds__(kSymmetricThreads, symmetric_blocks_at_once(kRadius))
     symmetric_kernel(const __grid_constant__ UnrolledArguments arguments) {
   __shared__ typename SymmetricColumn<kRadius>::Memory memory;
   const int place = static_cast<int>(threadIdx.x) - kRadius;
@@ -174,7 +174,7 @@ bool gpu_suits_symmetric() {
   check_cuda(cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerMultiprocessor, gpu),
              "describing a GPU");
   constexpr int kBlockBytes = sizeof(typename SymmetricColumn<kRadius>::Memory);
-  return shared_bytes >= kSymmetricBlocksAtOnce * kBlockBytes;
+  return shared_bytes >= symmetric_blocks_at_once(kRadius) * kBlockBytes;
 }
 
 template <int kRadius>
