@@ -9,15 +9,38 @@
 
 namespace camlane::kernels {
 
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// About what it costs a thread to go to sleep and be woken.
+constexpr std::chrono::microseconds kShortWait(50);
+
+template <class Condition>
+void wait_awake(const Condition& is_over) {
+  const Clock::time_point deadline = Clock::now() + kShortWait;
+  while (!is_over() && Clock::now() < deadline) std::this_thread::yield();
+}
+
+/// Nobody holds the pool's lock for long, and a thread that slept on it would hold up the loop.
+std::unique_lock<std::mutex> lock_awake(std::mutex& mutex) {
+  std::unique_lock lock(mutex, std::defer_lock);
+  wait_awake([&] { return lock.try_lock(); });
+  if (!lock.owns_lock()) lock.lock();
+  return lock;
+}
+
+}  // namespace
+
 struct ThreadPool::Loop {
   const void* body;
   Call call;
   int count;
   int bands;
-  std::vector<bool> is_taken = std::vector<bool>(bands);
-  int started = 0;
-  /// Changed only under the lock.
-  std::atomic<int> finished = 0;
+  std::vector<std::atomic<bool>> is_taken = std::vector<std::atomic<bool>>(bands);
+  std::atomic<int> taken = 0;
+  /// The workers that are in it. They enter under the lock.
+  std::atomic<int> workers = 0;
 };
 
 int usable_cores() {
@@ -50,40 +73,62 @@ void ThreadPool::run(int count, const void* body, Call call) {
   const int bands = std::clamp(count / kSmallestBand, 1, 2 * threads());
   if (bands == 1 || workers_.empty()) return call(body, 0, count);
   Loop loop{body, call, count, bands};
-  std::unique_lock lock(mutex_);
-  open_loops_.push_back(&loop);
+  {
+    const std::unique_lock lock = lock_awake(mutex_);
+    loops_follow_closely_ = Clock::now() - last_loop_ended_ < kShortWait;
+    open_loops_.push_back(&loop);
+    ++loops_opened_;
+  }
   work_ready_.notify_all();
-  while (loop.started < loop.bands) work_on(loop, 0, lock);
-  // The others are usually about to finish, and going to sleep would take longer than waiting for them.
-  lock.unlock();
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
-  while (loop.finished != loop.bands && std::chrono::steady_clock::now() < deadline)
-    std::this_thread::yield();
-  // Also so that the last worker has let go of the loop.
-  lock.lock();
-  loop_done_.wait(lock, [&] { return loop.finished == loop.bands; });
+  work_on(loop, 0);
+  // The others are usually about to finish.
+  wait_awake([&] { return loop.workers == 0; });
+  std::unique_lock lock = lock_awake(mutex_);
+  std::erase(open_loops_, &loop);
+  loop_done_.wait(lock, [&] { return loop.workers == 0; });
+  last_loop_ended_ = Clock::now();
 }
 
-void ThreadPool::work_on(Loop& loop, int thread, std::unique_lock<std::mutex>& lock) {
+void ThreadPool::work_on(Loop& loop, int thread) const {
   // A thread starts at the same rows in every loop, so its core's cache often holds them from the stage
   // before.
-  int band = thread * loop.bands / threads();
-  while (loop.is_taken[band]) band = (band + 1) % loop.bands;
-  loop.is_taken[band] = true;
-  ++loop.started;
-  if (loop.started == loop.bands) std::erase(open_loops_, &loop);
-  lock.unlock();
-  loop.call(loop.body, loop.count * band / loop.bands, loop.count * (band + 1) / loop.bands);
-  lock.lock();
-  if (++loop.finished == loop.bands) loop_done_.notify_all();
+  const int first = thread * loop.bands / threads();
+  for (int i = 0; i < loop.bands && loop.taken < loop.bands; ++i) {
+    const int band = (first + i) % loop.bands;
+    if (loop.is_taken[band] || loop.is_taken[band].exchange(true)) continue;
+    ++loop.taken;
+    loop.call(loop.body, loop.count * band / loop.bands, loop.count * (band + 1) / loop.bands);
+  }
+}
+
+ThreadPool::Loop* ThreadPool::loop_with_work() const {
+  const auto found = std::find_if(open_loops_.begin(), open_loops_.end(),
+                                  [](const Loop* loop) { return loop->taken < loop->bands; });
+  return found != open_loops_.end() ? *found : nullptr;
 }
 
 void ThreadPool::serve(int thread) {
-  std::unique_lock lock(mutex_);
   while (true) {
-    work_ready_.wait(lock, [&] { return stopping_ || !open_loops_.empty(); });
-    if (stopping_) return;
-    work_on(*open_loops_.front(), thread, lock);
+    std::unique_lock lock = lock_awake(mutex_);
+    Loop* loop = nullptr;
+    work_ready_.wait(lock, [&] {
+      loop = loop_with_work();
+      return loop != nullptr || stopping_;
+    });
+    if (loop == nullptr) return;
+    ++loop->workers;
+    // Between a camera's frames it sleeps at once, and leaves the core to others.
+    const bool awaits_the_next = loops_follow_closely_ && open_loops_.size() == 1;
+    const unsigned opened = loops_opened_;
+    lock.unlock();
+    work_on(*loop, thread);
+    // The loop may be gone after this.
+    if (--loop->workers == 0) {
+      lock = lock_awake(mutex_);
+      loop_done_.notify_all();
+      lock.unlock();
+    }
+    if (awaits_the_next) wait_awake([&] { return loops_opened_ != opened; });
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -31,13 +33,18 @@ class ThreadPool {
 
   void run(int count, const void* body, Call call);
   /// The caller is thread 0.
-  void work_on(Loop& loop, int thread, std::unique_lock<std::mutex>& lock);
+  void work_on(Loop& loop, int thread) const;
+  [[nodiscard]] Loop* loop_with_work() const;
   void serve(int thread);
 
   std::mutex mutex_;
   std::condition_variable work_ready_;
   std::condition_variable loop_done_;
   std::vector<Loop*> open_loops_;
+  /// For waiting without the lock.
+  std::atomic<unsigned> loops_opened_ = 0;
+  std::chrono::steady_clock::time_point last_loop_ended_;
+  bool loops_follow_closely_ = false;
   bool stopping_ = false;
   std::vector<std::thread> workers_;
 };

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tools/sanitize.sh address|thread|fuzz [SECONDS]
 #   address  the tests under AddressSanitizer and UndefinedBehaviorSanitizer
-#   thread   the tests of the scheduler, reloads, detection, decoder sessions, recorder, incidents, batches, web server and library under ThreadSanitizer
+#   thread   the tests of the scheduler, thread pool, reloads, detection, decoder sessions, recorder, incidents, batches, web server and library under ThreadSanitizer
 #   fuzz     the config, rig, lens, URI, index and bitstream readers under libFuzzer, for SECONDS (600); needs clang
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -29,7 +29,7 @@ case ${1:-} in
     TSAN_OPTIONS=suppressions=$PWD/tests/support/races.txt:log_path=$PWD/build-thread/race \
       LD_PRELOAD=$PWD/build-thread/libglib-locks.so \
       setarch -R ctest --test-dir build-thread --parallel "$(nproc)" --output-on-failure --exclude-regex cuda \
-      --tests-regex '^(Scheduler|Detecting|Feeds?|Changing|Host|BackgroundWriter|Shortage|Nvdec|StandInDecoders)\.|^Batch\.(Shards|RunsAPlugin)|/Incidents\.OneHolds|/(Detect|Library|Web|Reload)\.|/Live\..*(Recording|MaxGb|OpenGroups)' || status=$?
+      --tests-regex '^(Scheduler|Detecting|Feeds?|Changing|Host|BackgroundWriter|ThreadPool|Shortage|Nvdec|StandInDecoders)\.|^Batch\.(Shards|RunsAPlugin)|/Incidents\.OneHolds|/(Detect|Library|Web|Reload)\.|/Live\..*(Recording|MaxGb|OpenGroups)' || status=$?
     for report in build-thread/race.*; do
       [[ -e $report ]] || continue
       cat "$report"
