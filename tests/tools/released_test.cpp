@@ -23,16 +23,22 @@ class Released : public Workspace {
 };
 
 TEST_F(Released, ItsRecordingConfigLensAndRigGiveThePicturesThatTheyGave) {
-  // That release wrongly left a view as small as this one unbalanced.
-  expect(0, "camlane replay config.yaml recordings/" + old_run +
-                " --report r.json --set stages.surround.balance=false");
+  const std::string replay = "camlane replay config.yaml recordings/" + old_run;
+  expect(0, replay + " --report r.json");
   const json cameras = report()["cameras"];
   ASSERT_EQ(cameras.size(), 4);
   for (const json& camera : cameras) EXPECT_EQ(camera["frames_out"], 6);
   ASSERT_EQ(files_in("replayed").size(), 3);
   // Instruction sets and libraries' versions round differently.
-  for (const fs::path& old : files_in("replayed"))
-    EXPECT_GT(cv::PSNR(picture_at(old), picture_at(folder / "new" / old.filename())), 45) << old;
+  const auto expect_as_before = [&](const std::string& name) {
+    EXPECT_GT(cv::PSNR(picture_at(folder / "replayed" / name), picture_at(folder / "new" / name)), 45)
+        << name;
+  };
+  expect_as_before("gray-000005.png");
+  expect_as_before("mosaic-000005.png");
+  // That release wrongly left a view as small as this one unbalanced.
+  expect(0, replay + " --overwrite --set stages.surround.balance=false");
+  expect_as_before("surround-000005.png");
 }
 
 TEST_F(Released, ItsRecordingIsFoundByTheClock) {
