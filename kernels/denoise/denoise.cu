@@ -68,7 +68,7 @@ struct Threads {
     constexpr int kRows = 4;
     constexpr int kParts = kSide / kRows;
     constexpr int kWords = kSide / 4;
-    constexpr int kShifts = 2 * kReach + 1;
+    constexpr int kShifts = denoising::Search<kSide, kReach>::kShiftsInRow;
     constexpr unsigned kOnes = 0x01010101U;
     static_assert(kThreads == kWarp && kParts * kShifts <= kWarp);
     const int first_row = threadIdx.x % kParts * kRows;

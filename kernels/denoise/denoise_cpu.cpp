@@ -55,7 +55,7 @@ struct Loops {
   template <int kSide, int kReach>
   [[nodiscard]] std::uint32_t best_fit(const Search<kSide, kReach>& search) const {
     std::uint32_t lowest = UINT32_MAX;
-    each_counting(2 * kReach + 1, 2 * kReach + 1,
+    each_counting(search.kShiftsInRow, search.kShiftsInRow,
                   [&](int left, int top) { lowest = std::min(lowest, key_at(search, left, top)); });
     return lowest;
   }

@@ -90,7 +90,7 @@ struct BlockSearch : Search<kBlock, kBlockReach> {
   Tile<int, kBlock + 2> before;
 };
 
-/// A third, rounded.
+/// A third, rounded: 21846 is a third of 65536, and exact for sums of three levels.
 CAMLANE_HOST_DEVICE std::uint8_t mean_level(int brightness) {
   return static_cast<std::uint8_t>((brightness + 1) * 21846 >> 16);
 }

@@ -75,7 +75,7 @@ __global__ void cell_colors_kernel(const __grid_constant__ AreaLayers layers, Pl
   for (int c = 0; c < kChannels; ++c) {
 #pragma unroll
     for (int i = 0; i < kMaxCellSamples; ++i) sums[c] += channel(pixels[i], c);
-    for (int reach = 16; reach > 0; reach /= 2) sums[c] += __shfl_xor_sync(~0U, sums[c], reach);
+    sums[c] = sum_over_lanes<kWarp>(sums[c]);
   }
   if (lane == 0) (*layers.settings.scratch)[layer][row][column] = mean_color(sums, across.count * down.count);
 }

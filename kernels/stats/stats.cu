@@ -6,7 +6,6 @@ namespace {
 
 constexpr int kThreads = 1024;
 constexpr int kParts = std::tuple_size_v<StatsParts>;
-constexpr unsigned kAllLanes = 0xFFFFFFFFU;
 
 // A block covers at most 1/128 of the largest picture, so its sums fit in 32 bits.
 static_assert(255ULL * kMaxImageSide * kMaxImageSide / kParts < (1ULL << 31));
@@ -19,12 +18,12 @@ __device__ __forceinline__ void reduce_warp(Totals& totals) {
   for (int i = 0; i < 9; ++i) {
     std::uint32_t& value = totals[i];
 #if __CUDA_ARCH__ >= 800
-    value = i < 3   ? __reduce_add_sync(kAllLanes, value)
-            : i < 6 ? __reduce_min_sync(kAllLanes, value)
-                    : __reduce_max_sync(kAllLanes, value);
+    value = i < 3   ? __reduce_add_sync(kWholeWarp, value)
+            : i < 6 ? __reduce_min_sync(kWholeWarp, value)
+                    : __reduce_max_sync(kWholeWarp, value);
 #else
     for (int distance = 16; distance > 0; distance /= 2) {
-      const std::uint32_t other = __shfl_xor_sync(kAllLanes, value, distance);
+      const std::uint32_t other = __shfl_xor_sync(kWholeWarp, value, distance);
       value = i < 3 ? value + other : i < 6 ? min(value, other) : max(value, other);
     }
 #endif
