@@ -4,6 +4,7 @@
 // write vector operations by hand where it pays, and elsewhere plain loops that the compiler vectorises.
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -23,9 +24,14 @@ template <class T, int kUse = 0>
 T* scratch(std::size_t count) {
   // Room for a whole vector past the end.
   constexpr std::size_t kSlack = 256;
-  thread_local std::vector<T> memory;
-  if (memory.size() < count + kSlack) memory.resize(count + kSlack);
-  return memory.data();
+  // Vectors that straddle two cache lines are slower.
+  constexpr std::size_t kCacheLine = 64;
+  const std::size_t bytes = (count + kSlack) * sizeof(T);
+  thread_local std::vector<std::byte> memory;
+  if (memory.size() < bytes + kCacheLine) memory.resize(bytes + kCacheLine);
+  void* start = memory.data();
+  std::size_t room = memory.size();
+  return static_cast<T*>(std::align(kCacheLine, bytes, start, room));
 }
 
 }  // namespace camlane::kernels

@@ -18,6 +18,69 @@ namespace HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using std::int16_t;
 using std::uint8_t;
+using Shorts = hn::ScalableTag<int16_t>;
+using Words = hn::ScalableTag<std::uint32_t>;
+
+/// Takes several columns out of a row at once, where they lie within one vector. It moves whole words, so it
+/// takes none of a row of smaller pixels.
+template <int kPixelBytes>
+class ColumnShuffle {
+ public:
+  /// `columns` must never fall, and must outlive it. A thread has one shuffle at a time.
+  ColumnShuffle(const int* columns, int width, int in_width) : columns_(columns) {
+    if constexpr (kWords > 0) plan(width, in_width);
+  }
+
+  /// Calls `body(x, pick)` for the first columns, and returns how many those are. `pick(row)` gives a vector
+  /// of the pixels from `x` on. Its last lanes may be wrong, and what follows must write over them.
+  template <class Body>
+  [[nodiscard]] int for_each(const Body& body) const {
+    if constexpr (kWords > 0) {
+      // The body's stores cannot change a copy, so its members stay in registers.
+      const ColumnShuffle own = *this;
+      for (int x = 0; x < own.end_; x += own.step_) {
+        const auto order = hn::SetTableIndices(Words(), own.orders_ + kWords * x);
+        const int offset = kPixelBytes * own.columns_[x];
+        body(x, [&](const void* row) HWY_ATTR {
+          const auto bytes = hn::LoadU(hn::ScalableTag<uint8_t>(), static_cast<const uint8_t*>(row) + offset);
+          return hn::TableLookupLanes(hn::BitCast(Words(), bytes), order);
+        });
+      }
+    }
+    return end_;
+  }
+
+ private:
+  static constexpr int kWords = HWY_TARGET == HWY_SCALAR ? 0 : kPixelBytes / 4;
+
+  void plan(int width, int in_width) {
+    const int pixels = static_cast<int>(hn::Lanes(Words())) / kWords;
+    constexpr int kFewestThatPay = 3;
+    int step = pixels;
+    for (int x = 0; x + pixels <= width && step >= kFewestThatPay; ++x) {
+      while (columns_[x + step - 1] - columns_[x] >= pixels) --step;
+    }
+    if (step < kFewestThatPay) return;
+    int* orders = scratch<int, 1>(kWords * width);
+    int x = 0;
+    for (; x + pixels <= width && columns_[x] + pixels <= in_width; x += step) {
+      for (int i = 0; i < kWords * step; ++i)
+        orders[kWords * x + i] = kWords * (columns_[x + i / kWords] - columns_[x]) + i % kWords;
+    }
+    // The last vector's spare lanes need an order too.
+    std::fill_n(orders + kWords * x, kWords * pixels, 0);
+    orders_ = orders;
+    step_ = step;
+    end_ = x;
+  }
+
+  const int* columns_;
+  /// For each word of the result, its lane in the vector that it comes from.
+  const int* orders_ = nullptr;
+  /// How many columns in a row always lie within one vector.
+  int step_ = 0;
+  int end_ = 0;
+};
 
 template <class Pixel>
 void nearest_rows(const ImageView& in, const ImageView& out, int begin, int end) {
@@ -26,30 +89,55 @@ void nearest_rows(const ImageView& in, const ImageView& out, int begin, int end)
   const int width = out.width();
   auto* columns = scratch<int>(width);
   for (int x = 0; x < width; ++x) columns[x] = across.nearest(x);
+  const ColumnShuffle<sizeof(Pixel)> shuffle(columns, width, in.width());
   for (int y = begin; y < end; ++y) {
-    const Pixel* HWY_RESTRICT from = in.plane().row<Pixel>(down.nearest(y));
-    Pixel* HWY_RESTRICT to = out.plane().row<Pixel>(y);
+    const Pixel* from = in.plane().row<Pixel>(down.nearest(y));
+    Pixel* to = out.plane().row<Pixel>(y);
+    const int done = shuffle.for_each([&](int x, const auto& pick) HWY_ATTR {
+      hn::StoreU(pick(from), Words(), reinterpret_cast<std::uint32_t*>(to + x));
+    });
 #pragma GCC unroll 8
-    for (int x = 0; x < width; ++x) to[x] = from[read_alone(columns[x])];
+    for (int x = done; x < width; ++x) to[x] = from[read_alone(columns[x])];
   }
 }
 
-/// Mixes two rows of bytes into 9.7 fixed point. The weight is of 32768.
-void mix_rows(const uint8_t* upper, const uint8_t* lower, int16_t weight, int16_t* HWY_RESTRICT out,
-              int count) {
-  for (int i = 0; i < count; ++i) {
-    const auto difference = static_cast<int16_t>((lower[i] - upper[i]) << 7);
-    out[i] = static_cast<int16_t>((upper[i] << 7) + 2 * static_cast<int16_t>((difference * weight) >> 16));
+/// Between two numbers in 9.7 fixed point, by a weight of 32768.
+int mixed(int from, int to, int weight) { return from + 2 * (((to - from) * weight) >> 16); }
+
+hn::Vec<Shorts> mixed(hn::Vec<Shorts> from, hn::Vec<Shorts> to, hn::Vec<Shorts> weight) {
+  const auto half = hn::MulHigh(hn::Sub(to, from), weight);
+  return hn::Add(from, hn::Add(half, half));
+}
+
+/// Mixes two rows of bytes into fixed point. Given the plain loop alone, gcc multiplies in 32 bits.
+void mix_rows(const uint8_t* upper, const uint8_t* lower, int16_t weight, int16_t* out, int count) {
+  const Shorts shorts;
+  const hn::Rebind<uint8_t, Shorts> bytes;
+  const int lanes = static_cast<int>(hn::Lanes(shorts));
+  int i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const auto from = hn::ShiftLeft<7>(hn::PromoteTo(shorts, hn::LoadU(bytes, upper + i)));
+    const auto to = hn::ShiftLeft<7>(hn::PromoteTo(shorts, hn::LoadU(bytes, lower + i)));
+    hn::StoreU(mixed(from, to, hn::Set(shorts, weight)), shorts, out + i);
   }
+  for (; i < count; ++i) out[i] = static_cast<int16_t>(mixed(upper[i] << 7, lower[i] << 7, weight));
 }
 
 /// The reverse: two rows in fixed point to one of bytes.
-void mix_to_bytes(const int16_t* upper, const int16_t* lower, int16_t weight, uint8_t* HWY_RESTRICT out,
-                  int count) {
-  for (int i = 0; i < count; ++i) {
-    const auto half = static_cast<int16_t>((static_cast<int16_t>(lower[i] - upper[i]) * weight) >> 16);
-    out[i] = static_cast<uint8_t>(static_cast<int16_t>(upper[i] + 2 * half + 65) >> 7);
+void mix_to_bytes(const int16_t* upper, const int16_t* lower, int16_t weight, uint8_t* out, int count) {
+  // Half a level, and one step for what the products lost.
+  constexpr int16_t kRounding = 65;
+  const Shorts shorts;
+  const hn::Rebind<uint8_t, Shorts> bytes;
+  const int lanes = static_cast<int>(hn::Lanes(shorts));
+  int i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const auto level =
+        mixed(hn::LoadU(shorts, upper + i), hn::LoadU(shorts, lower + i), hn::Set(shorts, weight));
+    hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRight<7>(hn::Add(level, hn::Set(shorts, kRounding)))), bytes,
+               out + i);
   }
+  for (; i < count; ++i) out[i] = static_cast<uint8_t>((mixed(upper[i], lower[i], weight) + kRounding) >> 7);
 }
 
 template <int kChannels>
@@ -57,20 +145,18 @@ void pick_neighbours(const int16_t* row, const int* columns, int16_t* HWY_RESTRI
                      int16_t* HWY_RESTRICT rights, std::ptrdiff_t width) {
 #pragma GCC unroll 4
   for (std::ptrdiff_t x = 0; x < width; ++x) {
-    const int16_t* pair = row + read_alone(columns[x]);
+    const int16_t* pair = row + std::ptrdiff_t{kChannels} * read_alone(columns[x]);
     std::memcpy(lefts + kChannels * x, pair, kChannels * sizeof(int16_t));
     std::memcpy(rights + kChannels * x, pair + kChannels, kChannels * sizeof(int16_t));
   }
 }
 
-/// Mixes in 9.7 fixed point, by weights of 32768. `out` may be `first`.
+/// With a weight for each number. `out` may be `first`.
 void mix_fixed(const int16_t* first, const int16_t* second, const int16_t* weights, int16_t* out, int count) {
-  const hn::ScalableTag<int16_t> shorts;
+  const Shorts shorts;
   for (int i = 0; i < count; i += static_cast<int>(hn::Lanes(shorts))) {
-    const auto from = hn::LoadU(shorts, first + i);
-    const auto half =
-        hn::MulHigh(hn::Sub(hn::LoadU(shorts, second + i), from), hn::LoadU(shorts, weights + i));
-    hn::StoreU(hn::Add(from, hn::Add(half, half)), shorts, out + i);
+    const auto load = [&](const int16_t* row) HWY_ATTR { return hn::LoadU(shorts, row + i); };
+    hn::StoreU(mixed(load(first), load(second), load(weights)), shorts, out + i);
   }
 }
 
@@ -82,19 +168,28 @@ void linear_rows(const ImageView& in, const ImageView& out, int begin, int end) 
   const int count = kChannels * width;
   auto* columns = scratch<int>(width);
   auto* weights = scratch<int16_t, 0>(count);
-  auto* mixed = scratch<int16_t, 1>(kChannels * in.width());
+  auto* wide = scratch<int16_t, 1>(kChannels * in.width());
   auto* rights = scratch<int16_t, 2>(count);
   const std::array<int16_t*, 2> lines = {scratch<int16_t, 3>(count), scratch<int16_t, 4>(count)};
   for (int x = 0; x < width; ++x) {
     const ResizeAxis::Pair pair = across.linear(x);
-    columns[x] = kChannels * pair.first;
+    columns[x] = pair.first;
     std::fill_n(weights + kChannels * x, kChannels, pair.first == pair.second ? 0 : pair.weight / 2);
   }
+  const ColumnShuffle<kChannels * sizeof(int16_t)> shuffle(columns, width, in.width());
   const auto make_line = [&](ResizeAxis::Pair rows, int16_t* line) HWY_ATTR {
     mix_rows(in.plane().row(rows.first), in.plane().row(rows.second), static_cast<int16_t>(rows.weight / 2),
-             mixed, kChannels * in.width());
-    pick_neighbours<kChannels>(mixed, columns, line, rights, width);
-    mix_fixed(line, rights, weights, line, count);
+             wide, kChannels * in.width());
+    const int done = shuffle.for_each([&](int x, const auto& pick) HWY_ATTR {
+      const Shorts shorts;
+      const auto left = hn::BitCast(shorts, pick(wide));
+      const auto right = hn::BitCast(shorts, pick(wide + kChannels));
+      hn::StoreU(mixed(left, right, hn::LoadU(shorts, weights + kChannels * x)), shorts,
+                 line + kChannels * x);
+    });
+    int16_t* rest = line + kChannels * done;
+    pick_neighbours<kChannels>(wide, columns + done, rest, rights, width - done);
+    mix_fixed(rest, rights, weights + kChannels * done, rest, count - kChannels * done);
   };
   // Scaling across is the slow part, so a picture that grows has it done once for each of its own rows.
   const bool grows = out.height() > in.height();

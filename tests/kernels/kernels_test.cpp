@@ -62,6 +62,27 @@ TEST(Simd, EveryInstructionSetMatchesTheReference) {
   });
 }
 
+TEST(Simd, ResizeMatchesTheReferenceBetweenAnyWidths) {
+  for_each_simd_target([] {
+    std::minstd_rand random(17);
+    std::uniform_int_distribution widths(1, 150);
+    for (int trial = 0; trial < 200; ++trial) {
+      const ImageFormat in = {trial % 4 == 0 ? PixelFormat::gray : PixelFormat::rgba, widths(random), 3};
+      const Size size = {widths(random), 2 + trial % 3};
+      for (const ResizeFilter filter : {ResizeFilter::linear, ResizeFilter::nearest}) {
+        const Operation operation = resize_operation(in, size, filter);
+        std::vector<Picture> inputs = {Picture(in)};
+        inputs[0].fill_with_noise(trial);
+        const Picture result = result_of(operation, inputs, Executor::cpu());
+        SCOPED_TRACE(operation.name + " of " + to_string(in.size()) + ", " + simd_name());
+        EXPECT_LE(max_difference(result.view(), reference_result_of(operation, inputs).view()),
+                  operation.tolerance);
+        EXPECT_TRUE(result.padding_is_intact());
+      }
+    }
+  });
+}
+
 TEST_P(Kernels, MatchOpenCvOnNoise) {
   for (const Size size : {Size{1, 1}, {5, 2}, {97, 61}, {258, 130}}) {
     for (const Operation& operation : operations_to_check(size))
