@@ -99,6 +99,11 @@ inline constexpr int kMaxImageSide = 16384;
 inline constexpr std::array kBayerFormats = {PixelFormat::bayer_rggb, PixelFormat::bayer_bggr,
                                              PixelFormat::bayer_grbg, PixelFormat::bayer_gbrg};
 
+/// The last may not be full.
+CAMLANE_HOST_DEVICE constexpr int blocks_for(int items, int per_block) {
+  return (items + per_block - 1) / per_block;
+}
+
 std::string_view name_of(PixelFormat pixel);
 std::string_view name_of(Matrix matrix);
 std::string_view name_of(Range range);

@@ -9,10 +9,6 @@
 
 namespace camlane::kernels::cuda {
 
-CAMLANE_HOST_DEVICE constexpr int blocks_for(int items, int per_block) {
-  return (items + per_block - 1) / per_block;
-}
-
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::size_t shared_bytes, CudaStream stream,
             const Arguments&... arguments) {
@@ -28,6 +24,15 @@ template <int kLanes, class Number>
 __device__ __forceinline__ Number sum_over_lanes(Number value) {
 #pragma unroll
   for (int step = kLanes / 2; step > 0; step /= 2) value += __shfl_xor_sync(kWholeWarp, value, step);
+  return value;
+}
+
+/// The whole warp calls it. Each group of so many neighbouring lanes must have one value.
+template <int kAlike = 1, class Number>
+__device__ __forceinline__ Number lowest_in_warp(Number value) {
+#pragma unroll
+  for (int step = kWarp / 2; step >= kAlike; step /= 2)
+    value = min(value, __shfl_xor_sync(kWholeWarp, value, step));
   return value;
 }
 

@@ -151,7 +151,7 @@ double CopyTimer::device_copy(std::size_t bytes_moved) {
   const Picture target = noise_block(targets_, Memory::device, kRotation * stride);
   const double by_kernel = time_on_gpu([&](int turn, CudaStream stream) {
     const std::size_t offset = turn % kRotation * stride;
-    cuda::launch(copy_kernel, cuda::blocks_for(words, 512), 256, 0, stream,
+    cuda::launch(copy_kernel, blocks_for(words, 512), 256, 0, stream,
                  reinterpret_cast<const uint4*>(start_of(source) + offset),
                  reinterpret_cast<uint4*>(start_of(target) + offset), words);
   });

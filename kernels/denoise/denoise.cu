@@ -105,8 +105,7 @@ struct Threads {
       const int sum = sum_over_lanes<kParts>(static_cast<int>(own_sum - sums[top + kRows] + sums[top]));
       lowest = min(lowest, search.key_of(left, top, sum, sum_over_lanes<kParts>(squares[top])));
     }
-    for (int step = kWarp / 2; step >= kParts; step /= 2)
-      lowest = min(lowest, __shfl_xor_sync(kWholeWarp, lowest, step));
+    lowest = lowest_in_warp<kParts>(lowest);
     __syncthreads();
     return lowest;
   }
@@ -132,9 +131,9 @@ struct OnStream {
     update_by_columns<kChannels>(frame, chain);
   }
 
-  template <int kChannels>
+  template <int kChannels, int kPass>
   void smooth(const denoising::Frame& frame) const {
-    smooth_as_twins<kChannels>(frame, chain);
+    smooth_as_twins<kChannels, kPass>(frame, chain);
   }
 
   KernelChain& chain;

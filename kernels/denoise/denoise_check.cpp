@@ -56,9 +56,9 @@ Picture frame_of_waves(const ImageFormat& format, int number, double scale, doub
   return frame;
 }
 
-}  // namespace
-
-Operation denoise_operation(Size size) {
+/// Times one more frame of a series. `frame_at(inputs, age)` chooses it.
+template <class FrameAt>
+Operation running_operation(Size size, const FrameAt& frame_at) {
   Operation operation = series_operation({PixelFormat::rgba, size.width, size.height}, 0);
   struct Series {
     Picture memory;
@@ -68,15 +68,22 @@ Operation denoise_operation(Size size) {
   operation.run_next = [=](Inputs inputs, const ImageView& output, const Executor& on) {
     if (!running->contains(output.memory)) running->emplace(output.memory, Series{memory_for(output), 0});
     Series& series = running->at(output.memory);
-    // Where there are tables, they take turns in place of the still picture.
-    const ImageView& frame = inputs.size() == 1 ? inputs[0] : inputs[1 + series.age % 2];
-    denoise(frame, output, {series.memory.view().plane().data, series.age++}, on);
+    const std::int64_t age = series.age++;
+    denoise(frame_at(inputs, age), output, {series.memory.view().plane().data, age}, on);
   };
   return operation;
 }
 
+}  // namespace
+
+Operation denoise_operation(Size size) {
+  return running_operation(size, [](Inputs inputs, std::int64_t) { return inputs[0]; });
+}
+
 Operation moving_denoise_operation(Size size) {
-  Operation operation = denoise_operation(size);
+  // Its two tables take turns.
+  Operation operation =
+      running_operation(size, [](Inputs inputs, std::int64_t age) { return inputs[1 + age % 2]; });
   operation.name += ", moving";
   // Back and forth by 1.3 and 0.35 pixels, so the history is interpolated. Waves are slow to paint, so a
   // small picture of them repeats.

@@ -83,8 +83,8 @@ struct Loops {
 template <class Pass>
 HWY_NOINLINE HWY_FLATTEN void pass_over_rows(const Frame frame, int begin, int end) {
   typename Pass::Memory memory;
-  for (int row = parts_of(begin, Pass::kHeight); row < parts_of(end, Pass::kHeight); ++row) {
-    for (int column = 0; column < parts_of(frame.size.width, Pass::kWidth); ++column)
+  for (int row = blocks_for(begin, Pass::kHeight); row < blocks_for(end, Pass::kHeight); ++row) {
+    for (int column = 0; column < blocks_for(frame.size.width, Pass::kWidth); ++column)
       Pass::run(Loops(), memory, frame, column, row);
   }
 }
@@ -101,12 +101,9 @@ struct OnBands {
     run<UpdateHistory<kChannels>>(frame);
   }
 
-  template <int kChannels>
+  template <int kChannels, int kPass>
   void smooth(const Frame& frame) const {
-    run<Smooth<kChannels, 0>>(frame);
-    // This one reads no picture, so it is the same for grey.
-    run<Smooth<4, 1>>(frame);
-    run<Smooth<kChannels, 2>>(frame);
+    run<Smooth<kChannels, kPass>>(frame);
   }
 
   Executor on;

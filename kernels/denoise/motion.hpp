@@ -60,7 +60,7 @@ struct alignas(16) Search {
   }
 
   Tile<std::uint8_t, kSide> square;
-  Tile<std::uint8_t, 4 * parts_of(kArea, 4) + 4, kArea> area;
+  Tile<std::uint8_t, 4 * blocks_for(kArea, 4) + 4, kArea> area;
 };
 
 using CellSearch = Search<kCell / kShrink, kCellReach>;

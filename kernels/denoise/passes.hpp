@@ -1,16 +1,9 @@
 #pragma once
 
 #include <cmath>
-#include <utility>
 
-#include "kernels/denoise/denoise.hpp"
-#include "kernels/denoise/tuning.hpp"
+#include "kernels/denoise/frame.hpp"
 #include "kernels/pixel.hpp"
-
-#ifdef __CUDACC__
-#include "kernels/bytes.cuh"
-#include "kernels/fast_math.cuh"
-#endif
 
 // What the passes of `denoise` share. A pass works on one tile at a time. Those for the motion and the noise
 // level are written once, in terms of a team: a block's threads on the GPU, and plain loops on the CPU.
@@ -27,7 +20,6 @@ namespace camlane::kernels::denoising {
 
 template <class T, int kWidth, int kHeight = kWidth>
 using Tile = std::array<std::array<T, kWidth>, kHeight>;
-using Rgb = std::array<float, 3>;
 
 /// A pass's working memory, its tile in the picture's pixels, and the size of its team on a GPU.
 template <class Tiles, int kTileWidth, int kTileHeight, int kTeam = 0>
@@ -36,123 +28,6 @@ struct PassOver {
   static constexpr int kWidth = kTileWidth;
   static constexpr int kHeight = kTileHeight;
   static constexpr int kThreads = kTeam;
-};
-
-CAMLANE_HOST_DEVICE constexpr int parts_of(int length, int part) { return (length + part - 1) / part; }
-
-// Unlike fminf and fmaxf, the compiler vectorises these.
-template <class T>
-CAMLANE_HOST_DEVICE constexpr T at_least(T value, T low) {
-  return value > low ? value : low;
-}
-template <class T>
-CAMLANE_HOST_DEVICE constexpr T within(T value, T low, T high) {
-  const T raised = at_least(value, low);
-  return raised < high ? raised : high;
-}
-
-/// The nearest index into so many. A GPU does it in one instruction, in this order.
-CAMLANE_HOST_DEVICE int clamped(int index, int count) {
-  return at_least(index < count - 1 ? index : count - 1, 0);
-}
-
-/// For a value that is not negative, or is then raised to 0. Unlike lround, the compiler vectorises it.
-CAMLANE_HOST_DEVICE int rounded(float value) {
-  return static_cast<int>(value + 0.5F);  // NOLINT(bugprone-incorrect-roundings)
-}
-
-CAMLANE_HOST_DEVICE float reciprocal(float value) {
-#ifdef __CUDA_ARCH__
-  return cuda::fast_reciprocal(value);
-#else
-  return 1 / value;
-#endif
-}
-
-/// A pixel's best estimate, and its variance as a share of a camera pixel's.
-struct Estimate {
-  Rgb color;
-  float variance;
-};
-
-/// A picture with two words for each pixel. A GPU reads both at once, so there they lie side by side. The
-/// CPU's vectors want a row's first words, and then its second ones.
-struct WordPairs {
-  [[nodiscard]] CAMLANE_HOST_DEVICE std::array<std::uint32_t, 2> load(int x, int y) const {
-#ifdef __CUDA_ARCH__
-    const uint2 both = *pair_at(x, y);
-    return {both.x, both.y};
-#else
-    return {plane.row<std::uint32_t>(y)[x], plane.row<std::uint32_t>(y)[plane.pitch / 8 + x]};
-#endif
-  }
-
-  CAMLANE_HOST_DEVICE void store(int x, int y, std::uint32_t first, std::uint32_t second) const {
-#ifdef __CUDA_ARCH__
-    *pair_at(x, y) = {first, second};
-#else
-    plane.row<std::uint32_t>(y)[x] = first;
-    plane.row<std::uint32_t>(y)[plane.pitch / 8 + x] = second;
-#endif
-  }
-
-#ifdef __CUDACC__
-  __device__ __forceinline__ uint2* pair_at(unsigned x, unsigned y) const {
-    return reinterpret_cast<uint2*>(plane.data) + (y * (static_cast<unsigned>(plane.pitch) / 8) + x);
-  }
-#endif
-
-  Plane plane;
-};
-
-/// A picture of estimates, with 16 bits for each number.
-struct Estimates {
-  static constexpr float kStepsInLevel = 256;
-  static constexpr float kStepsInVariance = 65535;
-
-  [[nodiscard]] CAMLANE_HOST_DEVICE Estimate load(int x, int y) const { return unpacked(words.load(x, y)); }
-
-  static CAMLANE_HOST_DEVICE Estimate unpacked(std::array<std::uint32_t, 2> both) {
-    const auto [red_green, blue_variance] = both;
-    const auto number = [](std::uint32_t steps, float one) {
-      return static_cast<float>(static_cast<int>(steps)) * (1 / one);
-    };
-    return {{number(red_green & 0xFFFFU, kStepsInLevel), number(red_green >> 16, kStepsInLevel),
-             number(blue_variance & 0xFFFFU, kStepsInLevel)},
-            number(blue_variance >> 16, kStepsInVariance)};
-  }
-
-  /// The sum of its three colours, in whole levels.
-  [[nodiscard]] CAMLANE_HOST_DEVICE int brightness(int x, int y) const {
-    const auto [red_green, blue_variance] = words.load(x, y);
-#ifdef __CUDA_ARCH__
-    return static_cast<int>(__dp2a_lo(red_green, 0x0101U, __dp2a_lo(blue_variance, 0x0001U, 128U)) >> 8);
-#else
-    return static_cast<int>(((red_green & 0xFFFFU) + (red_green >> 16) + (blue_variance & 0xFFFFU) + 128) >>
-                            8);
-#endif
-  }
-
-  CAMLANE_HOST_DEVICE void store(int x, int y, const Estimate& estimate) const {
-#ifdef __CUDA_ARCH__
-    // The adder rounds, since the converter is eight times slower.
-    const auto steps = [](float share, float most) {
-      return __float_as_uint(__saturatef(share) * most + cuda::kCountingFloat);
-    };
-    const auto level = [&](int c) { return steps(estimate.color[c] * (1.0F / 255), 255 * kStepsInLevel); };
-    words.store(x, y, __byte_perm(level(0), level(1), cuda::kLowHalves),
-                __byte_perm(level(2), steps(estimate.variance, kStepsInVariance), cuda::kLowHalves));
-#else
-    const auto steps = [](float number, float one, int low, int high) {
-      return static_cast<std::uint32_t>(within(rounded(number * one), low, high));
-    };
-    const auto level = [&](int c) { return steps(estimate.color[c], kStepsInLevel, 0, 255 * 256); };
-    words.store(x, y, level(0) | level(1) << 16,
-                level(2) | steps(estimate.variance, kStepsInVariance, 1, 65535) << 16);
-#endif
-  }
-
-  WordPairs words;
 };
 
 /// A grey picture reads as three equal colours.
@@ -174,98 +49,6 @@ CAMLANE_HOST_DEVICE int brightness_at(const Plane& picture, int x, int y) {
 #endif
   const std::array<int, 3> levels = levels_at<kChannels>(picture, x, y);
   return levels[0] + levels[1] + levels[2];
-}
-
-struct Shift {
-  int x;
-  int y;
-};
-
-/// What a block has in common with the history.
-struct Match {
-  /// From a pixel to where it was.
-  float x;
-  float y;
-  /// How many levels brighter it has become, as when the exposure changes.
-  float lift;
-  /// The noise's variance, going by the history and by neighbouring pixels.
-  float temporal_noise;
-  float spatial_noise;
-  /// The first of those with coarse grain counted in, or 0 for a block that has moved by a fraction.
-  float steady_noise;
-};
-
-struct NoiseLevel {
-  float variance;
-  /// The history is of no use, since the series has just begun or the scene has been cut.
-  bool is_fresh;
-};
-
-/// One frame's pictures, and the parts of the job's memory.
-struct Frame {
-  Frame(const ImageView& input, const ImageView& output, const DenoiseJob& job)
-      : in(input.plane()),
-        out(output.plane()),
-        size(input.format.size()),
-        is_first(job.age == 0),
-        sigma(job.sigma) {
-    const auto take = [&](Size items, std::size_t item_bytes) {
-      constexpr int kAlignment = 128;
-      const int pitch = kAlignment * parts_of(items.width * static_cast<int>(item_bytes), kAlignment);
-      const std::size_t start = std::exchange(bytes, bytes + static_cast<std::size_t>(pitch) * items.height);
-      return Plane{job.memory != nullptr ? job.memory + start : nullptr, pitch};
-    };
-    for (Estimates* estimates : {&earlier, &history, &spare}) estimates->words = {take(size, 8)};
-    earlier_thumbnail = take(in_parts_of(kShrink), 1);
-    thumbnail = take(in_parts_of(kShrink), 1);
-    cell_shifts = take(in_parts_of(kCell), sizeof(Shift));
-    earlier_matches = take(in_parts_of(kBlock), sizeof(Match));
-    matches = take(in_parts_of(kBlock), sizeof(Match));
-    noise = reinterpret_cast<NoiseLevel*>(take({1, 1}, sizeof(NoiseLevel)).data);
-    while (surveyed().width * surveyed().height > kMostSurveyedBlocks) ++survey_step;
-    if (job.age % 2 == 0) return;
-    std::swap(earlier, history);
-    std::swap(earlier_thumbnail, thumbnail);
-    std::swap(earlier_matches, matches);
-  }
-
-  [[nodiscard]] CAMLANE_HOST_DEVICE Size in_parts_of(int side) const {
-    return {parts_of(size.width, side), parts_of(size.height, side)};
-  }
-
-  /// How many blocks tell the noise level, across and down.
-  [[nodiscard]] CAMLANE_HOST_DEVICE Size surveyed() const { return in_parts_of(kBlock * survey_step); }
-  [[nodiscard]] CAMLANE_HOST_DEVICE bool is_surveyed(int column, int row) const {
-    return column % survey_step == 0 && row % survey_step == 0;
-  }
-
-  /// The history stays as it is, or the smoothing would add up from frame to frame.
-  [[nodiscard]] CAMLANE_HOST_DEVICE Estimates smoothing_input(int pass) const {
-    if (pass == 0) return history;
-    return pass == 1 ? spare : earlier;
-  }
-
-  Plane in;
-  Plane out;
-  Size size;
-  bool is_first;
-  float sigma;
-  int survey_step = 1;
-  /// The average over time, up to the frame before and up to this one.
-  Estimates earlier;
-  Estimates history;
-  Estimates spare;
-  Plane earlier_thumbnail;
-  Plane thumbnail;
-  Plane cell_shifts;
-  Plane earlier_matches;
-  Plane matches;
-  NoiseLevel* noise;
-  std::size_t bytes = 0;
-};
-
-CAMLANE_HOST_DEVICE float median_of(float a, float b, float c) {
-  return a < b ? within(c, a, b) : within(c, b, a);
 }
 
 /// Of a block and eight more that are two blocks away, and so in other cells.

@@ -13,7 +13,10 @@ void run_passes(const Frame& frame, const Backend& backend) {
   backend.template run<MatchBlocks<kChannels>>(frame);
   if (!frame.is_first) backend.template update_history<kChannels>(frame);
   backend.template run<SurveyNoise>(frame);
-  backend.template smooth<kChannels>(frame);
+  backend.template smooth<kChannels, 0>(frame);
+  // This one reads no picture, so it is the same for grey.
+  backend.template smooth<4, 1>(frame);
+  backend.template smooth<kChannels, 2>(frame);
 }
 
 /// `backend.run<Pass>(frame)` runs a pass on every tile, after the passes before it. The passes that take

@@ -234,14 +234,10 @@ __global__ void __launch_bounds__(kTwinThreads, 8)
   }
 }
 
-template <int kChannels>
+template <int kChannels, int kPass>
 void smooth_as_twins(const denoising::Frame& frame, KernelChain& chain) {
   const dim3 grid(blocks_for(frame.size.width, kTwinWidth), blocks_for(frame.size.height, 2 * kTwinHeight));
-  const dim3 block(kTwinWidth, kTwinThreadsDown);
-  chain.launch(smooth_kernel<kChannels, 0>, grid, block, frame);
-  // This one reads no picture, so it is the same for grey.
-  chain.launch(smooth_kernel<4, 1>, grid, block, frame);
-  chain.launch(smooth_kernel<kChannels, 2>, grid, block, frame);
+  chain.launch(smooth_kernel<kChannels, kPass>, grid, dim3(kTwinWidth, kTwinThreadsDown), frame);
 }
 
 }  // namespace camlane::kernels::cuda

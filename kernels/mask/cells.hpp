@@ -31,8 +31,8 @@ struct CellAxis {
   [[nodiscard]] CAMLANE_HOST_DEVICE CellSamples samples_of(int cell) const {
     const int begin = (cell * length + cells - 1) / cells;
     const int side = ((cell + 1) * length + cells - 1) / cells - begin;
-    const int step = (side + kMaxCellSamples - 1) / kMaxCellSamples;
-    return {start + begin, step, (side + step - 1) / step};
+    const int step = blocks_for(side, kMaxCellSamples);
+    return {start + begin, step, blocks_for(side, step)};
   }
 
   /// What colours the pixel at `place`, which is within the stretch.

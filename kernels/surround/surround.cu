@@ -77,9 +77,7 @@ __device__ void measure_gains(const SurroundJob& job) {
     log_gain = equation.step(
         log_gain, [&](int other) { return __shfl_sync(kWholeWarp, log_gain, other, kMaxRigCameras); });
   }
-  float lowest = fminf(log_gain, 0);
-  for (int step = kWarp / 2; step > 0; step /= 2)
-    lowest = fminf(lowest, __shfl_xor_sync(kWholeWarp, lowest, step));
+  const float lowest = lowest_in_warp(fminf(log_gain, 0));
   if (threadIdx.y < 3) adapt_gain(job, threadIdx.x, threadIdx.y, log_gain, lowest);
 }
 
