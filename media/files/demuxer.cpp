@@ -1,6 +1,7 @@
 #include "media/files/demuxer.hpp"
 
 #include "media/coded_format.hpp"
+#include "media/files/measured_rate.hpp"
 #include "media/files/timeline.hpp"
 
 extern "C" {
@@ -60,6 +61,7 @@ Demuxer::Demuxer(const FileSelection& file, const Flag& stop)
   const bool is_early_mpeg =
       codec == AV_CODEC_ID_MPEG1VIDEO || codec == AV_CODEC_ID_MPEG2VIDEO || codec == AV_CODEC_ID_MPEG4;
   if (is_early_mpeg && !info_.is_bare) context_->flags |= AVFMT_FLAG_GENPTS;
+  if (has_doubtful_rate()) measure_rate();
 }
 
 void Demuxer::open(const Flag& stop) {
@@ -184,8 +186,36 @@ void Demuxer::describe() {
   }
 }
 
+bool Demuxer::has_doubtful_rate() const {
+  // Their times come from their rate, or their rate from all their times.
+  if (info_.is_bare || is_format("avi") || is_mp4(*context_->iformat)) return false;
+  // Some muxers state their clock's rate, such as Matroska's and FLV's 1000.
+  constexpr double kHighestUsualFps = 240;
+  return info_.fps > kHighestUsualFps;
+}
+
+void Demuxer::measure_rate() {
+  constexpr std::size_t kPacketsToMeasure = 32;
+  std::vector<Nanos> times;
+  while (peeked_.size() < kPacketsToMeasure) {
+    AvOwned<AVPacket> packet = read_from_file();
+    if (!packet) break;
+    if (packet->pts != AV_NOPTS_VALUE) times.push_back(to_nanos(packet->pts, track_->time_base));
+    peeked_.push_back(std::move(packet));
+  }
+  // Times in whole milliseconds are too coarse to correct a high rate by a little.
+  const std::optional<double> measured = measured_rate(times);
+  if (measured && *measured < info_.fps / 2) info_.fps = *measured;
+}
+
 AvOwned<AVPacket> Demuxer::read() {
-  if (peeked_) return std::move(peeked_);
+  if (peeked_.empty()) return read_from_file();
+  AvOwned<AVPacket> packet = std::move(peeked_.front());
+  peeked_.pop_front();
+  return packet;
+}
+
+AvOwned<AVPacket> Demuxer::read_from_file() {
   // GStreamer's plugin takes the log when it is loaded, which may be at any time.
   capture_libav_log();
   // A transport stream marks a packet as corrupt also where two were joined, and stumbles over zeros at its
@@ -292,7 +322,7 @@ std::optional<std::int64_t> Demuxer::skip_towards(std::int64_t dts) {
   // A seek goes by the time of showing, so it may land a key frame earlier.
   while (landed && target >= from && entry_of(track_, target).timestamp != landed->dts) --target;
   if (!landed || target < from || entry_of(track_, target).size != landed->size) return {};
-  peeked_ = std::move(landed);
+  peeked_.push_back(std::move(landed));
   next_entry_ = target + 1;
   std::int64_t frames = 0;
   for (int place = from; place < target; ++place)
@@ -307,8 +337,11 @@ bool Demuxer::rewind() {
   if (av_seek_frame(context_.get(), track_->index, start, AVSEEK_FLAG_BACKWARD) < 0) return false;
   next_entry_ = 0;
   failed_at_ = -1;
-  peeked_ = read();
-  return peeked_ && first_ == Landmark{peeked_->dts, peeked_->pos, peeked_->size};
+  peeked_.clear();
+  AvOwned<AVPacket> landed = read();
+  if (!landed || first_ != Landmark{landed->dts, landed->pos, landed->size}) return false;
+  peeked_.push_back(std::move(landed));
+  return true;
 }
 
 }  // namespace camlane::media

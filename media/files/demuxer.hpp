@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "media/files/file_input.hpp"
 #include "media/files/loss_watch.hpp"
 #include "media/libav/libav_log.hpp"
@@ -45,6 +47,9 @@ class Demuxer {
   void choose_track();
   void note_start_of(const AVStream& other);
   void describe();
+  [[nodiscard]] bool has_doubtful_rate() const;
+  void measure_rate();
+  AvOwned<AVPacket> read_from_file();
   void look_for_loss(const AVPacket& packet);
   void note(LossWatch::Finding finding);
   [[nodiscard]] bool is_format(std::string_view name) const;
@@ -59,8 +64,8 @@ class Demuxer {
   FileFaults faults_;
   LossWatch losses_;
   bool has_warned_of_a_gap_ = false;
-  /// Read in order to see where a seek has led.
-  AvOwned<AVPacket> peeked_;
+  /// Read in order to see where a seek has led, or what the rate is.
+  std::deque<AvOwned<AVPacket>> peeked_;
   std::optional<Landmark> first_;
   /// The place in the index of the next packet.
   int next_entry_ = 0;

@@ -128,6 +128,24 @@ TEST_P(VideoFiles, RealOnesGiveFfmpegsFramesAndPicture) {
   expect_as_ffmpeg(shared_clips());
 }
 
+TEST_P(VideoFiles, ARateThatIsOnlyTheContainersClockIsMeasured) {
+  NEEDS_DATA()
+  MADE_CLIP(fast, "1000fps.mkv", "-f lavfi -i testsrc2=s=64x48:r=1000 -frames:v 50")
+  const fs::path videos = data_folder() / "video";
+  write("c.yaml", "cameras: [{name: cam}]\nstages: [{type: resize, width: 64}]");
+  for (const auto& [file, fps, frames] :
+       {std::tuple{videos / "sample.mkv", 30, 30}, {videos / "sample.flv", 30, 30}, {fast, 1000, 50}}) {
+    for (const std::string& command : {"camlane replay c.yaml " + in_quotes(file),
+                                       "cat " + in_quotes(file) + " | camlane replay c.yaml -"}) {
+      expect(0, command + " --output - > o.y4m");
+      const json written = probe(folder / "o.y4m");
+      const std::string rate = written["r_frame_rate"];
+      EXPECT_NEAR(std::stod(rate) / std::stod(rate.substr(rate.find('/') + 1)), fps, 0.1) << command;
+      EXPECT_EQ(written["frames"], frames) << command;
+    }
+  }
+}
+
 TEST_P(VideoFiles, EveryLayoutAndColourGivesFfmpegsPicture) { expect_as_ffmpeg(made_clips()); }
 
 /// Sets the track's matrix. No flag of FFmpeg's does that in both version 4 and version 7.
