@@ -96,6 +96,9 @@ TEST_F(Batch, DoesAgainWhatHasChangedAndKeepsWhatIsNotItsOwn) {
   EXPECT_EQ(inputs_done_by("in/a.y4m -o out --overwrite"), 1);
   fs::remove(folder / "out/b/stats.csv");
   EXPECT_EQ(inputs_done_by("in -o out"), 1);
+  write("out/b/stats.csv", "");
+  EXPECT_EQ(inputs_done_by("in -o out"), 1);
+  EXPECT_THAT(read("out/b/stats.csv"), HasSubstr("camera,frame"));
   EXPECT_THAT(results(), ElementsAre(Pair("a", 6), Pair("b", 4)));
   EXPECT_EQ(inputs_done_by("in -o out --overwrite"), 2);
   EXPECT_THAT(

@@ -42,7 +42,14 @@ ResultRecord result_from(const Json& json) {
                   .index_digest = json.value("index_digest", ""),
                   .sizes = {sizes.begin(), sizes.end()}},
           .fingerprint = {.config = json.at("config"), .other_videos = json.value("other_videos", "")},
-          .frames = json.at("frames")};
+          .frames = json.at("frames"),
+          .empty_files = json.value("empty_files", std::numeric_limits<std::int64_t>::max())};
+}
+
+std::int64_t count_empty(const fs::path& folder, const std::set<fs::path>& files) {
+  std::error_code error;
+  return std::count_if(files.begin(), files.end(),
+                       [&](const fs::path& file) { return fs::file_size(folder / file, error) == 0; });
 }
 
 FailureRecord failure_from(const Json& json) {
@@ -83,6 +90,7 @@ std::optional<ResultRecord> find_result(const fs::path& batch_folder, const Batc
 }
 
 void write_result(const fs::path& folder, const ResultRecord& record) {
+  const std::set<fs::path> files = files_below(folder);
   std::ostringstream text;
   text << to_text({{"version", kBatchVersion},
                    {"id", record.id},
@@ -93,10 +101,11 @@ void write_result(const fs::path& folder, const ResultRecord& record) {
                    {"sizes", SizeList(record.run.sizes.begin(), record.run.sizes.end())},
                    {"config", record.fingerprint.config},
                    {"other_videos", record.fingerprint.other_videos},
-                   {"frames", record.frames}})
+                   {"frames", record.frames},
+                   {"empty_files", count_empty(folder, files)}})
        << '\n';
   // Not as JSON, since a name need not be UTF-8.
-  for (const fs::path& file : files_below(folder)) text << std::quoted(file.string()) << '\n';
+  for (const fs::path& file : files) text << std::quoted(file.string()) << '\n';
   replace_file(folder / kResultRecordName, text.str(), true);
 }
 
@@ -120,8 +129,9 @@ std::set<fs::path> listed_files(const ResultRecord& record) {
 bool has_all_files(const ResultRecord& record) {
   const std::set<fs::path> files = listed_files(record);
   std::error_code error;
-  return std::all_of(files.begin(), files.end(),
-                     [&](const fs::path& file) { return fs::exists(record.folder / file, error); });
+  const auto exists = [&](const fs::path& file) { return fs::exists(record.folder / file, error); };
+  return std::all_of(files.begin(), files.end(), exists) &&
+         count_empty(record.folder, files) <= record.empty_files;
 }
 
 fs::path failure_path(const fs::path& batch_folder, const std::string& id) {

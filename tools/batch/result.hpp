@@ -23,6 +23,8 @@ struct ResultRecord {
   RunContents run;
   Fingerprint fingerprint;
   std::int64_t frames = 0;
+  /// How many of its files were written empty. More than that have lost their contents.
+  std::int64_t empty_files = 0;
   /// Where it was found.
   fs::path folder = {};
 

@@ -45,7 +45,7 @@ std::string BatchRunner::why_to_do(const BatchInput& input, const std::optional<
   if (!result) return "it has no results";
   if (overwrite_) return "--overwrite is given";
   if (const char* why = result->why_outdated(input, config_.fingerprint(input.kind))) return why;
-  return has_all_files(*result) ? "" : "a file of them is missing";
+  return has_all_files(*result) ? "" : "a file of them is missing or emptied";
 }
 
 bool BatchRunner::run(const std::vector<std::shared_ptr<Device>>& devices, int jobs) {
