@@ -150,7 +150,10 @@ TEST_P(Live, OverloadDropsTheOldestAndCountsIt) {
             std::string(on_gpu() ? "129" : "15") + "}]\noutputs: [null]");
   const Outcome outcome = expect(0, camlane("run c.yaml --duration 1 --log-level warn"));
   EXPECT_EQ(count_of(outcome.err, "camera \"cam0\" has dropped 30 frames"), 1) << outcome.err;
-  EXPECT_GT(report()["cameras"][0]["dropped"]["queue_full"], 100);
+  const int dropped = report()["cameras"][0]["dropped"]["queue_full"];
+  EXPECT_GT(dropped, 100);
+  const int at_the_output = report()["outputs"][0]["dropped"].value("queue_full", 0);
+  EXPECT_THAT(outcome.err, HasSubstr("and dropped " + std::to_string(dropped + at_the_output) + " frames"));
   expect_balanced();
 }
 

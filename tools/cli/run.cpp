@@ -19,6 +19,21 @@ void check_declared_sizes(const Config& config, const std::shared_ptr<Device>& d
   Pipeline(config, device, factory, {.overwrite = true, .check_only = true}).plan();
 }
 
+/// A run that only lost frames has status 0, and at the level `warn` it has no summary either.
+void warn_of_overload(const Report& report) {
+  std::int64_t total = 0;
+  const auto add = [&](const auto& rows) {
+    for (const auto& row : rows)
+      total += row.dropped.contains("queue_full") ? row.dropped.at("queue_full") : 0;
+  };
+  add(report.cameras);
+  add(report.stages);
+  add(report.outputs);
+  if (total > 0)
+    log::warn("the pipeline did not keep up, and dropped {} frame{} as queue_full", total,
+              total > 1 ? "s" : "");
+}
+
 }  // namespace
 
 int run_config(Config config, const RunFlags& flags, RunOptions options) {
@@ -62,6 +77,7 @@ int run_config(Config config, const RunFlags& flags, RunOptions options) {
              fmt::format("summary: {:.1f} fps over {:.2f} s, {:.2f} CPU cores, bottleneck: {}\n{}",
                          report.fps, report.wall_s, report.cpu_cores(), report.bottleneck, to_tables(report)),
              to_json(report));
+  warn_of_overload(report);
   if (!flags.report.empty()) replace_file(flags.report, to_json(report, 2) + "\n");
   if (!report.errors.empty())
     log::error("finished with {} failure{}; the first: {}", report.errors.size(),
