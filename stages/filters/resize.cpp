@@ -49,23 +49,26 @@ class Resize final : public Stage {
 }  // namespace
 
 StageInfo resize_stage() {
-  return {.type = "resize",
-          .summary = "Scales the picture. The result has square pixels.",
-          .params = {param::number("width", &ResizeParams::width, 1, kernels::kMaxImageSide,
-                                   "Left out, it follows the height and keeps the shape."),
-                     param::number("height", &ResizeParams::height, 1, kernels::kMaxImageSide,
-                                   "Left out, it follows the width."),
-                     param::choice("filter", &ResizeParams::filter,
-                                   {{"linear", ResizeFilter::linear},
-                                    {"area", ResizeFilter::area},
-                                    {"nearest", ResizeFilter::nearest}},
-                                   "area is the best for shrinking, and is linear where a side grows."),
-                     param::choice("fit", &ResizeParams::fit,
-                                   {{"stretch", Fit::stretch}, {"letterbox", Fit::letterbox}},
-                                   "letterbox keeps the shape, centred between black bars.")},
-          .make = make_stage<Resize>,
-          .is_pure = true,
-          .boxes = BoxHandling::moves};
+  return {
+      .type = "resize",
+      .summary = "Scales the picture. The result has square pixels.",
+      .params =
+          {param::number("width", &ResizeParams::width, 1, kernels::kMaxImageSide,
+                         "Left out, it follows the height and keeps the shape."),
+           param::number("height", &ResizeParams::height, 1, kernels::kMaxImageSide,
+                         "Left out, it follows the width."),
+           param::choice(
+               "filter", &ResizeParams::filter,
+               {{"linear", ResizeFilter::linear},
+                {"area", ResizeFilter::area},
+                {"nearest", ResizeFilter::nearest}},
+               "area is the best for shrinking, where linear aliases. It is linear if either side grows."),
+           param::choice("fit", &ResizeParams::fit,
+                         {{"stretch", Fit::stretch}, {"letterbox", Fit::letterbox}},
+                         "letterbox keeps the shape, centred between black bars.")},
+      .make = make_stage<Resize>,
+      .is_pure = true,
+      .boxes = BoxHandling::moves};
 }
 
 }  // namespace camlane::stages
