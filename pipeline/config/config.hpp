@@ -100,6 +100,7 @@ struct StageEdit {
   /// Empty for all of them.
   std::string camera;
   std::string key;
+  /// Null leaves the key out, for all the cameras.
   Node value;
 };
 

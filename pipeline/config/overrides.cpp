@@ -120,6 +120,11 @@ void apply_set(Node& root, const std::string& setting, Problems& problems) {
   set_value(root, setting.substr(0, equals), parse_value(setting.substr(equals + 1)), problems);
 }
 
+void set_or_erase(Node& map, const std::string& key, const Node& value) {
+  if (value.kind == Node::Kind::null) return map.erase(key);
+  map.set(key, value);
+}
+
 void apply_edit(Node& root, const StageEdit& edit) {
   for (Node* stage : items_of(root, "stages")) {
     if (text_of(*stage, "name") != edit.stage) continue;
@@ -128,13 +133,13 @@ void apply_edit(Node& root, const StageEdit& edit) {
       continue;
     }
     if (const std::size_t dot = edit.key.find('.'); dot != std::string::npos) {
-      Node& map = (*stage)[edit.key.substr(0, dot)];
+      const std::string name = edit.key.substr(0, dot);
       // It may have been a word.
-      map.kind = Node::Kind::map;
-      map.set(edit.key.substr(dot + 1), edit.value);
+      if (edit.value.kind != Node::Kind::null) (*stage)[name].kind = Node::Kind::map;
+      if (Node* map = stage->find(name)) set_or_erase(*map, edit.key.substr(dot + 1), edit.value);
       continue;
     }
-    stage->set(edit.key, edit.value);
+    set_or_erase(*stage, edit.key, edit.value);
     if (Node* per_camera = stage->find("per_camera")) {
       for (Node& camera : per_camera->items) camera.erase(edit.key);
     }

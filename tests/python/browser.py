@@ -25,7 +25,7 @@ FLAGS = [
 ]
 # A proxy in the environment must not be asked for loopback.
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-TAB, ENTER, ESCAPE = "\ue004", "\ue007", "\ue00c"
+BACKSPACE, TAB, ENTER, ESCAPE = "\ue003", "\ue004", "\ue007", "\ue00c"
 SELECT_ALL = "\ue009a\ue000"
 
 

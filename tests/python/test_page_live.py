@@ -8,7 +8,7 @@ import urllib.parse
 from pathlib import Path
 
 import pytest
-from browser import ENTER, ESCAPE, PROGRAM, TAB, free_port, until
+from browser import BACKSPACE, ENTER, ESCAPE, PROGRAM, TAB, free_port, until
 
 PICTURES = ".tile:not(.dark) img"
 
@@ -148,6 +148,16 @@ def test_numbers_are_tuned_beside_the_picture_and_an_incident_is_saved(site, pag
     page.shows(".tile:not(.dark) b", ["c", "b"])
     page.shows(PICTURES, [[64, 32], [64, 16]], "[it.naturalWidth, it.naturalHeight]")
     assert page.each("#tuning, #incident") == []
+
+
+def test_an_emptied_number_has_its_default_again(site, page):
+    site.serve(config(cameras("a"), "stages: [{type: denoise, sigma: 5}]"), token="t", control=True)
+    page.open(site.url + "#token=t")
+    page.shows("#tuning-yaml", "sigma: 5")
+    page.type("[name=sigma]", BACKSPACE + ENTER)
+    page.shows("#tuning-yaml", [False], "it.textContent.includes('sigma')")
+    page.shows("[name=sigma]", [""], "it.value")
+    page.shows(PICTURES, 1)
 
 
 def test_any_token_opens_the_page_however_it_is_given(site, page):

@@ -120,6 +120,18 @@ TEST_P(Reload, AChangedOutputLosesNeitherItsFileNorAFrame) {
   EXPECT_GE(count_of(read("rows.csv"), "\n"), 10);
 }
 
+TEST_P(Reload, NullLeavesAParameterOut) {
+  serve_with_control("cameras: [{name: a, " + kSmallCamera +
+                     "}]\nstages: [{type: resize, width: 48, height: 16, per_camera: {a: {height: 20}}}]\n"
+                     "outputs: [out/a.mp4]");
+  ASSERT_TRUE(gives_more_frames("a"));
+  EXPECT_THAT(patch("resize", R"({"height": null})").body, HasSubstr("stays at 48x20"));
+  EXPECT_THAT(get("/api/status?stage=resize").body, HasSubstr("{type: resize, width: 48"));
+  EXPECT_EQ(patch("resize", R"({"width": null})").status, 400);
+  EXPECT_TRUE(gives_more_frames("a"));
+  EXPECT_EQ(running->interrupt().status, 0);
+}
+
 TEST_P(Reload, ALowerMaxGbRemovesWhatTheOutputWroteBefore) {
   const auto config = [](const std::string& max_gb) {
     return "cameras: [{" + kSmallCamera + "}]\noutputs: [{uri: out/a.mkv, segment_s: 0.1, max_gb: " + max_gb +

@@ -54,8 +54,11 @@ class NumberRow {
     this.isTyping = false;
     ++this.requests;
     try {
-      if (values.includes(null)) throw new Error(`"${this.key}" must be a number`);
-      await sendJson("PATCH", `api/stages/${encodeURIComponent(this.stage)}`, {[this.key]: values.length > 1 ? values : values[0]});
+      // Null leaves the key out, so that it has its default again.
+      const isEmpty = this.fields.every((field) => field.value.trim() === "");
+      if (!isEmpty && values.includes(null)) throw new Error(`"${this.key}" must be a number`);
+      const value = values.length > 1 && !isEmpty ? values : values[0];
+      await sendJson("PATCH", `api/stages/${encodeURIComponent(this.stage)}`, {[this.key]: value});
       setText(byId("tuning-error"), "");
     } catch (error) {
       setText(byId("tuning-error"), `Not changed: ${messageOf(error)}`);
