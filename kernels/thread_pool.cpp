@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <exception>
 #include <system_error>
 
 namespace camlane::kernels {
@@ -41,6 +42,9 @@ struct ThreadPool::Loop {
   std::atomic<int> taken = 0;
   /// The workers that are in it. They enter under the lock.
   std::atomic<int> workers = 0;
+  /// What a band has thrown. Only the first to fail writes it.
+  std::atomic<bool> has_failed = false;
+  std::exception_ptr failure = nullptr;
 };
 
 int usable_cores() {
@@ -87,6 +91,7 @@ void ThreadPool::run(int count, const void* body, Call call) {
   std::erase(open_loops_, &loop);
   loop_done_.wait(lock, [&] { return loop.workers == 0; });
   last_loop_ended_ = Clock::now();
+  if (loop.failure) std::rethrow_exception(loop.failure);
 }
 
 void ThreadPool::work_on(Loop& loop, int thread) const {
@@ -97,7 +102,11 @@ void ThreadPool::work_on(Loop& loop, int thread) const {
     const int band = (first + i) % loop.bands;
     if (loop.is_taken[band] || loop.is_taken[band].exchange(true)) continue;
     ++loop.taken;
-    loop.call(loop.body, loop.count * band / loop.bands, loop.count * (band + 1) / loop.bands);
+    try {
+      loop.call(loop.body, loop.count * band / loop.bands, loop.count * (band + 1) / loop.bands);
+    } catch (...) {
+      if (!loop.has_failed.exchange(true)) loop.failure = std::current_exception();
+    }
   }
 }
 

@@ -20,7 +20,8 @@ class ThreadPool {
 
   [[nodiscard]] int threads() const { return static_cast<int>(workers_.size()) + 1; }
 
-  /// Calls `body(begin, end)` on bands that cover [0, count), and returns when all are done.
+  /// Calls `body(begin, end)` on bands that cover [0, count), and returns when all are done. If any has
+  /// thrown, it then throws that.
   template <class Body>
   void for_bands(int count, const Body& body) {
     run(count, &body,

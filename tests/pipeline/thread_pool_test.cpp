@@ -29,5 +29,18 @@ TEST(ThreadPool, EveryRowIsDoneOnceWhoeverElseIsCalling) {
   }
 }
 
+TEST(ThreadPool, WhatABandThrowsReachesTheCallerAfterAllAreDone) {
+  kernels::ThreadPool pool(4);
+  for (int bad_row = 0; bad_row < 256; ++bad_row) {
+    std::atomic<int> rows = 0;
+    const auto body = [&](int begin, int end) {
+      rows += end - begin;
+      if (begin <= bad_row && bad_row < end) throw std::bad_alloc();
+    };
+    EXPECT_THROW(pool.for_bands(256, body), std::bad_alloc);
+    EXPECT_EQ(rows, 256);
+  }
+}
+
 }  // namespace
 }  // namespace camlane::tests
