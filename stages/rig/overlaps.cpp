@@ -4,10 +4,10 @@
 #include "stages/rig/ground_map.hpp"
 
 namespace camlane::stages {
+namespace {
 
-std::vector<kernels::OverlapPatch> overlap_patches(const Vehicle& vehicle, const RigSight& sight) {
-  // About three and a half of the vehicle's lengths from front to back.
-  const GroundView view = {{450, 600}, std::max(vehicle.length, 2 * vehicle.width) / 175};
+std::vector<kernels::OverlapPatch> patches_in(const GroundView& view, const Vehicle& vehicle,
+                                              const RigSight& sight) {
   const cv::Rect2d covered = sight.covered_ground();
   const ViewMap map(view.size, [&](int x, int y) {
     const cv::Point2d ground = view.ground_at(x, y);
@@ -46,6 +46,20 @@ std::vector<kernels::OverlapPatch> overlap_patches(const Vehicle& vehicle, const
     }
   }
   return patches;
+}
+
+}  // namespace
+
+std::vector<kernels::OverlapPatch> overlap_patches(const Vehicle& vehicle, const RigSight& sight) {
+  // About three and a half of the vehicle's lengths from front to back.
+  const double meters_per_pixel = std::max(vehicle.length, 2 * vehicle.width) / 175;
+  // The cameras of a small robot may first overlap far from its body.
+  for (const int reach : {1, 4, 16}) {
+    std::vector<kernels::OverlapPatch> patches =
+        patches_in({{450, 600}, reach * meters_per_pixel}, vehicle, sight);
+    if (!patches.empty()) return patches;
+  }
+  return {};
 }
 
 }  // namespace camlane::stages

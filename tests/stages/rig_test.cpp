@@ -161,6 +161,17 @@ TEST_F(RigFile, ACameraIsUsedOnlyOutwardOfItsSideAndOutsideItsMask) {
   EXPECT_GT(uses, 2000);
 }
 
+TEST_F(RigFile, CamerasThatOverlapOnlyFarFromTheVehicleAreBalanced) {
+  stages::Rig rig = stages::virtual_rig();
+  rig.vehicle.length = 0.6;
+  rig.vehicle.width = 0.24;
+  for (stages::RigCamera& camera : rig.cameras) camera.solve(rig.vehicle);
+  std::set<int> measured;
+  for (const kernels::OverlapPatch& patch : make_ground_map(rig, kCoarse).patches)
+    measured.insert({kernels::camera_of(patch.first[0]), kernels::camera_of(patch.second[0])});
+  EXPECT_EQ(measured.size(), 4U);
+}
+
 TEST_F(RigFile, EightCamerasAllTakePart) {
   stages::Rig rig = stages::virtual_rig();
   for (int corner = 0; corner < 4; ++corner) {
