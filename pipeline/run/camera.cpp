@@ -123,7 +123,7 @@ bool Camera::push(Frame frame, Nanos work) {
     queue_.push(std::move(arrival));
   } else if (std::optional<Arrival> oldest = queue_.push_over_oldest(std::move(arrival))) {
     meter_.drop(std::move(oldest->token), "queue_full");
-    overload_.note_drop([&] { return fmt::format("camera \"{}\"", feed_.name); });
+    if (overload_.note_drop(now())) OverloadWarning::give(fmt::format("camera \"{}\"", feed_.name));
   }
   ++pushed_;
   return pushed_ != limits_.frames && !stop_.raised();

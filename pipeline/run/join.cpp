@@ -38,17 +38,19 @@ class Join::JoinInput final : public Consumer {
     std::unique_lock lock(join_.mutex_);
     if (!member.live) wait_for_room(lock);
     if (!index) return;
+    bool is_overloaded = false;
     if (queued.full()) {
       join_.synchronizer_.drop_oldest(*index);
       for (std::size_t i = 0; i < frames.size(); ++i) queued.pop();
       join_.meter_.drop("queue_full");
-      join_.overload_.note_drop([&] { return fmt::format("stage \"{}\"", join_.meter_.name()); });
+      is_overloaded = join_.overload_.note_drop(now());
     }
     for (const Frame& frame : frames) queued.push(frame);
     const FrameInfo& info = frames[0].info;
     join_.synchronizer_.push(*index, {info.time, from_seconds(1 / info.fps), now()});
     lock.unlock();
     join_.has_news_.notify_one();
+    if (is_overloaded) OverloadWarning::give(fmt::format("stage \"{}\"", join_.meter_.name()));
   }
 
   void camera_lost() override {

@@ -64,7 +64,7 @@ void Output::deliver(std::span<const Frame> frames) {
     queue_.push({std::move(frame), now()});
   } else if (queue_.push_over_oldest({std::move(frame), now()})) {
     meter_.drop("queue_full");
-    overload_.note_drop([&] { return title(); });
+    if (overload_.note_drop(now())) OverloadWarning::give(title());
     const Nanos since = writing_since_;
     if (since != 0 && now() - since > kStalledAfter && !stalled_.exchange(true)) {
       log::warn("{} is stalled, and drops its frames", title());

@@ -153,7 +153,8 @@ TEST_P(Live, OverloadDropsTheOldestAndCountsIt) {
   const int dropped = report()["cameras"][0]["dropped"]["queue_full"];
   EXPECT_GT(dropped, 100);
   const int at_the_output = report()["outputs"][0]["dropped"].value("queue_full", 0);
-  EXPECT_THAT(outcome.err, HasSubstr("and dropped " + std::to_string(dropped + at_the_output) + " frames"));
+  EXPECT_THAT(outcome.err,
+              HasSubstr("the run has dropped " + std::to_string(dropped + at_the_output) + " frames"));
   expect_balanced();
 }
 

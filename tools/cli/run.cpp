@@ -30,8 +30,8 @@ void warn_of_overload(const Report& report) {
   add(report.stages);
   add(report.outputs);
   if (total > 0)
-    log::warn("the pipeline did not keep up, and dropped {} frame{} as queue_full", total,
-              total > 1 ? "s" : "");
+    log::warn("the run has dropped {} frame{} as queue_full, since a stage or an output did not keep up",
+              total, total > 1 ? "s" : "");
 }
 
 }  // namespace
